@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.18)
+project(pact VERSION 0.1.0 LANGUAGES C)
+
+include(CTest)
+include(GNUInstallDirs)
+
+option(PACT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_definitions(_GNU_SOURCE PACT_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    $<$<BOOL:${PACT_WERROR}>:-Werror>)
+add_link_options(LINKER:--as-needed)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET glib-2.0 jansson libzstd libxxhash numa)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+# Every room is a library, so that unit tests can link all of it but its main().
+function(pact_room room)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${room}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    if(sources)
+    add_library(${room} STATIC ${sources})
+    target_link_libraries(${room} PUBLIC ${ARGN})
+    endif()
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${room}/main.c)
+        add_executable(pact-${room} ${room}/main.c)
+        target_link_libraries(pact-${room} PRIVATE ${room})
+        install(TARGETS pact-${room})
+    endif()
+endfunction()
+
+pact_room(common PkgConfig::COMMON ${CSV_LIBRARY} m)
+pact_room(analyze common)
+pact_room(replay common)
+
+pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+pact_room(record common PkgConfig::ELFUTILS ${ZYDIS_LIBRARY})
+
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

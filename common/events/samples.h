@@ -1,0 +1,66 @@
+/* common/events/samples.h - samples, one at a time and in columns. */
+#ifndef COMMON_EVENTS_SAMPLES_H
+#define COMMON_EVENTS_SAMPLES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Traces store these numbers: only append. A column that an input lacks holds 0. */
+enum column {
+    COLUMN_TIME,    /* nanoseconds; TSC ticks inside a trace */
+    COLUMN_ADDRESS, /* 0 where none was found */
+    COLUMN_IP,
+    COLUMN_PID,
+    COLUMN_TID,
+    COLUMN_CPU,
+    COLUMN_PERIOD,      /* the sample's weight, in its stream's unit; never 0 */
+    COLUMN_LATENCY,     /* cycles */
+    COLUMN_DATA_SOURCE, /* the kernel's union perf_mem_data_src */
+    COLUMN_NODE,        /* the page's NUMA node plus one */
+    COLUMN_PAGE_SIZE,   /* bytes */
+    COLUMN_OPERATION,   /* enum operation */
+    COLUMN_ORIGIN,      /* enum address_origin */
+    COLUMN_STREAM,      /* index into the input's streams */
+    NR_COLUMNS
+};
+
+#define COLUMN_BIT(column) (1U << (column))
+#define ALL_COLUMNS (COLUMN_BIT(NR_COLUMNS) - 1)
+
+enum operation {
+    OPERATION_UNKNOWN,
+    OPERATION_LOAD,
+    OPERATION_STORE
+};
+
+enum address_origin {
+    ORIGIN_GIVEN,         /* by the hardware, the kernel or an import */
+    ORIGIN_DIRECT,        /* computed from registers that the instruction left intact */
+    ORIGIN_REPLAYED,      /* computed by running the preceding instructions again */
+    ORIGIN_NEXT_ITERATION /* the instruction's next address, not the one it stalled on */
+};
+
+struct sample {
+    uint64_t value[NR_COLUMNS];
+};
+
+/* Starts zeroed. */
+struct samples {
+    uint64_t *column[NR_COLUMNS];
+    size_t count;
+    size_t capacity;
+};
+
+/* Makes room for `count` samples in every column, keeping those present. */
+void samples_reserve(struct samples *samples, size_t count);
+void samples_append(struct samples *samples, const struct sample *sample);
+void samples_release(struct samples *samples);
+
+/* True for a non-zero address in the user half of a 64-bit address space. */
+static inline bool address_is_usable(uint64_t address)
+{
+    return address != 0 && address < (UINT64_C(1) << 56);
+}
+
+#endif

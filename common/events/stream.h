@@ -1,0 +1,24 @@
+/* common/events/stream.h - what a set of samples counts. */
+#ifndef COMMON_EVENTS_STREAM_H
+#define COMMON_EVENTS_STREAM_H
+
+#include <stdint.h>
+
+enum {
+    MAX_STREAMS = 64
+};
+
+enum stream_role {
+    ROLE_ACCESS,
+    ROLE_FIRST_TOUCH
+};
+
+struct stream {
+    char event[96];
+    /* Of a sample's period: nanoseconds, misses, loads, stores, ops, faults, events or samples. */
+    char unit[16];
+    uint64_t threshold; /* cycles of latency below which nothing was sampled */
+    enum stream_role role;
+};
+
+#endif

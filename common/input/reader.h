@@ -1,0 +1,58 @@
+/* common/input/reader.h - what the reader of one file format provides. */
+#ifndef COMMON_INPUT_READER_H
+#define COMMON_INPUT_READER_H
+
+#include <jansson.h>
+
+#include "common/base/diag.h"
+#include "common/events/samples.h"
+#include "common/events/stream.h"
+
+/* The whole file, mapped. It outlives the reader and does not end in a NUL. */
+struct file_bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
+/* What is known of an input as a whole. Starts zeroed; filled by the reader. */
+struct input_info {
+    char source[16]; /* pebs, ibs, timer, or the imported format */
+    struct stream streams[MAX_STREAMS];
+    size_t nr_streams;
+    uint32_t columns;   /* COLUMN_BITs of what the input really holds */
+    uint64_t page_size; /* the recording machine's base page; 0 if unknown */
+    uint64_t tsc_hz;    /* 0 if the input was not stamped by a TSC */
+    json_t *header;     /* owned; a trace's header (docs/formats.md), else NULL */
+    bool truncated;     /* part of the file is missing or damaged; final after one pass */
+};
+
+/*
+ * Both lists are in time order, within and across batches; at equal times observations come
+ * first. An input without COLUMN_TIME has the sample's index there.
+ */
+struct batch {
+    struct samples samples;
+    GArray *observations; /* struct observation */
+};
+
+struct reader_ops {
+    /* Judges by content. Readers are asked in the order of their table. */
+    bool (*recognises)(struct file_bytes file);
+
+    /* Returns 0, or -errno with diag filled and nothing left allocated. */
+    int (*open)(struct file_bytes file, struct input_info *info, void **state, struct diag *diag);
+
+    /*
+     * Adds to an empty batch; of its columns, only those in the mask `columns` need be valid.
+     * Returns 1, or 0 at the end with nothing added, or -errno with diag filled.
+     */
+    int (*read)(void *state, uint32_t columns, struct batch *batch, struct diag *diag);
+
+    void (*rewind)(void *state);
+    void (*close)(void *state);
+};
+
+extern const struct reader_ops trace_reader;
+extern const struct reader_ops csv_reader;
+
+#endif

@@ -1,0 +1,32 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# Real recordings made by others. The tests that read them skip where the folder is absent.
+get_filename_component(shared_data ${PROJECT_SOURCE_DIR}/../shared/data ABSOLUTE)
+
+function(pact_test name label)
+    add_test(NAME ${label}/${name} COMMAND ${ARGN})
+    set_tests_properties(${label}/${name} PROPERTIES
+        LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 600
+        ENVIRONMENT "PACT_BUILD=${PROJECT_BINARY_DIR};PACT_SHARED_DATA=${shared_data}")
+endfunction()
+
+# unit/ROOM/NAME.c is a cmocka program that links ROOM.
+file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*/*.c)
+foreach(source ${unit_tests})
+    get_filename_component(room ${source} DIRECTORY)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${room}-${name} unit/${source})
+    target_link_libraries(${room}-${name} PRIVATE ${room} PkgConfig::CMOCKA)
+    set_target_properties(${room}-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+    pact_test(${room}/${name} unit ${room}-${name})
+endforeach()
+
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c)
+foreach(source ${workloads})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_compile_options(${name} PRIVATE -O2)
+    target_link_libraries(${name} PRIVATE numa pthread)
+    set_target_properties(${name} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/workloads)
+endforeach()
