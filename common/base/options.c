@@ -1,0 +1,134 @@
+#include "common/base/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+
+#include "common/base/units.h"
+
+/* What getopt_long returns: a letter, OPERAND, or one of the others. */
+enum { OPERAND = 1, KEY_VERSION = 256, KEY_FIRST_OPTION };
+
+static void print_help(const struct program_spec *program)
+{
+    printf("usage: %s %s\n\n%s\n\n", program->name, program->synopsis, program->summary);
+    for (const struct option_spec *spec = program->options; spec->name; spec++) {
+        const char letter[] = { '-', spec->letter, ',', ' ', '\0' };
+        g_autofree char *flag = g_strdup_printf("%s--%s %s", spec->letter ? letter : "", spec->name,
+                                                spec->value_name ? spec->value_name : "");
+
+        printf("  %-26s %s\n", flag, spec->help);
+    }
+    printf("  %-26s %s\n", "-h, --help", "print this help");
+    printf("  %-26s %s\n\nexamples:\n%s", "--version", "print the version", program->examples);
+}
+
+static int store_number(const struct option_spec *spec, const char *text, uint64_t *value,
+                        struct diag *diag)
+{
+    static const struct {
+        bool (*parse)(const char *text, uint64_t *value);
+        struct formatted (*format)(uint64_t value);
+        const char *noun, *hint;
+    } kinds[] = {
+        [OPTION_COUNT] = { parse_count, format_count, "whole number", "write digits only" },
+        [OPTION_SIZE] = { parse_size, format_size, "size", SIZE_HINT },
+        [OPTION_TIME] = { parse_time, format_time, "time", TIME_HINT },
+    };
+    const __auto_type kind = &kinds[spec->type];
+
+    if (!kind->parse(text, value))
+        return diag_set(diag, -EINVAL, kind->hint, "--%s: '%s' is not a %s", spec->name, text,
+                        kind->noun);
+    if (*value >= spec->min && *value <= spec->max)
+        return 0;
+
+    g_autofree char *remedy = g_strdup_printf("give from %s to %s", kind->format(spec->min).text,
+                                              kind->format(spec->max).text);
+
+    return diag_set(diag, -EINVAL, remedy, "--%s: %s is out of range", spec->name, text);
+}
+
+static int store(const struct option_spec *spec, const char *text, void *values, struct diag *diag)
+{
+    void *field = (char *)values + spec->offset;
+
+    if (spec->type == OPTION_FLAG) {
+        *(bool *)field = true;
+    } else if (spec->type == OPTION_TEXT) {
+        *(const char **)field = text;
+    } else if (spec->type == OPTION_LIST) {
+        g_autofree char *earlier = *(char **)field;
+
+        *(char **)field = earlier ? g_strjoin(",", earlier, text, NULL) : g_strdup(text);
+    } else {
+        return store_number(spec, text, field, diag);
+    }
+    return 0;
+}
+
+static const struct option_spec *spec_for_key(const struct program_spec *program, int key)
+{
+    for (int i = 0; program->options[i].name; i++)
+        if (key == KEY_FIRST_OPTION + i || key == program->options[i].letter)
+            return &program->options[i];
+    return NULL;
+}
+
+static void build_getopt_tables(const struct program_spec *program, GArray *longs, GString *letters)
+{
+    const struct option builtin[] = {
+        { .name = "help", .val = 'h' },
+        { .name = "version", .val = KEY_VERSION },
+    };
+
+    g_array_append_vals(longs, builtin, G_N_ELEMENTS(builtin));
+    for (int i = 0; program->options[i].name; i++) {
+        const struct option_spec *spec = &program->options[i];
+        const bool takes_value = spec->type != OPTION_FLAG;
+        const struct option entry = { spec->name, takes_value, NULL, KEY_FIRST_OPTION + i };
+
+        g_array_append_val(longs, entry);
+        if (spec->letter)
+            g_string_append_printf(letters, "%c%s", spec->letter, takes_value ? ":" : "");
+    }
+}
+
+int options_parse(const struct program_spec *program, char **argv, void *values,
+                  struct operands *operands, struct diag *diag)
+{
+    const guint argc = g_strv_length(argv);
+    g_autoptr(GArray) longs = g_array_new(TRUE, TRUE, sizeof(struct option));
+    g_autoptr(GString) letters = g_string_new("-:h");
+    g_autofree char *see_help = g_strdup_printf("see %s --help", program->name);
+    size_t nr_before = 0;
+
+    *operands = (struct operands){ .before = g_new0(char *, argc + 1) };
+    build_getopt_tables(program, longs, letters);
+    optind = 0;
+    for (;;) {
+        const int at = MAX(optind, 1);
+        const int key = getopt_long((int)argc, argv, letters->str, (void *)longs->data, NULL);
+        const struct option_spec *spec = spec_for_key(program, key);
+
+        if (key == -1 || (key == OPERAND && program->options_first)) {
+            if (argv[at])
+                operands->after = &argv[key == OPERAND ? at : at + 1];
+            return 0;
+        }
+        if (key == OPERAND) {
+            operands->before[nr_before++] = optarg;
+        } else if (key == 'h') {
+            print_help(program);
+            return OPTIONS_ANSWERED;
+        } else if (key == KEY_VERSION) {
+            printf("%s %s\n", program->name, PACT_VERSION);
+            return OPTIONS_ANSWERED;
+        } else if (!spec) {
+            return diag_set(diag, -EINVAL, see_help,
+                            key == ':' ? "%s needs a value" : "unknown option %s", argv[at]);
+        } else if (store(spec, optarg, values, diag) < 0) {
+            return -EINVAL;
+        }
+    }
+}

@@ -1,0 +1,52 @@
+/* common/base/options.h - command lines, parsed and explained from one table. */
+#ifndef COMMON_BASE_OPTIONS_H
+#define COMMON_BASE_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/diag.h"
+
+enum option_type {
+    OPTION_FLAG,  /* bool */
+    OPTION_TEXT,  /* const char * */
+    OPTION_LIST,  /* char *, to be freed; repeated uses are joined with commas */
+    OPTION_COUNT, /* uint64_t, as are the next two */
+    OPTION_SIZE,
+    OPTION_TIME,
+};
+
+struct option_spec {
+    const char *name;
+    const char *value_name; /* NULL for a flag */
+    enum option_type type;
+    size_t offset; /* of the field that takes the value */
+    const char *help;
+    uint64_t min, max; /* of a number */
+    char letter;
+};
+
+struct program_spec {
+    const char *name;
+    const char *synopsis;
+    const char *summary;
+    const char *examples;
+    const struct option_spec *options; /* ends in a NULL name */
+    bool options_first;                /* the first operand starts a command: parse no further */
+};
+
+struct operands {
+    char **before; /* the words before "--"; owned, though the strings are argv's */
+    char **after;  /* the words after it, within argv; NULL without one */
+};
+
+enum { OPTIONS_ANSWERED = 1 };
+
+/*
+ * Stores each option in `values`, which holds the defaults. Returns 0, OPTIONS_ANSWERED after
+ * printing --help or --version, or -EINVAL with diag filled. Free operands->before in any case.
+ */
+int options_parse(const struct program_spec *program, char **argv, void *values,
+                  struct operands *operands, struct diag *diag);
+
+#endif

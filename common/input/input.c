@@ -1,0 +1,145 @@
+#include "common/input/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "common/base/output.h"
+
+#define FORMATS_HINT "give a trace made by pact-record, or a CSV file with an 'address' column"
+
+static const struct reader_ops *const readers[] = { &trace_reader, &csv_reader };
+
+static int map_file(struct input *input, int fd, struct diag *diag)
+{
+    g_autoptr(GError) error = NULL;
+
+    input->file = g_mapped_file_new_from_fd(fd, FALSE, &error);
+    return input->file ? 0 : diag_set(diag, -EIO, NULL, "%s", error->message);
+}
+
+static int spool_and_map(struct input *input, int fd, struct diag *diag)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "pact-XXXXXX", NULL);
+    struct output spool = { .fd = g_mkstemp(path), .path = path };
+    char buffer[1 << 16];
+    ssize_t size;
+    int err = 0;
+
+    if (spool.fd < 0)
+        return diag_errno(diag, "set TMPDIR to a folder that you may write to", "cannot create %s",
+                          path);
+    unlink(path);
+    while (!err && (size = read(fd, buffer, sizeof(buffer))) != 0)
+        err = size < 0 ? diag_errno(diag, FORMATS_HINT, "cannot read it")
+                       : output_write(&spool, buffer, (size_t)size, diag);
+    if (!err)
+        err = map_file(input, spool.fd, diag);
+    close(spool.fd);
+    return err;
+}
+
+static struct file_bytes bytes_of(const struct input *input)
+{
+    return (struct file_bytes){ (const uint8_t *)g_mapped_file_get_contents(input->file),
+                                g_mapped_file_get_length(input->file) };
+}
+
+static int open_reader(struct input *input, struct diag *diag)
+{
+    const struct file_bytes file = bytes_of(input);
+
+    if (file.size == 0)
+        return diag_set(diag, -EINVAL, FORMATS_HINT, "the file is empty");
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        if (!readers[i]->recognises(file))
+            continue;
+
+        const int err = readers[i]->open(file, &input->info, &input->state, diag);
+
+        input->ops = err ? NULL : readers[i];
+        return err;
+    }
+    return diag_set(diag, -EINVAL, FORMATS_HINT, "not a format that pact reads");
+}
+
+int input_open(struct input *input, const char *path, struct diag *diag)
+{
+    const int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+
+    *input = (struct input){ 0 };
+    if (fd < 0)
+        return diag_errno(diag, "check the name, and that you may read the file", "cannot open it");
+
+    int err = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? map_file(input, fd, diag)
+                                                                 : spool_and_map(input, fd, diag);
+
+    close(fd);
+    if (!err)
+        err = open_reader(input, diag);
+    if (err)
+        input_close(input);
+    return err;
+}
+
+static int visit_batch(const struct batch *batch, const struct event_visitor *visitor,
+                       void *context)
+{
+    const struct samples *samples = &batch->samples;
+    size_t from = 0;
+    int err = 0;
+
+    for (guint i = 0; i <= batch->observations->len && !err; i++) {
+        const struct observation *next =
+            i < batch->observations->len
+                ? &g_array_index(batch->observations, struct observation, i)
+                : NULL;
+        size_t to = next ? from : samples->count;
+
+        while (to < samples->count && samples->column[COLUMN_TIME][to] < next->time)
+            to++;
+        if (to > from && visitor->samples)
+            err = visitor->samples(context, samples, from, to);
+        if (!err && next && visitor->observation)
+            err = visitor->observation(context, next);
+        from = to;
+    }
+    return err;
+}
+
+int input_walk(struct input *input, uint32_t columns, const struct event_visitor *visitor,
+               void *context, struct diag *diag)
+{
+    struct batch batch = { .observations = g_array_new(FALSE, FALSE, sizeof(struct observation)) };
+    int result;
+
+    g_array_set_clear_func(batch.observations, observation_clear);
+    input->ops->rewind(input->state);
+    do {
+        batch.samples.count = 0;
+        g_array_set_size(batch.observations, 0);
+        result = input->ops->read(input->state, columns | COLUMN_BIT(COLUMN_TIME), &batch, diag);
+    } while (result > 0 && (result = visit_batch(&batch, visitor, context)) == 0);
+    samples_release(&batch.samples);
+    g_array_unref(batch.observations);
+    return result;
+}
+
+uint64_t input_checksum(const struct input *input)
+{
+    const struct file_bytes file = bytes_of(input);
+
+    return XXH3_64bits(file.data, file.size);
+}
+
+void input_close(struct input *input)
+{
+    if (input->ops)
+        input->ops->close(input->state);
+    json_decref(input->info.header);
+    g_clear_pointer(&input->file, g_mapped_file_unref);
+    *input = (struct input){ 0 };
+}

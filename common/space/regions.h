@@ -1,0 +1,75 @@
+/*
+ * common/space/regions.h - infer what a program mapped from what the kernel reports.
+ *
+ * The kernel merges adjacent mappings and reports neither munmap nor mremap. So a region is
+ * born as the part of a reported mapping that was not known before, and ends when a scan no
+ * longer shows it. Inaccessible (PROT_NONE) memory belongs to no region.
+ */
+#ifndef COMMON_SPACE_REGIONS_H
+#define COMMON_SPACE_REGIONS_H
+
+#include "common/events/observation.h"
+
+enum region_kind {
+    REGION_ANON,
+    REGION_HEAP,
+    REGION_STACK,
+    REGION_FILE,     /* shared memory too */
+    REGION_ABSOLUTE, /* in a schedule: bare addresses, from an input without mappings */
+    NR_REGION_KINDS
+};
+
+extern const char *const region_kind_names[NR_REGION_KINDS];
+
+/* What tells a region from the others of its address space, in every run. */
+struct region_identity {
+    enum region_kind kind;
+    const char *file; /* interned; "" unless the kind is REGION_FILE */
+    uint64_t size;    /* at birth */
+    uint32_t order;   /* among those born with this file and size */
+    uint32_t thread;  /* that mapped it, by order of birth */
+};
+
+struct region {
+    struct region_identity identity;
+    uint32_t index;     /* in `all` */
+    const char *name;   /* as last reported */
+    uint64_t base;      /* what offsets count from: its start at birth, or a stack's end */
+    uint64_t low, high; /* the furthest that it has reached */
+    uint64_t live_bytes;
+    uint64_t born, died; /* `died` holds once live_bytes is 0 */
+};
+
+/* A stretch of addresses that belongs to one region and is mapped in one way. */
+struct extent {
+    struct mapping mapping;
+    struct region *region;
+};
+
+struct regions {
+    GPtrArray *all;       /* struct region, in order of birth, the dead too */
+    GTree *extents;       /* by start */
+    GHashTable *by_place; /* regions, by base, file and size */
+    GHashTable *newest;   /* regions, by file and size */
+};
+
+void regions_init(struct regions *regions);
+void regions_release(struct regions *regions);
+
+/* Gives empty `regions` a copy of its parent's, as fork does. */
+void regions_inherit(struct regions *regions, const struct regions *parent, uint64_t time);
+
+/* Applies one mapping event. */
+void regions_map(struct regions *regions, const struct mapping *mapping, uint32_t thread,
+                 uint64_t time);
+
+/* Applies the whole list of mappings: whatever is not in it has been unmapped. */
+void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time);
+
+/* Unmaps everything. */
+void regions_end(struct regions *regions, uint64_t time);
+
+/* Returns the extent that holds `address`, valid until the next change; or NULL. */
+const struct extent *regions_find(const struct regions *regions, uint64_t address);
+
+#endif

@@ -1,0 +1,310 @@
+/* common/trace/reader.c - read every intact chunk of a trace, and say what is not. */
+#include <errno.h>
+#include <zstd.h>
+
+#include "common/base/units.h"
+#include "common/input/reader.h"
+#include "common/trace/planes.h"
+#include "common/trace/records.h"
+
+#define UPGRADE "read it with a newer pact"
+
+/* Besides 0 and -errno: this block cannot be used, but the next may. */
+enum { DAMAGED = 1 };
+
+struct reader {
+    struct file_bytes file;
+    struct input_info *info;
+    ZSTD_DCtx *zstd;
+    GByteArray *plain; /* the part last unpacked */
+    uint64_t start_tsc;
+    size_t first_chunk;
+
+    size_t at;
+    uint32_t sequence; /* the block that should come next */
+    bool seen_index;
+    uint64_t last_tsc;
+};
+
+static bool recognises(struct file_bytes file)
+{
+    return block_starts_trace(file.data, file.size);
+}
+
+static bool unpack(struct reader *reader, const uint8_t *frame, size_t stored, uint64_t size)
+{
+    if (size > MAX_PART_BYTES)
+        return false;
+    g_byte_array_set_size(reader->plain, (guint)size);
+    return ZSTD_decompressDCtx(reader->zstd, reader->plain->data, size, frame, stored) == size;
+}
+
+static bool parse_header(struct reader *reader)
+{
+    struct input_info *info = reader->info;
+    json_int_t hz, start, page_size = 0;
+    const char *source;
+    json_t *streams, *columns, *entry;
+    size_t i;
+
+    info->header = json_loadb((const char *)reader->plain->data, reader->plain->len, 0, NULL);
+    if (json_unpack(info->header, "{sssosos{sIsI}s?{s?I}}", "source", &source, "streams", &streams,
+                    "columns", &columns, "tsc", "hz", &hz, "start", &start, "machine", "page_size",
+                    &page_size) < 0 ||
+        hz < 1000 || json_array_size(streams) > MAX_STREAMS)
+        return false;
+    json_array_foreach (streams, i, entry)
+        if (!stream_from_json(entry, &info->streams[info->nr_streams++]))
+            return false;
+    json_array_foreach (columns, i, entry)
+        if ((uint64_t)json_integer_value(entry) < NR_COLUMNS)
+            info->columns |= COLUMN_BIT(json_integer_value(entry));
+    g_strlcpy(info->source, source, sizeof(info->source));
+    info->tsc_hz = (uint64_t)hz;
+    info->page_size = (uint64_t)page_size;
+    reader->start_tsc = (uint64_t)start;
+    return true;
+}
+
+static int read_header(struct reader *reader, struct diag *diag)
+{
+    const struct file_bytes file = reader->file;
+    struct block block;
+    const size_t size = block_parse(file.data, file.size, &block);
+
+    if (size && block.head.version > TRACE_VERSION)
+        return diag_set(diag, -ENOTSUP, UPGRADE,
+                        "the trace has format version %d, and this pact reads up to %d",
+                        block.head.version, TRACE_VERSION);
+    if (size ? size + block_stored_size(&block) > file.size
+             : file.size < sizeof(block.head) + sizeof(block.parts[0]) + sizeof(uint32_t)) {
+        /* Cut before its first chunk: a trace with nothing in it. */
+        g_strlcpy(reader->info->source, "unknown", sizeof(reader->info->source));
+        reader->first_chunk = file.size;
+        return 0;
+    }
+    if (!size || block.head.kind != BLOCK_HEADER || block.head.nr_parts == 0 ||
+        !unpack(reader, file.data + size, block.parts[0].stored, block.parts[0].base) ||
+        !parse_header(reader))
+        return diag_set(diag, -EINVAL, "copy the trace again, or record it again",
+                        "the trace's header is damaged");
+    reader->first_chunk = size + block_stored_size(&block);
+    return 0;
+}
+
+static void rewind_trace(void *state)
+{
+    struct reader *reader = state;
+
+    reader->at = reader->first_chunk;
+    reader->sequence = 1;
+    reader->seen_index = false;
+    reader->last_tsc = reader->start_tsc;
+}
+
+static void close_trace(void *state)
+{
+    struct reader *reader = state;
+
+    ZSTD_freeDCtx(reader->zstd);
+    g_byte_array_unref(reader->plain);
+    g_free(reader);
+}
+
+static int open_trace(struct file_bytes file, struct input_info *info, void **state,
+                      struct diag *diag)
+{
+    struct reader *reader = g_new0(struct reader, 1);
+
+    reader->file = file;
+    reader->info = info;
+    reader->zstd = ZSTD_createDCtx();
+    reader->plain = g_byte_array_new();
+
+    const int err = read_header(reader, diag);
+
+    if (err) {
+        g_clear_pointer(&info->header, json_decref);
+        close_trace(reader);
+        return err;
+    }
+    rewind_trace(reader);
+    *state = reader;
+    return 0;
+}
+
+static uint64_t tsc_to_ns(const struct reader *reader, uint64_t tsc)
+{
+    return (uint64_t)((unsigned __int128)(tsc - reader->start_tsc) * NS_PER_S /
+                      reader->info->tsc_hz);
+}
+
+static int read_observations(struct reader *reader, const struct block_head *head,
+                             GArray *observations, struct diag *diag)
+{
+    const char *line = (const char *)reader->plain->data;
+    const char *end = line + reader->plain->len;
+    uint64_t previous = head->first;
+
+    while (line < end) {
+        const char *newline = memchr(line, '\n', (size_t)(end - line));
+        struct observation observation;
+
+        if (!newline)
+            return DAMAGED;
+
+        const enum record_result result = record_parse(line, (size_t)(newline - line), &observation);
+
+        line = newline + 1;
+        if (result == RECORD_UNKNOWN_BUT_REQUIRED)
+            return diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs an unknown kind of record");
+        if (result == RECORD_MALFORMED)
+            return DAMAGED;
+        if (result == RECORD_SKIPPED)
+            continue;
+
+        const uint64_t tsc = observation.time;
+
+        observation.time = tsc_to_ns(reader, tsc);
+        g_array_append_val(observations, observation);
+        if (tsc < previous || tsc > head->last)
+            return DAMAGED;
+        previous = tsc;
+    }
+    return 0;
+}
+
+static int read_column(struct reader *reader, const struct block_part *part, const uint8_t *frame,
+                       struct samples *samples, struct diag *diag)
+{
+    if (part->encoding == ENCODING_TEXT || part->encoding > ENCODING_DELTA_PLANES)
+        return diag_set(diag, -ENOTSUP, UPGRADE, "column %d has the unknown encoding %d", part->id,
+                        part->encoding);
+    if (part->width > sizeof(uint64_t) ||
+        (part->width && !unpack(reader, frame, part->stored, part->width * samples->count)))
+        return DAMAGED;
+    planes_decode(part, reader->plain->data, samples->count, samples->column[part->id]);
+    return 0;
+}
+
+/* Checks what later code relies on, and turns ticks into nanoseconds. */
+static int finish_samples(const struct reader *reader, const struct block_head *head,
+                          struct samples *samples)
+{
+    uint64_t previous = head->first;
+
+    for (size_t i = 0; i < samples->count; i++) {
+        const uint64_t tsc = samples->column[COLUMN_TIME][i];
+
+        if (tsc < previous || tsc > head->last || samples->column[COLUMN_PERIOD][i] == 0 ||
+            samples->column[COLUMN_STREAM][i] >= reader->info->nr_streams)
+            return DAMAGED;
+        previous = tsc;
+        samples->column[COLUMN_TIME][i] = tsc_to_ns(reader, tsc);
+    }
+    return 0;
+}
+
+static int read_chunk(struct reader *reader, const struct block *block, const uint8_t *frame,
+                      uint32_t columns, struct batch *batch, struct diag *diag)
+{
+    const struct block_head *head = &block->head;
+    uint32_t missing =
+        columns | COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_STREAM);
+    int result = 0;
+
+    if (head->nr_samples > MAX_CHUNK_SAMPLES || head->first < reader->last_tsc)
+        return DAMAGED;
+    samples_reserve(&batch->samples, MAX(head->nr_samples, 1));
+    batch->samples.count = head->nr_samples;
+    for (size_t i = 0; i < head->nr_parts && result == 0; frame += block->parts[i++].stored) {
+        const struct block_part *part = &block->parts[i];
+
+        if (part->id == PART_JSON) {
+            result = unpack(reader, frame, part->stored, part->base)
+                         ? read_observations(reader, head, batch->observations, diag)
+                         : DAMAGED;
+        } else if (part->id >= NR_COLUMNS) {
+            if (part->flags & FLAG_REQUIRED)
+                result = diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs the unknown column %d",
+                                  part->id);
+        } else if (missing & COLUMN_BIT(part->id)) {
+            result = read_column(reader, part, frame, &batch->samples, diag);
+            missing &= ~COLUMN_BIT(part->id);
+        }
+    }
+    for (size_t c = 0; c < NR_COLUMNS; c++)
+        if (missing & COLUMN_BIT(c))
+            memset(batch->samples.column[c], 0, head->nr_samples * sizeof(uint64_t));
+    return result ? result : finish_samples(reader, head, &batch->samples);
+}
+
+static void report_damage(struct reader *reader, size_t offset, struct diag *diag)
+{
+    reader->info->truncated = true;
+    diag_warn(diag, "the trace is damaged at byte %zu; the samples there are left out", offset);
+}
+
+/* Moves past the next whole block, and returns its frames; NULL at the end of the file. */
+static const uint8_t *next_block(struct reader *reader, struct block *block, struct diag *diag)
+{
+    const struct file_bytes file = reader->file;
+    const size_t expected = reader->at;
+
+    while (reader->at < file.size) {
+        const size_t start = reader->at;
+        const size_t size = block_parse(file.data + start, file.size - start, block);
+
+        if (size && size + block_stored_size(block) <= file.size - start) {
+            if (start != expected || block->head.sequence != reader->sequence)
+                report_damage(reader, expected, diag);
+            reader->sequence = block->head.sequence + 1;
+            reader->at += size + block_stored_size(block);
+            return file.data + start + size;
+        }
+        reader->at += 1 + block_search(file.data + start + 1, file.size - start - 1);
+    }
+    return NULL;
+}
+
+static int read_trace(void *state, uint32_t columns, struct batch *batch, struct diag *diag)
+{
+    struct reader *reader = state;
+    struct block block;
+    const uint8_t *frames;
+
+    while (!reader->seen_index && (frames = next_block(reader, &block, diag))) {
+        reader->seen_index = block.head.kind == BLOCK_INDEX;
+        if (block.head.kind > BLOCK_INDEX && (block.head.flags & FLAG_REQUIRED))
+            return diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs an unknown kind of block");
+        if (block.head.kind != BLOCK_CHUNK)
+            continue;
+
+        const int result = read_chunk(reader, &block, frames, columns, batch, diag);
+
+        if (result == 0)
+            reader->last_tsc = block.head.last;
+        if (result != DAMAGED)
+            return result < 0 ? result : 1;
+        report_damage(reader, (size_t)(frames - reader->file.data), diag);
+        batch->samples.count = 0;
+        g_array_set_size(batch->observations, 0);
+    }
+    if (!reader->seen_index) {
+        reader->info->truncated = true;
+        diag_warn(diag, "the trace is truncated (a cut copy, a full disk or a killed recorder); "
+                        "its whole chunks are used");
+    } else if (reader->at < reader->file.size) {
+        diag_warn(diag, "%zu bytes follow the end of the trace and are ignored",
+                  reader->file.size - reader->at);
+    }
+    return 0;
+}
+
+const struct reader_ops trace_reader = {
+    .recognises = recognises,
+    .open = open_trace,
+    .read = read_trace,
+    .rewind = rewind_trace,
+    .close = close_trace,
+};
