@@ -1,0 +1,255 @@
+#include "common/perf/decode.h"
+
+#include <sys/mman.h>
+
+/* Reading past the end yields zeros and sets `overrun`. */
+struct cursor {
+    const uint8_t *at, *end;
+    bool overrun;
+};
+
+static struct perf_event_header open_record(const uint8_t *record, struct cursor *cursor)
+{
+    struct perf_event_header header;
+
+    memcpy(&header, record, sizeof(header));
+    *cursor = (struct cursor){ .at = record + sizeof(header),
+                               .end = record + MAX(header.size, sizeof(header)) };
+    return header;
+}
+
+/* Moves past `count` items of `size` bytes and returns the first, or NULL. */
+static const uint8_t *take(struct cursor *cursor, uint64_t count, size_t size)
+{
+    const uint8_t *first = cursor->at;
+
+    if (count > (size_t)(cursor->end - cursor->at) / size) {
+        cursor->overrun = true;
+        return NULL;
+    }
+    cursor->at += count * size;
+    return first;
+}
+
+static uint64_t take_integer(struct cursor *cursor, size_t size)
+{
+    const uint8_t *bytes = take(cursor, 1, size);
+    uint64_t value = 0;
+
+    if (bytes)
+        memcpy(&value, bytes, size);
+    return value;
+}
+
+static uint64_t take64(struct cursor *cursor)
+{
+    return take_integer(cursor, sizeof(uint64_t));
+}
+
+static uint32_t take32(struct cursor *cursor)
+{
+    return (uint32_t)take_integer(cursor, sizeof(uint32_t));
+}
+
+static uint64_t take_if(struct cursor *cursor, uint64_t present)
+{
+    return present ? take64(cursor) : 0;
+}
+
+static const char *take_text(struct cursor *cursor)
+{
+    if (memchr(cursor->at, '\0', (size_t)(cursor->end - cursor->at)))
+        return (const char *)cursor->at;
+    cursor->overrun = true;
+    return "";
+}
+
+static uint64_t count_bits(uint64_t bits)
+{
+    return (uint64_t)__builtin_popcountll(bits);
+}
+
+uint64_t perf_record_time(const struct perf_event_attr *attr, const uint8_t *record)
+{
+    const uint64_t before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+    const uint64_t in_trailer = PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+    struct cursor cursor;
+    const struct perf_event_header header = open_record(record, &cursor);
+    const uint64_t nr_words = (size_t)(cursor.end - cursor.at) / sizeof(uint64_t);
+
+    if (!(attr->sample_type & PERF_SAMPLE_TIME))
+        return 0;
+    if (header.type == PERF_RECORD_SAMPLE)
+        take(&cursor, count_bits(attr->sample_type & before), sizeof(uint64_t));
+    else if (attr->sample_id_all)
+        take(&cursor, nr_words - count_bits(attr->sample_type & in_trailer), sizeof(uint64_t));
+    else
+        return 0;
+    return cursor.overrun ? 0 : take64(&cursor);
+}
+
+static void skip_counts(struct cursor *cursor, uint64_t format)
+{
+    const uint64_t nr_counts = format & PERF_FORMAT_GROUP ? take64(cursor) : 1;
+    const uint64_t times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+
+    take(cursor, count_bits(format & times), sizeof(uint64_t));
+    take(cursor, nr_counts,
+         (1 + count_bits(format & (PERF_FORMAT_ID | READ_FORMAT_LOST))) * sizeof(uint64_t));
+}
+
+/* The fields of varying length, which lie between the period and the weight. */
+static void decode_middle(const struct perf_event_attr *attr, struct cursor *cursor,
+                          struct perf_sample *sample)
+{
+    const uint64_t type = attr->sample_type;
+
+    if (type & PERF_SAMPLE_READ)
+        skip_counts(cursor, attr->read_format);
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        take(cursor, take64(cursor), sizeof(uint64_t));
+    if (type & PERF_SAMPLE_RAW)
+        take(cursor, take32(cursor), 1);
+    if (type & PERF_SAMPLE_BRANCH_STACK) {
+        const uint64_t nr_branches = take64(cursor);
+
+        take_if(cursor, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+        take(cursor, nr_branches, sizeof(struct perf_branch_entry));
+    }
+
+    const uint64_t abi = take_if(cursor, type & PERF_SAMPLE_REGS_USER);
+    const uint8_t *registers =
+        take(cursor, abi ? count_bits(attr->sample_regs_user) : 0, sizeof(uint64_t));
+
+    sample->registers = abi == PERF_SAMPLE_REGS_ABI_64 ? registers : NULL;
+
+    const uint64_t stack_size = take_if(cursor, type & PERF_SAMPLE_STACK_USER);
+
+    take(cursor, stack_size, 1);
+    take_if(cursor, stack_size);
+}
+
+static void decode_sample(const struct perf_event_attr *attr, struct cursor *cursor,
+                          struct perf_sample *sample)
+{
+    const uint64_t type = attr->sample_type;
+    uint64_t *value = sample->sample.value;
+
+    take_if(cursor, type & PERF_SAMPLE_IDENTIFIER);
+    value[COLUMN_IP] = take_if(cursor, type & PERF_SAMPLE_IP);
+    if (type & PERF_SAMPLE_TID) {
+        value[COLUMN_PID] = take32(cursor);
+        value[COLUMN_TID] = take32(cursor);
+    }
+    value[COLUMN_TIME] = take_if(cursor, type & PERF_SAMPLE_TIME);
+    value[COLUMN_ADDRESS] = take_if(cursor, type & PERF_SAMPLE_ADDR);
+    take_if(cursor, type & PERF_SAMPLE_ID);
+    take_if(cursor, type & PERF_SAMPLE_STREAM_ID);
+    value[COLUMN_CPU] = (uint32_t)take_if(cursor, type & PERF_SAMPLE_CPU);
+    value[COLUMN_PERIOD] = take_if(cursor, type & PERF_SAMPLE_PERIOD);
+    if (!value[COLUMN_PERIOD])
+        value[COLUMN_PERIOD] = attr->freq ? 1 : MAX(attr->sample_period, 1);
+    decode_middle(attr, cursor, sample);
+    value[COLUMN_LATENCY] = take_if(cursor, type & PERF_SAMPLE_WEIGHT_TYPE);
+    if (type & PERF_SAMPLE_WEIGHT_STRUCT)
+        value[COLUMN_LATENCY] &= UINT32_MAX;
+    value[COLUMN_DATA_SOURCE] = take_if(cursor, type & PERF_SAMPLE_DATA_SRC);
+    take_if(cursor, type & PERF_SAMPLE_TRANSACTION);
+    if (take_if(cursor, type & PERF_SAMPLE_REGS_INTR))
+        take(cursor, count_bits(attr->sample_regs_intr), sizeof(uint64_t));
+    take_if(cursor, type & PERF_SAMPLE_PHYS_ADDR);
+    take_if(cursor, type & PERF_SAMPLE_CGROUP);
+    value[COLUMN_PAGE_SIZE] = take_if(cursor, type & PERF_SAMPLE_DATA_PAGE_SIZE);
+
+    const union perf_mem_data_src source = { .val = value[COLUMN_DATA_SOURCE] };
+
+    if (source.mem_op & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE))
+        value[COLUMN_OPERATION] = source.mem_op & PERF_MEM_OP_LOAD ? OPERATION_LOAD : OPERATION_STORE;
+}
+
+static bool decode_mapping(struct perf_event_header header, struct cursor *cursor,
+                           struct mapping *mapping)
+{
+    mapping->start = take64(cursor);
+    mapping->end = mapping->start + take64(cursor);
+    mapping->offset = take64(cursor);
+    mapping->protection = PROT_READ | (header.misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC);
+    if (header.type == PERF_RECORD_MMAP2) {
+        take64(cursor); /* device */
+
+        const uint64_t inode = take64(cursor);
+
+        take64(cursor); /* generation */
+        mapping->inode = header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? 0 : inode;
+        mapping->protection = take32(cursor);
+        mapping->shared = take32(cursor) & MAP_SHARED;
+    }
+    mapping->name = mapping_name(take_text(cursor));
+    if (!mapping_has_file(mapping))
+        mapping->offset = 0;
+    return mapping->end > mapping->start && address_is_usable(mapping->end);
+}
+
+/* Returns false for a record that tells nothing about the workload. */
+static bool decode_observation(struct perf_event_header header, struct cursor *cursor,
+                               int32_t stream, struct observation *seen)
+{
+    switch (header.type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        seen->kind = OBSERVED_MAP;
+        seen->pid = take32(cursor);
+        seen->tid = take32(cursor);
+        return decode_mapping(header, cursor, &seen->mapping);
+    case PERF_RECORD_COMM:
+        seen->kind = OBSERVED_EXEC;
+        seen->pid = take32(cursor);
+        seen->tid = take32(cursor);
+        seen->program = g_intern_string(take_text(cursor));
+        return header.misc & PERF_RECORD_MISC_COMM_EXEC;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        seen->kind = header.type == PERF_RECORD_FORK ? OBSERVED_FORK : OBSERVED_EXIT;
+        seen->pid = take32(cursor);
+        seen->parent = take32(cursor);
+        seen->tid = take32(cursor);
+        if (seen->tid != seen->pid)
+            seen->parent = seen->pid;
+        return true;
+    case PERF_RECORD_LOST:
+    case PERF_RECORD_LOST_SAMPLES:
+        take_if(cursor, header.type == PERF_RECORD_LOST); /* the event's id */
+        seen->kind = OBSERVED_LOSS;
+        seen->loss.stream = stream;
+        seen->loss.count = take64(cursor);
+        return true;
+    default:
+        return false;
+    }
+}
+
+void perf_decode(const struct perf_event_attr *attr, int32_t stream, const uint8_t *record,
+                 struct perf_event *event)
+{
+    struct cursor cursor;
+    const struct perf_event_header header = open_record(record, &cursor);
+
+    if (header.type == PERF_RECORD_SAMPLE) {
+        event->kind = EVENT_SAMPLE;
+        event->sample = (struct perf_sample){
+            .sample.value[COLUMN_STREAM] = (uint64_t)stream,
+            .in_user_mode = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER,
+        };
+        decode_sample(attr, &cursor, &event->sample);
+    } else if (header.type == PERF_RECORD_THROTTLE) {
+        event->kind = EVENT_THROTTLE;
+    } else {
+        event->observation = (struct observation){ .time = perf_record_time(attr, record) };
+        event->kind = decode_observation(header, &cursor, stream, &event->observation)
+                          ? EVENT_OBSERVATION
+                          : EVENT_OTHER;
+    }
+    if (cursor.overrun)
+        event->kind = EVENT_MALFORMED;
+}

@@ -1,0 +1,307 @@
+/* common/schedule/load.c - read a schedule, as pact, a script or a person wrote it. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "common/base/index.h"
+#include "common/base/units.h"
+#include "common/schedule/schedule.h"
+
+#define FORMAT_HINT "docs/formats.md describes each line of a schedule"
+#define MAKE_HINT "make one with: pact-analyze trace.zst --schedule FILE"
+#define SEPARATORS " \t\r\n"
+#define MAX_OFFSET (UINT64_C(1) << 56)
+
+enum { MAX_LINE_BYTES = 16384, MAX_WORDS = 16, MAX_TITLE_LINES = 20 };
+
+struct parser {
+    struct schedule *schedule;
+    struct diag *diag;
+    GHashTable *region_ids; /* the file's name for a region to its index plus one */
+    char *words[MAX_WORDS];
+    size_t nr_words;
+    bool begun, ended;
+};
+
+static bool is(const char *word, const char *keyword)
+{
+    return g_ascii_strcasecmp(word, keyword) == 0;
+}
+
+static int index_of(const char *word, const char *const *names, int nr_names)
+{
+    while (nr_names-- > 0 && !is(word, names[nr_names])) {
+    }
+    return nr_names;
+}
+
+static int bad_value(const struct parser *parser, const char *key, const char *value,
+                     const char *hint)
+{
+    return diag_set(parser->diag, -EINVAL, hint, "'%s' is not a valid %s", value, key);
+}
+
+/* Cuts KEY=VALUE in two, and returns the value: "" without one. */
+static const char *split_field(char *field)
+{
+    char *equals = strchr(field, '=');
+
+    if (!equals)
+        return "";
+    *equals = '\0';
+    return equals + 1;
+}
+
+static bool parse_ordinal(const char *text, uint32_t *ordinal)
+{
+    uint64_t value = 0;
+    const bool valid = parse_count(text, &value) && value <= UINT32_MAX;
+
+    *ordinal = (uint32_t)value;
+    return valid;
+}
+
+static bool parse_name(const char *text, char **name)
+{
+    g_free(*name);
+    *name = g_uri_unescape_string(text, NULL);
+    return *name != NULL;
+}
+
+static int parse_setting(struct parser *parser)
+{
+    struct schedule *schedule = parser->schedule;
+    const char *key = parser->words[0];
+    const char *value = parser->nr_words == 2 ? parser->words[1] : "";
+    bool valid;
+
+    if (is(key, "program"))
+        valid = parse_name(value, &schedule->program);
+    else if (is(key, "policy"))
+        valid = parse_name(value, &schedule->policy);
+    else if (is(key, "page-size"))
+        valid = parse_size(value, &schedule->page_size) && schedule->page_size >= BASE_PAGE_SIZE &&
+                schedule->page_size <= GIB && !(schedule->page_size & (schedule->page_size - 1));
+    else if (is(key, "capacity"))
+        valid = parse_size(value, &schedule->capacity);
+    else if (is(key, "default"))
+        valid = is(value, "slow");
+    else if (is(key, "predicted-fast-share"))
+        valid = parse_real(value, &schedule->fast_share) && schedule->fast_share <= 1;
+    else if (is(key, "predicted-slowdown"))
+        valid = parse_real(value, &schedule->slowdown);
+    else
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "unknown keyword '%s'", key);
+    if (parser->nr_words != 2)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "'%s' takes exactly one word", key);
+    if (schedule->steps->len)
+        return diag_set(parser->diag, -EINVAL, "move it up", "'%s' comes after the first step", key);
+    return valid ? 0 : bad_value(parser, key, value, FORMAT_HINT);
+}
+
+static bool parse_region_field(const char *key, const char *value, struct schedule_region *region)
+{
+    struct region_identity *identity = &region->identity;
+    g_autofree char *file = NULL;
+
+    if (is(key, "process")) {
+        region->process = g_intern_string(value);
+        return *value && !value[strspn(value, G_CSET_DIGITS ".+")];
+    }
+    if (is(key, "kind")) {
+        const int kind = index_of(value, region_kind_names, NR_REGION_KINDS);
+
+        identity->kind = (enum region_kind)kind;
+        return kind >= 0;
+    }
+    if (is(key, "file") && parse_name(value, &file)) {
+        identity->file = g_intern_string(file);
+        return true;
+    }
+    return (is(key, "size") && parse_size(value, &identity->size)) ||
+           (is(key, "order") && parse_ordinal(value, &identity->order)) ||
+           (is(key, "thread") && parse_ordinal(value, &identity->thread));
+}
+
+static int parse_region(struct parser *parser)
+{
+    struct schedule_region region = {
+        .identity.file = g_intern_static_string(""),
+        .process = g_intern_static_string("0"),
+    };
+    const char *id = parser->nr_words > 1 ? parser->words[1] : "";
+
+    for (size_t i = 2; i < parser->nr_words; i++) {
+        const char *value = split_field(parser->words[i]);
+
+        if (!parse_region_field(parser->words[i], value, &region))
+            return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "a region cannot have %s=%s",
+                            parser->words[i], value);
+    }
+    if ((region.identity.kind == REGION_FILE) != (*region.identity.file != '\0'))
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "kind=file and file= go together");
+    if (!region.identity.size &&
+        (region.identity.kind == REGION_ANON || region.identity.kind == REGION_FILE))
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "region '%s' has no size", id);
+    g_array_append_val(parser->schedule->regions, region);
+    if (!g_hash_table_insert(parser->region_ids, g_strdup(id),
+                             GUINT_TO_POINTER(parser->schedule->regions->len)))
+        return diag_set(parser->diag, -EINVAL, "give each region its own id",
+                        "region '%s' is declared twice", id);
+    return 0;
+}
+
+static int parse_step(struct parser *parser)
+{
+    GArray *steps = parser->schedule->steps;
+    const struct schedule_step *last =
+        steps->len ? &g_array_index(steps, struct schedule_step, steps->len - 1) : NULL;
+    struct schedule_step step = {
+        NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, parser->schedule->ranges->len,
+    };
+
+    for (size_t i = 1; i < parser->nr_words; i++) {
+        const char *key = parser->words[i];
+        const char *value = split_field(parser->words[i]);
+
+        if (!(is(key, "wall") && parse_time(value, &step.wall_ns)) &&
+            !(is(key, "cpu") && parse_time(value, &step.cpu_ns)) &&
+            !(is(key, "instructions") && parse_count(value, &step.instructions)) &&
+            !(is(key, "mappings") && parse_count(value, &step.mappings)) &&
+            !(is(key, "touches") && parse_count(value, &step.touches)))
+            return diag_set(parser->diag, -EINVAL, "write, for example: step wall=1.5s cpu=900ms",
+                            "a step cannot have %s=%s", key, value);
+    }
+    if (step.wall_ns == NOT_STAMPED)
+        return diag_set(parser->diag, -EINVAL, "add wall=TIME", "the step has no wall time");
+    if (last && (step.wall_ns < last->wall_ns ||
+                 (last->cpu_ns != NOT_STAMPED && step.cpu_ns < last->cpu_ns)))
+        return diag_set(parser->diag, -EINVAL, "put the steps in time order",
+                        "the step is earlier than the one before it");
+    if (!parser->schedule->page_size || parser->schedule->capacity == NOT_STAMPED)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT,
+                        "'page-size' and 'capacity' must come before the first step");
+    g_array_append_val(steps, step);
+    return 0;
+}
+
+static int parse_range(struct parser *parser, enum verb verb)
+{
+    struct schedule_range range = { .verb = verb };
+    char *const *words = parser->words;
+    uint64_t distance;
+
+    if (!parser->schedule->steps->len || parser->nr_words != 4)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT,
+                        "expected '%s REGION OFFSET LENGTH', after a step", verb_names[verb]);
+
+    const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(parser->region_ids, words[1]));
+    const bool negative = words[2][0] == '-';
+
+    if (!known)
+        return diag_set(parser->diag, -EINVAL, "declare it above, on a 'region' line",
+                        "region '%s' is not declared", words[1]);
+    if (!parse_size(words[2] + negative, &distance) || distance > MAX_OFFSET ||
+        distance % BASE_PAGE_SIZE)
+        return bad_value(parser, "offset", words[2], "give a multiple of 4K");
+    if (!parse_size(words[3], &range.length) || !range.length ||
+        range.length % parser->schedule->page_size)
+        return bad_value(parser, "length", words[3], "give a multiple of the page size");
+    if (range.length > MIN(parser->schedule->capacity, (uint64_t)MAX_INDEXED * BASE_PAGE_SIZE))
+        return diag_set(parser->diag, -EINVAL, "shorten it, or raise 'capacity' (up to 4T)",
+                        "the range of %s is larger than the capacity",
+                        format_size(range.length).text);
+    range.region = known - 1;
+    range.offset = negative ? -(int64_t)distance : (int64_t)distance;
+    g_array_append_val(parser->schedule->ranges, range);
+    return 0;
+}
+
+static int parse_signature(struct parser *parser)
+{
+    uint64_t version;
+
+    if (parser->nr_words != 2 || !parse_count(parser->words[1], &version) || version == 0)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "expected 'pact-schedule %d'",
+                        SCHEDULE_VERSION);
+    if (version > SCHEDULE_VERSION)
+        return diag_set(parser->diag, -ENOTSUP, "use a newer pact",
+                        "the schedule has format version %s, and this pact reads up to %d",
+                        parser->words[1], SCHEDULE_VERSION);
+    parser->begun = true;
+    return 0;
+}
+
+static int parse_line(struct parser *parser, char *line)
+{
+    char *rest = NULL;
+
+    parser->nr_words = 0;
+    line[strcspn(line, "#")] = '\0';
+    for (char *word = strtok_r(line, SEPARATORS, &rest); word && parser->nr_words < MAX_WORDS;
+         word = strtok_r(NULL, SEPARATORS, &rest))
+        parser->words[parser->nr_words++] = word;
+    if (!parser->nr_words)
+        return 0;
+
+    const char *keyword = parser->words[0];
+    const int verb = index_of(keyword, verb_names, NR_VERBS);
+
+    if (!parser->begun) /* a title, or a byte order mark, may come first */
+        return strcasestr(keyword, "pact-schedule") ? parse_signature(parser) : 0;
+    if (parser->ended)
+        return diag_set(parser->diag, -EINVAL, "move it above 'end'", "'%s' follows 'end'", keyword);
+    if (verb >= 0)
+        return parse_range(parser, (enum verb)verb);
+    if (is(keyword, "step"))
+        return parse_step(parser);
+    if (is(keyword, "region"))
+        return parse_region(parser);
+    parser->ended = is(keyword, "end");
+    return parser->ended ? 0 : parse_setting(parser);
+}
+
+static int parse_file(struct parser *parser, FILE *file)
+{
+    char line[MAX_LINE_BYTES + 1];
+    size_t nr_title_lines = 0;
+
+    for (size_t number = 1; fgets(line, sizeof(line), file); number++) {
+        const bool whole = strchr(line, '\n') || feof(file);
+        const int err = whole ? parse_line(parser, line) : 0;
+
+        if (err)
+            return diag_locate(parser->diag, err, "line %zu", number);
+        if (!parser->begun && (!whole || (parser->nr_words && ++nr_title_lines > MAX_TITLE_LINES)))
+            break;
+        if (!whole)
+            return diag_set(parser->diag, -EINVAL, FORMAT_HINT,
+                            "line %zu: not text, or longer than %d bytes", number, MAX_LINE_BYTES);
+    }
+    if (ferror(file))
+        return diag_errno(parser->diag, MAKE_HINT, "cannot read it");
+    if (!parser->begun)
+        return diag_set(parser->diag, -EINVAL, MAKE_HINT,
+                        "not a schedule, which is UTF-8 text that begins with 'pact-schedule'");
+    if (!parser->ended)
+        return diag_set(parser->diag, -EINVAL, "copy it again, or add the line if it is whole",
+                        "the schedule is cut short: it has no 'end' line");
+    if (!parser->schedule->page_size || parser->schedule->capacity == NOT_STAMPED)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "'page-size' or 'capacity' is missing");
+    return 0;
+}
+
+int schedule_load(struct schedule *schedule, const char *path, struct diag *diag)
+{
+    g_autoptr(GHashTable) region_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct parser parser = { .schedule = schedule, .diag = diag, .region_ids = region_ids };
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return diag_errno(diag, MAKE_HINT, "cannot open %s", path);
+    schedule->capacity = NOT_STAMPED;
+
+    const int err = parse_file(&parser, file);
+
+    fclose(file);
+    return err ? diag_locate(diag, err, "%s", path) : 0;
+}

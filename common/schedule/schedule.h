@@ -1,0 +1,65 @@
+/* common/schedule/schedule.h - a plan of page moves, and its text form (docs/formats.md). */
+#ifndef COMMON_SCHEDULE_SCHEDULE_H
+#define COMMON_SCHEDULE_SCHEDULE_H
+
+#include "common/base/diag.h"
+#include "common/space/regions.h"
+
+enum { SCHEDULE_VERSION = 1 };
+
+#define NOT_STAMPED UINT64_MAX
+
+struct schedule_region {
+    struct region_identity identity;
+    const char *process; /* interned; a space's lineage */
+};
+
+enum verb {
+    VERB_START, /* fast from its first touch */
+    VERB_FAST,
+    VERB_SLOW,
+    VERB_FREE, /* the program has released it */
+    NR_VERBS
+};
+
+extern const char *const verb_names[NR_VERBS];
+
+struct schedule_range {
+    enum verb verb;
+    uint32_t region; /* an index into `regions` */
+    int64_t offset;  /* from the region's base */
+    uint64_t length;
+};
+
+struct schedule_step {
+    uint64_t wall_ns;           /* since the program began */
+    uint64_t cpu_ns;            /* this and the rest may be NOT_STAMPED */
+    uint64_t instructions;
+    uint64_t mappings, touches; /* how many such events came before it */
+    uint32_t first_range;       /* its ranges run up to the next step's first */
+};
+
+struct schedule {
+    char *program; /* this and `policy` may be NULL */
+    char *policy;
+    uint64_t page_size;
+    uint64_t capacity;           /* bytes */
+    double fast_share, slowdown; /* predicted; NAN if not */
+    GArray *regions;             /* struct schedule_region */
+    GArray *steps;               /* struct schedule_step */
+    GArray *ranges;              /* struct schedule_range */
+};
+
+void schedule_init(struct schedule *schedule);
+void schedule_release(struct schedule *schedule);
+
+/* Returns the index after the step's last range. */
+uint32_t schedule_step_end(const struct schedule *schedule, uint32_t step);
+
+/* Writes the file whole or not at all. Returns 0, or -errno with diag filled. */
+int schedule_save(const struct schedule *schedule, const char *path, struct diag *diag);
+
+/* Fills an initialised schedule. Returns 0, or -errno with the line and the cause in diag. */
+int schedule_load(struct schedule *schedule, const char *path, struct diag *diag);
+
+#endif

@@ -1,0 +1,59 @@
+/*
+ * common/target/follower.h - follow a running workload: the kernel's events and recurring scans
+ * of /proc, as one stream in time order. Recording and replay see the same regions through it.
+ */
+#ifndef COMMON_TARGET_FOLLOWER_H
+#define COMMON_TARGET_FOLLOWER_H
+
+#include "common/perf/feed.h"
+#include "common/space/spaces.h"
+
+/* Called after `spaces` has taken the event. Either may be NULL. */
+struct follower_sink {
+    void (*sample)(void *context, struct perf_sample *sample);
+    void (*observation)(void *context, const struct observation *observation);
+    void *context;
+};
+
+/* Other modules only read it. */
+struct follower {
+    struct spaces spaces;
+    uint64_t time;         /* everything up to it has been delivered */
+    uint64_t nr_throttles; /* times that the kernel paused sampling */
+    uint64_t scan_ns;      /* CPU time spent on scans */
+
+    struct feed *feed;
+    struct follower_sink sink;
+    struct diag *diag;
+    int cpu_clock;
+    GHashTable *scan_states; /* by pid */
+    uint64_t start;
+    uint64_t next_scan, earliest_scan;
+};
+
+/*
+ * Follows `pid` from its next exec, with the given events besides its own. The diag must outlive
+ * the follower. Returns 0 or -errno; call follower_close in either case.
+ */
+int follower_open(struct follower *follower, int32_t pid, const struct event_request *requests,
+                  size_t nr_requests, struct follower_sink sink, struct diag *diag);
+
+/* Waits for work, for `fd` or for `deadline`; then delivers what has happened. */
+void follower_advance(struct follower *follower, int fd, uint64_t deadline);
+
+/* Has the next scan of `pid` reported even if it equals the last: a page has come meanwhile. */
+void follower_note_touch(struct follower *follower, uint32_t pid);
+
+/* Asks for an early scan: an address was in no known mapping. */
+void follower_want_scan(struct follower *follower);
+
+/* Stops the events and delivers the rest. */
+void follower_stop(struct follower *follower);
+
+/* Returns the user and kernel CPU time of the whole workload so far. */
+uint64_t follower_cpu_ns(const struct follower *follower);
+
+/* Does nothing to a zeroed or closed follower. */
+void follower_close(struct follower *follower);
+
+#endif

@@ -1,0 +1,188 @@
+#include "common/target/scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <numaif.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "common/events/samples.h"
+
+#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
+#define PAGEMAP_FILE (UINT64_C(1) << 61)
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
+
+enum { SLICE_PAGES = 8192 };
+
+/* The PAGEMAP_SCAN request of Linux 6.7, which older headers lack. */
+struct page_search {
+    uint64_t size, flags, start, end, walk_end, results, nr_results, max_pages;
+    uint64_t inverted, required, any_of, returned;
+};
+
+#define SEARCH_PAGES _IOWR('f', 16, struct page_search)
+#define SEARCH_PRESENT (UINT64_C(1) << 3)
+
+struct walk {
+    int pagemap;
+    uint32_t tid;
+    uint64_t entries[SLICE_PAGES];
+    void *doubtful[SLICE_PAGES];
+    int status[SLICE_PAGES];
+};
+
+static bool parse_maps_line(const char *line, struct mapping *mapping)
+{
+    char access[5];
+    int name_at = 0;
+
+    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping->start,
+               &mapping->end, access, &mapping->offset, &mapping->inode, &name_at) != 5)
+        return false;
+    mapping->protection = (strchr(access, 'r') ? PROT_READ : 0U) |
+                          (strchr(access, 'w') ? PROT_WRITE : 0U) |
+                          (strchr(access, 'x') ? PROT_EXEC : 0U);
+    mapping->shared = strchr(access, 's') != NULL;
+    mapping->name = mapping_name(line + name_at);
+    return mapping->protection && address_is_usable(mapping->end);
+}
+
+void scan_parse_maps(const char *text, GArray *mappings)
+{
+    g_autofree char *copy = g_strdup(text);
+    char *rest = copy;
+    uint64_t end = 0;
+
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        struct mapping mapping = { 0 };
+
+        /* A mapping that changes between two reads of the file can be listed twice. */
+        if (parse_maps_line(line, &mapping) && mapping.start >= end) {
+            g_array_append_val(mappings, mapping);
+            end = mapping.end;
+        }
+    }
+}
+
+/* Skips a hole without reading an entry per page of it: reservations run to terabytes. */
+static uint64_t next_present_page(const struct walk *walk, uint64_t page, uint64_t end)
+{
+    uint64_t found[3]; /* start, end, categories */
+    struct page_search search = {
+        .size = sizeof(search),
+        .start = page << BASE_PAGE_SHIFT,
+        .end = end << BASE_PAGE_SHIFT,
+        .results = (uintptr_t)found,
+        .nr_results = 1,
+        .max_pages = 1,
+        .required = SEARCH_PRESENT,
+        .returned = SEARCH_PRESENT,
+    };
+    const int nr_found = page < end ? ioctl(walk->pagemap, SEARCH_PAGES, &search) : 0;
+
+    if (nr_found < 0)
+        return page;
+    return nr_found ? found[0] >> BASE_PAGE_SHIFT : end;
+}
+
+/* In pagemap the zero page looks like one shared since a fork; move_pages tells them apart. */
+static void drop_zero_pages(struct walk *walk, uint64_t first, size_t count)
+{
+    size_t nr_doubtful = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if ((walk->entries[i] & (PAGEMAP_PRESENT | PAGEMAP_EXCLUSIVE)) == PAGEMAP_PRESENT)
+            walk->doubtful[nr_doubtful++] = (void *)((first + i) << BASE_PAGE_SHIFT);
+    if (!nr_doubtful ||
+        move_pages((int)walk->tid, nr_doubtful, walk->doubtful, NULL, walk->status, 0) < 0)
+        return;
+    for (size_t i = 0; i < nr_doubtful; i++)
+        if (walk->status[i] == -EFAULT)
+            walk->entries[((uintptr_t)walk->doubtful[i] >> BASE_PAGE_SHIFT) - first] = 0;
+}
+
+static void add_page(GArray *runs, uint64_t page, uint64_t entry)
+{
+    const enum page_state anonymous = entry & PAGEMAP_EXCLUSIVE ? PAGE_PRIVATE : PAGE_COPY_ON_WRITE;
+    const struct page_run run = { page, 1, entry & PAGEMAP_FILE ? PAGE_OF_FILE : anonymous };
+    struct page_run *last = runs->len ? &g_array_index(runs, struct page_run, runs->len - 1) : NULL;
+
+    if (last && last->first + last->count == page && last->state == run.state)
+        last->count++;
+    else
+        g_array_append_val(runs, run);
+}
+
+static int scan_mapping(struct walk *walk, const struct mapping *mapping, GArray *runs,
+                        struct pause pause)
+{
+    const uint64_t end = mapping->end >> BASE_PAGE_SHIFT;
+
+    for (uint64_t page = mapping->start >> BASE_PAGE_SHIFT; page < end;) {
+        const size_t count = MIN(end - page, SLICE_PAGES);
+        const size_t size = count * sizeof(walk->entries[0]);
+        bool any = false;
+
+        if (pread(walk->pagemap, walk->entries, size, (off_t)(page * sizeof(walk->entries[0]))) !=
+            (ssize_t)size)
+            return -ESRCH;
+        if (!mapping_has_file(mapping))
+            drop_zero_pages(walk, page, count);
+        for (size_t i = 0; i < count; i++) {
+            if (walk->entries[i] & PAGEMAP_PRESENT) {
+                add_page(runs, page + i, walk->entries[i]);
+                any = true;
+            }
+        }
+        page = any ? page + count : next_present_page(walk, page + count, end);
+        pause.call(pause.context);
+    }
+    return 0;
+}
+
+int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause pause)
+{
+    g_autofree char *maps_path = g_strdup_printf("%s/%u/maps", proc, tid);
+    g_autofree char *pagemap_path = g_strdup_printf("%s/%u/pagemap", proc, tid);
+    g_autofree char *maps = NULL;
+    /* Opened first: it stays tied to this image, so an exec meanwhile fails the scan. */
+    const int pagemap = open(pagemap_path, O_RDONLY | O_CLOEXEC);
+
+    if (pagemap < 0)
+        return errno == ENOENT ? -ESRCH : -errno;
+    if (g_file_get_contents(maps_path, &maps, NULL, NULL))
+        scan_parse_maps(maps, scan->mappings);
+
+    g_autofree struct walk *walk = g_new(struct walk, 1);
+    int err = scan->mappings->len ? 0 : -ESRCH;
+
+    walk->pagemap = pagemap;
+    walk->tid = tid;
+    for (guint i = 0; i < scan->mappings->len && !err; i++)
+        err = scan_mapping(walk, &g_array_index(scan->mappings, struct mapping, i), scan->runs, pause);
+    close(pagemap);
+    return err;
+}
+
+uint64_t scan_digest(const struct scan *scan)
+{
+    uint64_t digest = 0;
+
+    for (guint i = 0; i < scan->mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(scan->mappings, struct mapping, i);
+        const uint64_t fields[] = { mapping->start, mapping->end, mapping->offset, mapping->inode };
+
+        digest = XXH3_64bits_withSeed(fields, sizeof(fields), digest);
+    }
+    for (guint i = 0; i < scan->runs->len; i++) {
+        const struct page_run *run = &g_array_index(scan->runs, struct page_run, i);
+        const uint64_t fields[] = { run->first, run->count, run->state };
+
+        digest = XXH3_64bits_withSeed(fields, sizeof(fields), digest);
+    }
+    return digest;
+}

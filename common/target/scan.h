@@ -1,0 +1,25 @@
+/* common/target/scan.h - read a live process's mappings and resident pages from /proc. */
+#ifndef COMMON_TARGET_SCAN_H
+#define COMMON_TARGET_SCAN_H
+
+#include "common/events/observation.h"
+
+/* Called between slices of a long scan. */
+struct pause {
+    void (*call)(void *context);
+    void *context;
+};
+
+/* Appends the accessible user mappings that the text of a maps file lists. */
+void scan_parse_maps(const char *text, GArray *mappings);
+
+/*
+ * Fills a new scan from PROC/TID. The kernel's shared zero page counts as not resident.
+ * Returns 0, or -errno (-ESRCH if the process has gone) with the scan partly filled.
+ */
+int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause pause);
+
+/* Returns a digest that changes whenever the scan does. */
+uint64_t scan_digest(const struct scan *scan);
+
+#endif

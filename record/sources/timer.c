@@ -1,0 +1,73 @@
+/* record/sources/timer.c - timer interrupts, and the address that each one's registers imply. */
+#include <errno.h>
+
+#include "common/base/units.h"
+#include "record/sources/source.h"
+#include "record/sources/workload_code.h"
+
+/* Just off 1 kHz, to keep out of step with the tick and with programs that are paced by it. */
+#define DEFAULT_PERIOD_NS UINT64_C(1003000)
+/* The kernel would lengthen a shorter period unasked, and every weight would be wrong. */
+#define SHORTEST_PERIOD_NS UINT64_C(10000)
+
+static int create(const struct source_request *request, struct source_plan *plan, void **state,
+                  struct diag *diag)
+{
+    uint64_t period = request->period ? request->period : DEFAULT_PERIOD_NS;
+
+    if (request->frequency)
+        period = NS_PER_S / request->frequency;
+    if (period < SHORTEST_PERIOD_NS)
+        return diag_set(diag, -EINVAL, "give a --period of 10000 or more, or --frequency 4000",
+                        "the timer's period is in nanoseconds, and %s is too short",
+                        format_time(period).text);
+
+    struct event_request *event = source_plan_add(plan, "task-clock", "nanoseconds", ROLE_ACCESS);
+
+    event->ring_bytes = 512 * KIB;
+    event->attr = (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = period,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER,
+        .sample_regs_user = TIMER_REGISTER_MASK,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+    };
+    plan->columns |= COLUMN_BIT(COLUMN_IP) | COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_ORIGIN);
+    *state = workload_code_new();
+    return 0;
+}
+
+static void finish_sample(void *state, const struct spaces *spaces, struct perf_sample *sample)
+{
+    uint64_t *value = sample->sample.value;
+    const struct space *space = spaces_find(spaces, (uint32_t)value[COLUMN_PID]);
+    uint64_t registers[NR_TIMER_REGISTERS];
+    struct data_access access;
+    uint64_t offset;
+
+    if (!space || !sample->registers)
+        return;
+
+    struct code *code = workload_code_at(state, space, value[COLUMN_IP], &offset);
+
+    memcpy(registers, sample->registers, sizeof(registers));
+    if (!code || !attribute_sample(code, offset, value[COLUMN_IP], registers, &access))
+        return;
+    value[COLUMN_ADDRESS] = access.address;
+    value[COLUMN_OPERATION] = access.operation;
+    value[COLUMN_ORIGIN] = access.origin;
+}
+
+static void destroy(void *state)
+{
+    workload_code_free(state);
+}
+
+const struct source_ops timer_source = {
+    .name = "timer",
+    .create = create,
+    .finish_sample = finish_sample,
+    .destroy = destroy,
+};
