@@ -1,0 +1,102 @@
+#include "record/x86/attribute.h"
+
+#include <glib.h>
+
+#include "record/x86/culprit.h"
+#include "record/x86/retrace.h"
+
+enum {
+    SAMPLED_FLAGS = 8 /* their place among a sample's registers */
+};
+
+struct code {
+    struct listing *listing;
+};
+
+static struct code *code_from_image(struct code_image *image)
+{
+    if (!image)
+        return NULL;
+
+    struct code *code = g_new(struct code, 1);
+
+    code->listing = listing_new(image);
+    return code;
+}
+
+struct code *code_from_file(int fd)
+{
+    return code_from_image(code_image_from_file(fd));
+}
+
+struct code *code_from_memory(const uint8_t *bytes, size_t size)
+{
+    return code_from_image(code_image_from_memory(bytes, size));
+}
+
+void code_free(struct code *code)
+{
+    if (!code)
+        return;
+    listing_free(code->listing);
+    g_free(code);
+}
+
+static void load_registers(struct machine *machine, const uint64_t registers[NR_TIMER_REGISTERS])
+{
+    static const uint8_t place[NR_GPRS] = { 0, 2, 3, 1, 7, 6, 4, 5, 9, 10, 11, 12, 13, 14, 15, 16 };
+
+    for (unsigned gpr = 0; gpr < NR_GPRS; gpr++)
+        machine->gpr[gpr] = (struct partial){ registers[place[gpr]], UINT64_MAX };
+    machine->flags = (struct partial){ registers[SAMPLED_FLAGS], UINT64_MAX };
+}
+
+/* Tries the ways to an address from the most exact down. */
+static bool find_address(struct listing *listing, const struct code_line *line,
+                         const struct machine *sampled, const struct culprit *culprit,
+                         struct data_access *access)
+{
+    const struct instruction *instruction = &culprit->line->instruction;
+    const bool is_intact = !(instruction->gprs_written & address_form_gprs(&instruction->address));
+    const bool has_run = culprit->state == CULPRIT_FINISHED;
+    struct machine before;
+
+    if (culprit->state == CULPRIT_RUNNING || (has_run && is_intact)) {
+        access->origin = ORIGIN_DIRECT;
+        return machine_address(sampled, instruction, &access->address);
+    }
+
+    const bool is_consistent = has_run && retrace_replay(culprit->line, sampled, &before);
+
+    if (is_consistent && machine_address(&before, instruction, &access->address)) {
+        access->origin = ORIGIN_REPLAYED;
+        return true;
+    }
+
+    /* The next address is real even if the culprit has not run; a twin means nothing then. */
+    access->origin = ORIGIN_NEXT_ITERATION;
+    return retrace_next_iteration(listing, line, sampled, instruction, is_consistent,
+                                  &access->address);
+}
+
+bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
+                      const uint64_t registers[NR_TIMER_REGISTERS], struct data_access *access)
+{
+    struct machine sampled;
+    struct culprit culprit;
+    struct data_access found;
+
+    listing_trim(code->listing);
+    load_registers(&sampled, registers);
+    sampled.load_bias = ip - offset;
+
+    const struct code_line *line = listing_find(code->listing, offset);
+
+    if (!line || !culprit_choose(line, &sampled, &culprit) ||
+        !find_address(code->listing, line, &sampled, &culprit, &found) ||
+        !address_is_usable(found.address))
+        return false;
+    found.operation = culprit.line->instruction.operation;
+    *access = found;
+    return true;
+}

@@ -1,0 +1,23 @@
+/* record/x86/retrace.h - run the instructions around a sample, to recover overwritten registers. */
+#ifndef RECORD_X86_RETRACE_H
+#define RECORD_X86_RETRACE_H
+
+#include "record/x86/listing.h"
+#include "record/x86/machine.h"
+
+/*
+ * Supposes that `last` ran just before the sample, and works out the state before it from the
+ * straight run of code that ends there. Returns false if that contradicts the sample.
+ */
+bool retrace_replay(const struct code_line *last, const struct machine *sampled,
+                    struct machine *before);
+
+/*
+ * Runs on from the sampled line to the next address of `culprit`, or with `accept_twins` to that
+ * of a copy of it in an unrolled loop. Returns false if that depends on memory or is too far.
+ */
+bool retrace_next_iteration(struct listing *listing, const struct code_line *line,
+                            const struct machine *sampled, const struct instruction *culprit,
+                            bool accept_twins, uint64_t *address);
+
+#endif

@@ -1,0 +1,332 @@
+/* Each case is a snippet in which the label 0 marks the sampled instruction. */
+#include "tests/unit/unit.h"
+
+#include "record/x86/attribute.h"
+
+enum {
+    AX,
+    BX,
+    CX,
+    DX,
+    SI,
+    DI,
+    BP,
+    SP,
+    FLAGS,
+    R8,
+    R15 = R8 + 7
+};
+
+enum {
+    CARRY = 0x1,
+    PARITY = 0x4,
+    ZERO = 0x40,
+    DOWN = 0x400,
+    LOAD_ADDRESS = 0x7000000
+};
+
+struct snippet {
+    uint32_t size;
+    uint32_t sampled;
+    uint8_t bytes[];
+};
+
+/* The text needs a statement without operands, where % and braces mean nothing special. */
+#define SNIPPET(text) NUMBERED_SNIPPET(text, G_PASTE(snippet_, __COUNTER__))
+#define NUMBERED_SNIPPET(text, name)                                                               \
+    ({                                                                                             \
+        extern const struct snippet name __attribute__((visibility("hidden")));                    \
+        __asm__(".pushsection .rodata; .balign 4;" G_STRINGIFY(                                    \
+            name) ": .long 9f - 8f, 0f - 8f; 8: " text "; ret; 9: .popsection");                   \
+        &(name);                                                                                   \
+    })
+
+#define ATTRIBUTE(text, ...) attribute(SNIPPET(text), (uint64_t[NR_TIMER_REGISTERS]){ __VA_ARGS__ })
+
+#define assert_access(expected_origin, expected_address, text, ...)                                \
+    do {                                                                                           \
+        const struct data_access found = ATTRIBUTE(text, __VA_ARGS__);                             \
+        assert_int_equal(found.address, expected_address);                                         \
+        assert_int_equal(found.origin, expected_origin);                                           \
+    } while (0)
+
+#define assert_direct(...) assert_access(ORIGIN_DIRECT, __VA_ARGS__)
+#define assert_replayed(...) assert_access(ORIGIN_REPLAYED, __VA_ARGS__)
+#define assert_next(...) assert_access(ORIGIN_NEXT_ITERATION, __VA_ARGS__)
+#define assert_refused(...) assert_access(ORIGIN_GIVEN, 0, __VA_ARGS__)
+
+/* Gives zeros where there is no address. */
+static struct data_access attribute(const struct snippet *snippet, const uint64_t *registers)
+{
+    struct code *code = code_from_memory(snippet->bytes, snippet->size);
+    struct data_access access = { 0 };
+    const bool found = attribute_sample(code, snippet->sampled, LOAD_ADDRESS + snippet->sampled,
+                                        registers, &access);
+
+    code_free(code);
+    assert_int_equal(found, access.address != 0);
+    return access;
+}
+
+TEST(takes_the_instruction_before_the_sampled_one)
+{
+    assert_direct(
+        0x1000 + 5 * 4 - 8,
+        "mov -8(%rbx,%rcx,4), %eax; 0: mov (%rdx), %esi", [BX] = 0x1000, [CX] = 5, [DX] = 0x2000);
+    assert_refused("inc %ecx; 0: mov (%rdx), %esi", [DX] = 0x2000);
+    assert_refused("0: mov (%rdx), %esi", [DX] = 0x2000);
+}
+
+TEST(reads_registers_in_the_order_of_perf)
+{
+    assert_direct(0x102, "mov (%rax,%rdx,2), %r9; 0:", [AX] = 0x100, [DX] = 1);
+    assert_direct(0x102, "mov (%rsi,%rdi,2), %r9; 0:", [SI] = 0x100, [DI] = 1);
+    assert_direct(0x102, "mov (%r8,%r15,2), %r9; 0:", [R8] = 0x100, [R15] = 1);
+    assert_direct(0x0f8, "mov -8(%rbp), %r9; 0:", [BP] = 0x100);
+}
+
+TEST(tells_loads_from_stores)
+{
+    assert_int_equal(ATTRIBUTE("add (%rdi), %eax; 0:", [DI] = 64).operation, OPERATION_LOAD);
+    assert_int_equal(ATTRIBUTE("push (%rdi); 0:", [DI] = 64).operation, OPERATION_LOAD);
+    assert_int_equal(ATTRIBUTE("mov %eax, (%rdi); 0:", [DI] = 64).operation, OPERATION_STORE);
+    assert_int_equal(ATTRIBUTE("incl (%rdi); 0:", [DI] = 64).operation, OPERATION_STORE);
+}
+
+TEST(wraps_32_bit_addresses)
+{
+    assert_direct(0x10, "mov 0x20(%ebx), %eax; 0:", [BX] = 0x5fffffff0);
+}
+
+TEST(scales_compressed_displacements)
+{
+    assert_direct(0x1080, "vmovdqu64 128(%rdi), %zmm1; 0:", [DI] = 0x1000);
+    assert_direct(0x1008, "vaddps 8(%rdi){1to16}, %zmm1, %zmm2; 0:", [DI] = 0x1000);
+    assert_direct(0xfc0, "vmovdqu8 %zmm1, -64(%rdi){%k1}; 0:", [DI] = 0x1000);
+}
+
+TEST(refuses_operands_that_are_not_accessed)
+{
+    assert_refused("lea 8(%rdi), %rax; 0:", [DI] = 64, [AX] = 72);
+    assert_refused("nopl 8(%rdi); 0:", [DI] = 64);
+    assert_refused("prefetcht0 (%rdi); 0:", [DI] = 64);
+    assert_refused("prefetchw (%rdi); 0:", [DI] = 64);
+    assert_refused("clflush (%rdi); 0:", [DI] = 64);
+    assert_refused(".byte 0, 0; 0:", [AX] = 64);
+}
+
+TEST(refuses_stack_globals_and_thread_locals)
+{
+    assert_refused("mov 8(%rsp), %rax; 0:", [SP] = 64);
+    assert_refused("push %rax; 0:", [SP] = 64);
+    assert_refused("leave; 0:", [SP] = 64, [BP] = 128);
+    assert_refused("mov 8(%rip), %rax; 0:", 0);
+    assert_refused("mov %fs:8(%rdi), %rax; 0:", [DI] = 64);
+    assert_refused("mov %gs:8, %rax; 0:", 0);
+}
+
+TEST(refuses_addresses_that_the_operand_does_not_give)
+{
+    assert_refused("vpgatherdd %ymm0, (%rdi,%ymm1,4), %ymm2; 0:", [DI] = 64);
+    assert_refused("xlat; 0:", [BX] = 64);
+    assert_refused("bt %rax, (%rdi); 0:", [DI] = 64, [AX] = 4096);
+    assert_direct(64, "btl $3, (%rdi); 0:", [DI] = 64);
+    assert_refused("mov (%rdi), %eax; 0:", [DI] = UINT64_C(1) << 63);
+}
+
+TEST(sees_partial_and_implicit_writes)
+{
+    assert_refused("mov (%rax), %ah; 0:", [AX] = 0x1000);
+    assert_refused("mulq (%rdx); 0:", [DX] = 0x1000);
+    assert_refused("cmpxchg %rcx, (%rax); 0:", [AX] = 0x1000);
+    assert_refused("cmovz (%rax), %rax; 0:", [AX] = 0x1000, [FLAGS] = ZERO);
+    assert_refused("xchg %rax, (%rax); 0:", [AX] = 0x1000);
+}
+
+TEST(a_running_repetition_is_its_own_culprit)
+{
+    assert_direct(0x100, "0: rep movsb", [SI] = 0x100, [DI] = 0x200, [CX] = 1);
+    assert_direct(0x200, "0: rep stosq", [SI] = 0x100, [DI] = 0x200, [CX] = 1);
+    assert_direct(0x200, "0: repne scasb", [DI] = 0x200, [CX] = 1);
+    assert_refused("0: rep stosq", [DI] = 0x200);
+    assert_refused("0: .byte 0x67; rep stosb", [DI] = 0x200, [CX] = UINT64_C(1) << 32);
+    assert_direct(0x300, "mov (%rbx), %ecx; 0: rep stosq", [DI] = 0x200, [BX] = 0x300);
+    assert_refused("1: rep stosq; 0: mov $4, %ecx; jmp 1b", [DI] = 0x200);
+}
+
+TEST(steps_single_string_instructions_back)
+{
+    assert_replayed(0xf8, "movsq; 0:", [SI] = 0x100, [DI] = 0x200);
+    assert_replayed(0x204, "stosl; 0:", [DI] = 0x200, [FLAGS] = DOWN);
+    assert_replayed(0x1ff, "scasb; 0:", [DI] = 0x200);
+}
+
+TEST(refuses_what_did_not_just_run)
+{
+    assert_refused("call *8(%rbx); 0:", [BX] = 64);
+    assert_refused("jmp *8(%rbx); 0:", [BX] = 64);
+    assert_refused("mov (%rbx), %eax; jmp 0f; 0:", [BX] = 64);
+    assert_refused("mov (%rbx), %eax; 0: dec %ecx; jnz 0b", [BX] = 64, [CX] = 9);
+    assert_refused("mov (%rbx), %eax; 0:", [BX] = 64, [DX] = LOAD_ADDRESS + 2);
+}
+
+TEST(rules_out_jumps_by_flags_and_registers)
+{
+    assert_direct(64, "jz 0f; mov (%rbx), %eax; 0:", [BX] = 64);
+    assert_refused("jz 0f; mov (%rbx), %eax; 0:", [BX] = 64, [FLAGS] = ZERO);
+    assert_direct(64,
+                  "mov $1, %ecx; jz 0f; mov (%rbx), %ecx; 0:", [BX] = 64, [CX] = 2, [FLAGS] = ZERO);
+}
+
+TEST(follows_fused_pairs)
+{
+    assert_direct(72, "cmp %rax, 8(%rbx); jb 1f; 0: nop; 1:", [BX] = 64);
+    assert_refused("cmp %rax, 8(%rbx); jb 1f; 0: nop; 1:", [BX] = 64, [FLAGS] = CARRY);
+    assert_direct(64, "testb $1, (%rbx); jz 0f; ret; nop; 0:", [BX] = 64, [FLAGS] = ZERO);
+    assert_direct(72, "nop; 0: mov (%rbx), %rbx; cmp %rax, 8(%rbx); jne 0b", [BX] = 64);
+    assert_refused("mov 8(%rbx), %eax; jb 1f; 0: nop; 1:", [BX] = 64);
+    assert_refused("jmp 1f; cmp %rax, 8(%rbx); 1: jb 2f; 0: nop; 2:", [BX] = 64);
+}
+
+TEST(replays_a_hashed_index)
+{
+    assert_replayed(0x1000 + ((1000 * 77) >> 4 & 0xff) * 8,
+                    "imul $77, %rsi, %rax; shr $4, %rax; movzbl %al, %eax;"
+                    "mov (%rdi,%rax,8), %rax; 0:",
+                    [SI] = 1000, [DI] = 0x1000, [AX] = 5);
+    assert_replayed(0x1012,
+                    "movzbl %ch, %eax; mov (%rdi,%rax), %eax; 0:", [CX] = 0x1234, [DI] = 0x1000);
+    assert_replayed(LOAD_ADDRESS + 7 + 0x100, "lea 0x100(%rip), %rax; mov (%rax), %eax; 0:", 0);
+}
+
+TEST(replay_inverts_moves_and_sums)
+{
+    assert_replayed(0x100, "mov %rax, %rdx; mov (%rax), %rax; 0:", [DX] = 0x100);
+    assert_replayed(0xf0, "mov %rsi, %rax; lea 16(%rsi), %rsi; mov (%rax), %rax; 0:", [SI] = 0x100);
+    assert_replayed(0xf8,
+                    "lea (%rsi,%rdx), %rax; add $8, %rsi; mov (%rax), %rax; 0:", [SI] = 0x100);
+    /* The copy has only half of the pointer. */
+    assert_refused("mov %eax, %edx; mov (%rax), %rax; 0:", [DX] = 0x100);
+}
+
+TEST(replay_uses_loaded_values_that_survive)
+{
+    assert_replayed(
+        0x1018,
+        "mov (%rbx), %rdx; lea (%rdi,%rdx,8), %rax; mov (%rax), %rax; 0:", [DX] = 3, [DI] = 0x1000);
+}
+
+TEST(replay_stops_where_other_code_may_have_run)
+{
+    assert_refused("mov %rbx, %rax; call *%rcx; mov (%rax), %rax; 0:", [BX] = 64);
+    assert_refused("mov %rbx, %rax; syscall; mov (%rax), %rax; 0:", [BX] = 64);
+    assert_refused("mov %rbx, %rax; 1: mov (%rax), %rax; 0: ret; jmp 1b", [BX] = 64);
+    assert_replayed(64, "mov %rbx, %rax; .fill 14, 1, 0x90; mov (%rax), %rax; 0:", [BX] = 64);
+    assert_refused("mov %rbx, %rax; .fill 15, 1, 0x90; mov (%rax), %rax; 0:", [BX] = 64);
+}
+
+TEST(replay_rejects_contradictions)
+{
+    assert_replayed(64, "mov $7, %ecx; mov %rbx, %rax; mov (%rax), %rax; 0:", [BX] = 64, [CX] = 7);
+    assert_refused("mov $7, %ecx; mov %rbx, %rax; mov (%rax), %rax; 0:", [BX] = 64, [CX] = 8);
+    assert_refused("mov %rbx, %rax; movzbl (%rax), %eax; 0:", [BX] = 64, [AX] = 256);
+    assert_refused("mov %rbx, %rax; cmp $64, %rax; je 1f; mov (%rax), %rax; 0: nop; 1:", [BX] = 64,
+                   [FLAGS] = ZERO | PARITY);
+}
+
+TEST(takes_the_next_iteration_of_a_chase)
+{
+    assert_next(0x108, "1: mov 8(%rax), %rax; 0: dec %rcx; jnz 1b", [AX] = 0x100, [CX] = 2);
+    assert_refused("1: mov 8(%rax), %rax; 0: dec %rcx; jnz 1b", [AX] = 0x100, [CX] = 1);
+    assert_refused("1: mov 8(%rax), %rax; 0: cmpb $0, (%rax); jnz 1b", [AX] = 0x100);
+    assert_refused("1: mov 8(%rax), %rax; 0: call *%rbx; jmp 1b", [AX] = 0x100);
+    assert_refused("1: mov 8(%rax), %rax; 0: jmp 0b", [AX] = 0x100);
+    assert_next(0x100, "jmp 0f; 1: mov (%rax), %rax; 0: test %rax, %rax; jnz 1b", [AX] = 0x100);
+    assert_next(0x100, "1: .fill 20, 4, 0x00401f0f; mov (%rax), %rax; 0: jmp 1b", [AX] = 0x100);
+}
+
+TEST(accepts_only_true_twins)
+{
+    assert_next(0x108, "mov 8(%rax), %rax; 0: mov 8(%rax), %rcx", [AX] = 0x100);
+    assert_next(0x10c,
+                "mov (%rdi,%rax,4), %eax; 0: mov (%rdi,%rax,4), %eax", [DI] = 0x100, [AX] = 3);
+    assert_refused("mov (%rdi,%rax,4), %eax; 0: mov (%rsi,%rax,4), %eax", [DI] = 64, [SI] = 128);
+    assert_refused("mov 8(%rax), %rax; 0: mov 16(%rax), %rax", [AX] = 0x100);
+    assert_refused("mov 8(%rax), %rax; 0: mov 8(%rbx), %rax", [AX] = 0x100, [BX] = 0x200);
+    assert_refused("mov 8(%rax), %rax; 0: mov %rax, 8(%rax)", [AX] = 0x100);
+    assert_refused("mov 8(%rax), %rax; 0: mov %rbx, %rax; mov 8(%rax), %rax", [BX] = 0x200);
+}
+
+TEST(survives_garbage)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    uint8_t bytes[3000];
+    uint64_t registers[NR_TIMER_REGISTERS];
+    struct data_access access;
+    size_t nr_found = 0;
+
+    for (size_t i = 0; i < sizeof(bytes); i++)
+        bytes[i] = (uint8_t)g_rand_int(random);
+    for (size_t i = 0; i < NR_TIMER_REGISTERS; i++)
+        registers[i] = g_rand_int(random);
+
+    struct code *code = code_from_memory(bytes, sizeof(bytes));
+
+    for (uint64_t offset = 0; offset < sizeof(bytes); offset++)
+        nr_found += attribute_sample(code, offset, offset, registers, &access);
+    assert_in_range(nr_found, 1, sizeof(bytes) / 2);
+    assert_false(attribute_sample(code, sizeof(bytes), 0, registers, &access));
+    assert_false(attribute_sample(code, UINT64_MAX, 0, registers, &access));
+    code_free(code);
+
+    code = code_from_memory(NULL, 0);
+    assert_false(attribute_sample(code, 0, 0, registers, &access));
+    code_free(code);
+    code_free(NULL);
+}
+
+TEST(answers_stay_right_when_the_cache_overflows)
+{
+    /* Every sample sweeps a window of its own, and all of them take some 100 MB. */
+    const struct snippet *snippet = SNIPPET("0: .fill 7000, 2, 0x078b"); /* mov (%rdi), %eax */
+    const uint64_t registers[NR_TIMER_REGISTERS] = { [DI] = 64 };
+    struct code *code = code_from_memory(snippet->bytes, snippet->size);
+    struct data_access access;
+
+    for (uint64_t i = 0; i < 8000; i++) {
+        assert_true(attribute_sample(code, 2 + i % 7000 * 2, LOAD_ADDRESS, registers, &access));
+        assert_int_equal(access.address, 64);
+    }
+    code_free(code);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(takes_the_instruction_before_the_sampled_one),
+        cmocka_unit_test(reads_registers_in_the_order_of_perf),
+        cmocka_unit_test(tells_loads_from_stores),
+        cmocka_unit_test(wraps_32_bit_addresses),
+        cmocka_unit_test(scales_compressed_displacements),
+        cmocka_unit_test(refuses_operands_that_are_not_accessed),
+        cmocka_unit_test(refuses_stack_globals_and_thread_locals),
+        cmocka_unit_test(refuses_addresses_that_the_operand_does_not_give),
+        cmocka_unit_test(sees_partial_and_implicit_writes),
+        cmocka_unit_test(a_running_repetition_is_its_own_culprit),
+        cmocka_unit_test(steps_single_string_instructions_back),
+        cmocka_unit_test(refuses_what_did_not_just_run),
+        cmocka_unit_test(rules_out_jumps_by_flags_and_registers),
+        cmocka_unit_test(follows_fused_pairs),
+        cmocka_unit_test(replays_a_hashed_index),
+        cmocka_unit_test(replay_inverts_moves_and_sums),
+        cmocka_unit_test(replay_uses_loaded_values_that_survive),
+        cmocka_unit_test(replay_stops_where_other_code_may_have_run),
+        cmocka_unit_test(replay_rejects_contradictions),
+        cmocka_unit_test(takes_the_next_iteration_of_a_chase),
+        cmocka_unit_test(accepts_only_true_twins),
+        cmocka_unit_test(survives_garbage),
+        cmocka_unit_test(answers_stay_right_when_the_cache_overflows),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
