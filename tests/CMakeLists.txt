@@ -30,3 +30,13 @@ foreach(source ${workloads})
     set_target_properties(${name} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/workloads)
 endforeach()
+
+# cli/test_NAME.py drives the programs here; guest/test_NAME.py does so on two emulated nodes.
+foreach(label cli guest)
+    file(GLOB scripts CONFIGURE_DEPENDS ${label}/test_*.py)
+    foreach(script ${scripts})
+        string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${script})
+        pact_test(${name} ${label} ${CMAKE_COMMAND} -E env
+                  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli python3 -B ${script})
+    endforeach()
+endforeach()
