@@ -26,7 +26,8 @@ static json_t *machine(const struct topology *topology)
     uname(&system);
     return json_pack("{sososososiso}", "host", text_json(system.nodename), "kernel",
                      text_json(system.release), "architecture", text_json(system.machine), "cpu",
-                     cpu_model(), "page_size", getpagesize(), "topology", topology_to_json(topology));
+                     cpu_model(), "page_size", getpagesize(), "topology",
+                     topology_to_json(topology));
 }
 
 json_t *header_build(const struct header_facts *facts)
@@ -42,14 +43,15 @@ json_t *header_build(const struct header_facts *facts)
         if (facts->plan->columns & COLUMN_BIT(c))
             json_array_append_new(columns, json_integer(c));
 
-    json_t *header = json_pack(
-        "{sssososssosos{sIsssI}so}", "pact", PACT_VERSION, "name", text_json(facts->name), "command",
-        command, "source", facts->source, "streams", streams, "columns", columns, "tsc", "hz",
-        (json_int_t)facts->tsc->hz, "origin", facts->tsc->origin, "start",
-        (json_int_t)facts->tsc->last, "machine", machine(facts->topology));
+    json_t *header =
+        json_pack("{sssososssosos{sIsssI}so}", "pact", PACT_VERSION, "name", text_json(facts->name),
+                  "command", command, "source", facts->source, "streams", streams, "columns",
+                  columns, "tsc", "hz", (json_int_t)facts->tsc->hz, "origin", facts->tsc->origin,
+                  "start", (json_int_t)facts->tsc->last, "machine", machine(facts->topology));
 
     if (cgroup->directory)
-        json_object_set_new(header, "cgroup", json_pack("{sosi}", "path", text_json(cgroup->path),
-                                                        "version", (int)cgroup->version));
+        json_object_set_new(
+            header, "cgroup",
+            json_pack("{sosi}", "path", text_json(cgroup->path), "version", (int)cgroup->version));
     return header;
 }

@@ -11,7 +11,9 @@
 #define FIELD(name) offsetof(struct record_options, name)
 #define A_YEAR (NS_PER_S * 3600 * 24 * 365)
 
-enum { FEW_SAMPLES = 1000 };
+enum {
+    FEW_SAMPLES = 1000
+};
 
 /* clang-format off */
 static const struct option_spec option_table[] = {
@@ -53,7 +55,8 @@ static int read_options(char **argv, struct record_options *options, struct diag
     if (result)
         return result;
     if (!options->command || !options->command[0])
-        return diag_set(diag, -EINVAL, "for example: pact-record -- ./bench", "no command to record");
+        return diag_set(diag, -EINVAL, "for example: pact-record -- ./bench",
+                        "no command to record");
     if (options->request.period && options->request.frequency)
         return diag_set(diag, -EINVAL, "give only one", "--period and --frequency conflict");
     return 0;
@@ -76,7 +79,8 @@ static void print_closing_line(const struct record_totals *totals, const char *p
     g_autofree char *as_operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
     g_autofree char *next = text_command((char *[]){ "pact-analyze", as_operand, NULL });
 
-    fprintf(stderr, "pact-record: %s %s samples (%s with an address), %s lost, %s in %s. Next: %s\n",
+    fprintf(stderr,
+            "pact-record: %s %s samples (%s with an address), %s lost, %s in %s. Next: %s\n",
             format_count(totals->samples).text, totals->source,
             format_count(totals->usable_samples).text, format_count(totals->lost).text,
             format_size(totals->bytes).text, format_time(totals->duration_ns).text, next);
@@ -107,7 +111,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     if (!err)
         print_closing_line(&totals, options.output);
     if (totals.bytes && !workload.first_exited && workload.state == WORKLOAD_RUNNING)
-        fputs("pact-record: recording has ended; waiting for the workload (Ctrl-C stops it)\n", stderr);
+        fputs("pact-record: recording has ended; waiting for the workload (Ctrl-C stops it)\n",
+              stderr);
 
     const int status = workload_finish(&workload);
 

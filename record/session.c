@@ -163,8 +163,8 @@ static int plan_events(struct session *session)
         return -EINVAL;
     session->totals->source = session->source->name;
 
-    const int err =
-        session->source->create(&options->request, &session->plan, &session->source_state, session->diag);
+    const int err = session->source->create(&options->request, &session->plan,
+                                            &session->source_state, session->diag);
 
     add_first_touches(&session->plan);
     session->plan.columns |= COLUMNS_OF_EVERY_SOURCE;
@@ -218,7 +218,8 @@ static void run(struct session *session, void (*warn)(struct diag *diag))
         void (*run)(struct session *session);
         uint64_t interval, due;
     } chores[] = {
-        { write_snapshot, options->snapshot_interval, follower->start + options->snapshot_interval },
+        { write_snapshot, options->snapshot_interval,
+          follower->start + options->snapshot_interval },
         { write_counters, COUNTER_INTERVAL, follower->start },
         { flush, FLUSH_INTERVAL, follower->start + FLUSH_INTERVAL },
     };
@@ -271,8 +272,9 @@ int session_record(const struct record_options *options, struct workload *worklo
 {
     g_autofree struct session *session = g_new(struct session, 1);
 
-    *session =
-        (struct session){ .options = options, .workload = workload, .totals = totals, .diag = diag };
+    *session = (struct session){
+        .options = options, .workload = workload, .totals = totals, .diag = diag
+    };
 
     int err = prepare(session);
 

@@ -30,6 +30,7 @@ struct record_totals {
  * warning. Returns 0, or -errno with diag filled; totals->bytes tells if there is a trace.
  */
 int session_record(const struct record_options *options, struct workload *workload,
-                   struct record_totals *totals, void (*warn)(struct diag *diag), struct diag *diag);
+                   struct record_totals *totals, void (*warn)(struct diag *diag),
+                   struct diag *diag);
 
 #endif

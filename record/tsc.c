@@ -6,7 +6,10 @@
 
 #include "common/clock/clock.h"
 
-enum { CALIBRATION_US = 10000, PAIR_ATTEMPTS = 16 };
+enum {
+    CALIBRATION_US = 10000,
+    PAIR_ATTEMPTS = 16
+};
 
 /* How far a stated frequency may be from the measured one: hypervisors pass on stale figures. */
 #define TOLERANCE 0.002

@@ -7,7 +7,11 @@
 #include "common/base/units.h"
 
 /* What getopt_long returns: a letter, OPERAND, or one of the others. */
-enum { OPERAND = 1, KEY_VERSION = 256, KEY_FIRST_OPTION };
+enum {
+    OPERAND = 1,
+    KEY_VERSION = 256,
+    KEY_FIRST_OPTION
+};
 
 static void print_help(const struct program_spec *program)
 {

@@ -40,7 +40,9 @@ struct operands {
     char **after;  /* the words after it, within argv; NULL without one */
 };
 
-enum { OPTIONS_ANSWERED = 1 };
+enum {
+    OPTIONS_ANSWERED = 1
+};
 
 /*
  * Stores each option in `values`, which holds the defaults. Returns 0, OPTIONS_ANSWERED after

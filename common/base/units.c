@@ -13,14 +13,30 @@ struct unit {
 
 /* Each table runs from large to small and ends in a NULL name. */
 static const struct unit size_units[] = {
-    { "TiB", 1024 * GIB }, { "TB", 1024 * GIB }, { "T", 1024 * GIB }, { "GiB", GIB }, { "GB", GIB },
-    { "G", GIB },          { "MiB", MIB },       { "MB", MIB },       { "M", MIB },   { "KiB", KIB },
-    { "KB", KIB },         { "K", KIB },         { "B", 1 },          { NULL, 0 },
+    { "TiB", 1024 * GIB },
+    { "TB", 1024 * GIB },
+    { "T", 1024 * GIB },
+    { "GiB", GIB },
+    { "GB", GIB },
+    { "G", GIB },
+    { "MiB", MIB },
+    { "MB", MIB },
+    { "M", MIB },
+    { "KiB", KIB },
+    { "KB", KIB },
+    { "K", KIB },
+    { "B", 1 },
+    { NULL, 0 },
 };
 
 static const struct unit time_units[] = {
-    { "h", 3600 * NS_PER_S }, { "min", 60 * NS_PER_S }, { "s", NS_PER_S }, { "ms", NS_PER_MS },
-    { "us", 1000 },           { "ns", 1 },              { NULL, 0 },
+    { "h", 3600 * NS_PER_S },
+    { "min", 60 * NS_PER_S },
+    { "s", NS_PER_S },
+    { "ms", NS_PER_MS },
+    { "us", 1000 },
+    { "ns", 1 },
+    { NULL, 0 },
 };
 
 bool parse_count(const char *text, uint64_t *count)

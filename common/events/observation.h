@@ -8,7 +8,10 @@
 #include <stdint.h>
 
 /* Residency is kept in pages of this size, whatever the machine's own. */
-enum { BASE_PAGE_SHIFT = 12, BASE_PAGE_SIZE = 1 << BASE_PAGE_SHIFT };
+enum {
+    BASE_PAGE_SHIFT = 12,
+    BASE_PAGE_SIZE = 1 << BASE_PAGE_SHIFT
+};
 
 struct mapping {
     uint64_t start, end;
@@ -54,7 +57,9 @@ enum observation_kind {
 };
 
 /* The `stream` of lost mapping and process events. */
-enum { LOSS_OF_OBSERVATIONS = -1 };
+enum {
+    LOSS_OF_OBSERVATIONS = -1
+};
 
 struct observation {
     enum observation_kind kind;

@@ -165,7 +165,8 @@ static void decode_sample(const struct perf_event_attr *attr, struct cursor *cur
     const union perf_mem_data_src source = { .val = value[COLUMN_DATA_SOURCE] };
 
     if (source.mem_op & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE))
-        value[COLUMN_OPERATION] = source.mem_op & PERF_MEM_OP_LOAD ? OPERATION_LOAD : OPERATION_STORE;
+        value[COLUMN_OPERATION] =
+            source.mem_op & PERF_MEM_OP_LOAD ? OPERATION_LOAD : OPERATION_STORE;
 }
 
 static bool decode_mapping(struct perf_event_header header, struct cursor *cursor,

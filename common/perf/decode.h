@@ -8,7 +8,9 @@
 #include "common/events/samples.h"
 
 /* PERF_FORMAT_LOST, which the headers of kernels before 6.0 lack. */
-enum { READ_FORMAT_LOST = 1U << 4 };
+enum {
+    READ_FORMAT_LOST = 1U << 4
+};
 
 struct perf_sample {
     struct sample sample;
@@ -17,7 +19,13 @@ struct perf_sample {
 };
 
 struct perf_event {
-    enum { EVENT_OTHER, EVENT_SAMPLE, EVENT_OBSERVATION, EVENT_THROTTLE, EVENT_MALFORMED } kind;
+    enum {
+        EVENT_OTHER,
+        EVENT_SAMPLE,
+        EVENT_OBSERVATION,
+        EVENT_THROTTLE,
+        EVENT_MALFORMED
+    } kind;
     union {
         struct perf_sample sample;
         struct observation observation; /* owns nothing */

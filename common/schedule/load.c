@@ -11,7 +11,11 @@
 #define SEPARATORS " \t\r\n"
 #define MAX_OFFSET (UINT64_C(1) << 56)
 
-enum { MAX_LINE_BYTES = 16384, MAX_WORDS = 16, MAX_TITLE_LINES = 20 };
+enum {
+    MAX_LINE_BYTES = 16384,
+    MAX_WORDS = 16,
+    MAX_TITLE_LINES = 20
+};
 
 struct parser {
     struct schedule *schedule;
@@ -94,7 +98,8 @@ static int parse_setting(struct parser *parser)
     if (parser->nr_words != 2)
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "'%s' takes exactly one word", key);
     if (schedule->steps->len)
-        return diag_set(parser->diag, -EINVAL, "move it up", "'%s' comes after the first step", key);
+        return diag_set(parser->diag, -EINVAL, "move it up", "'%s' comes after the first step",
+                        key);
     return valid ? 0 : bad_value(parser, key, value, FORMAT_HINT);
 }
 
@@ -156,7 +161,8 @@ static int parse_step(struct parser *parser)
     const struct schedule_step *last =
         steps->len ? &g_array_index(steps, struct schedule_step, steps->len - 1) : NULL;
     struct schedule_step step = {
-        NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, parser->schedule->ranges->len,
+        NOT_STAMPED, NOT_STAMPED, NOT_STAMPED,
+        NOT_STAMPED, NOT_STAMPED, parser->schedule->ranges->len,
     };
 
     for (size_t i = 1; i < parser->nr_words; i++) {
@@ -249,7 +255,8 @@ static int parse_line(struct parser *parser, char *line)
     if (!parser->begun) /* a title, or a byte order mark, may come first */
         return strcasestr(keyword, "pact-schedule") ? parse_signature(parser) : 0;
     if (parser->ended)
-        return diag_set(parser->diag, -EINVAL, "move it above 'end'", "'%s' follows 'end'", keyword);
+        return diag_set(parser->diag, -EINVAL, "move it above 'end'", "'%s' follows 'end'",
+                        keyword);
     if (verb >= 0)
         return parse_range(parser, (enum verb)verb);
     if (is(keyword, "step"))

@@ -57,7 +57,8 @@ static void append_step(GString *text, const struct schedule *schedule, uint32_t
     append_stamp(text, "touches", step->touches, "");
     g_string_append_c(text, '\n');
     for (uint32_t i = step->first_range; i < schedule_step_end(schedule, index); i++) {
-        const struct schedule_range *range = &g_array_index(schedule->ranges, struct schedule_range, i);
+        const struct schedule_range *range =
+            &g_array_index(schedule->ranges, struct schedule_range, i);
 
         g_string_append_printf(text, "%s %u %s0x%" PRIx64 " 0x%" PRIx64 "\n",
                                verb_names[range->verb], range->region, range->offset < 0 ? "-" : "",

@@ -5,7 +5,9 @@
 #include "common/base/diag.h"
 #include "common/space/regions.h"
 
-enum { SCHEDULE_VERSION = 1 };
+enum {
+    SCHEDULE_VERSION = 1
+};
 
 #define NOT_STAMPED UINT64_MAX
 
@@ -32,8 +34,8 @@ struct schedule_range {
 };
 
 struct schedule_step {
-    uint64_t wall_ns;           /* since the program began */
-    uint64_t cpu_ns;            /* this and the rest may be NOT_STAMPED */
+    uint64_t wall_ns; /* since the program began */
+    uint64_t cpu_ns;  /* this and the rest may be NOT_STAMPED */
     uint64_t instructions;
     uint64_t mappings, touches; /* how many such events came before it */
     uint32_t first_range;       /* its ranges run up to the next step's first */

@@ -263,7 +263,8 @@ void regions_inherit(struct regions *regions, const struct regions *parent, uint
 {
     for (guint i = 0; i < parent->all->len; i++)
         add_region(regions, parent->all->pdata[i], time);
-    for (GTreeNode *node = g_tree_node_first(parent->extents); node; node = g_tree_node_next(node)) {
+    for (GTreeNode *node = g_tree_node_first(parent->extents); node;
+         node = g_tree_node_next(node)) {
         const struct extent *extent = g_tree_node_value(node);
 
         insert_extent(regions, extent->mapping, regions->all->pdata[extent->region->index]);

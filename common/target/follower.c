@@ -19,7 +19,9 @@
 #define STRAGGLER_NS UINT64_C(200000)
 
 /* The pause after a scan, in multiples of its cost: scans take 2% of one CPU at most. */
-enum { SCAN_REST = 50 };
+enum {
+    SCAN_REST = 50
+};
 
 struct scan_state {
     uint64_t digest, reported; /* of the last scan that was reported, and its time */
@@ -39,8 +41,13 @@ int follower_open(struct follower *follower, int32_t pid, const struct event_req
     };
     /* The count includes kernel time: exclusion only affects a clock's samples. */
     const struct perf_event_attr cpu_clock = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .exclude_kernel = 1,
-        .exclude_hv = 1, .inherit = 1, .disabled = 1, .enable_on_exec = 1,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+        .inherit = 1,
+        .disabled = 1,
+        .enable_on_exec = 1,
     };
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(own));
 

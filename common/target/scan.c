@@ -16,7 +16,9 @@
 #define PAGEMAP_FILE (UINT64_C(1) << 61)
 #define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 
-enum { SLICE_PAGES = 8192 };
+enum {
+    SLICE_PAGES = 8192
+};
 
 /* The PAGEMAP_SCAN request of Linux 6.7, which older headers lack. */
 struct page_search {
@@ -163,7 +165,8 @@ int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause
     walk->pagemap = pagemap;
     walk->tid = tid;
     for (guint i = 0; i < scan->mappings->len && !err; i++)
-        err = scan_mapping(walk, &g_array_index(scan->mappings, struct mapping, i), scan->runs, pause);
+        err = scan_mapping(walk, &g_array_index(scan->mappings, struct mapping, i), scan->runs,
+                           pause);
     close(pagemap);
     return err;
 }

@@ -7,7 +7,11 @@
 
 #include "common/base/diag.h"
 
-enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum {
+    EXIT_OWN_FAILURE = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127
+};
 
 enum workload_state {
     WORKLOAD_RUNNING,
@@ -18,8 +22,8 @@ enum workload_state {
 
 struct workload {
     int32_t pid;
-    int events; /* readable when workload_check has news */
-    int status; /* to exit with */
+    int events;           /* readable when workload_check has news */
+    int status;           /* to exit with */
     uint64_t largest_rss; /* the peak of its largest process, in bytes, once that has exited */
     enum workload_state state;
     bool failed_to_start;

@@ -8,7 +8,9 @@ _Static_assert(sizeof(struct block_head) == 44 && sizeof(struct block_part) == 1
 static const uint32_t skippable_magic = 0x184d2a5a;
 static const char sync_marker[8] = { '\x89', 'P', 'A', 'C', 'T', '\r', '\n', '\x1a' };
 
-enum { SYNC_AT = offsetof(struct block_head, sync) };
+enum {
+    SYNC_AT = offsetof(struct block_head, sync)
+};
 
 /* All of the descriptor but the checksum that ends it. */
 static size_t checked_size(const struct block *block)

@@ -13,15 +13,28 @@ enum {
     MAX_PARTS = 255,
 };
 
-enum block_kind { BLOCK_HEADER, BLOCK_CHUNK, BLOCK_INDEX };
+enum block_kind {
+    BLOCK_HEADER,
+    BLOCK_CHUNK,
+    BLOCK_INDEX
+};
 
 /* Ids below this are an enum column. */
-enum { PART_JSON = 128 };
+enum {
+    PART_JSON = 128
+};
 
 /* Of a block or a part: a reader that does not know it must refuse the trace. */
-enum { FLAG_REQUIRED = 1 };
+enum {
+    FLAG_REQUIRED = 1
+};
 
-enum encoding { ENCODING_TEXT, ENCODING_CONSTANT, ENCODING_PLANES, ENCODING_DELTA_PLANES };
+enum encoding {
+    ENCODING_TEXT,
+    ENCODING_CONSTANT,
+    ENCODING_PLANES,
+    ENCODING_DELTA_PLANES
+};
 
 /* Both layouts are the file's own, little-endian. */
 struct __attribute__((packed)) block_part {

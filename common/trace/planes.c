@@ -28,7 +28,9 @@ void planes_encode(const uint64_t *values, size_t count, bool as_deltas, struct 
     }
     part->base = base;
     part->width = bits ? (uint8_t)(8 - __builtin_clzll(bits) / 8) : 0;
-    part->encoding = !bits ? ENCODING_CONSTANT : as_deltas ? ENCODING_DELTA_PLANES : ENCODING_PLANES;
+    part->encoding = !bits       ? ENCODING_CONSTANT
+                     : as_deltas ? ENCODING_DELTA_PLANES
+                                 : ENCODING_PLANES;
 }
 
 void planes_decode(const struct block_part *part, const uint8_t *planes, size_t count,

@@ -10,7 +10,9 @@
 #define UPGRADE "read it with a newer pact"
 
 /* Besides 0 and -errno: this block cannot be used, but the next may. */
-enum { DAMAGED = 1 };
+enum {
+    DAMAGED = 1
+};
 
 struct reader {
     struct file_bytes file;
@@ -153,7 +155,8 @@ static int read_observations(struct reader *reader, const struct block_head *hea
         if (!newline)
             return DAMAGED;
 
-        const enum record_result result = record_parse(line, (size_t)(newline - line), &observation);
+        const enum record_result result =
+            record_parse(line, (size_t)(newline - line), &observation);
 
         line = newline + 1;
         if (result == RECORD_UNKNOWN_BUT_REQUIRED)

@@ -8,7 +8,12 @@
 /* Appends one line. */
 void record_append(GString *lines, const struct observation *observation);
 
-enum record_result { RECORD_READ, RECORD_SKIPPED, RECORD_UNKNOWN_BUT_REQUIRED, RECORD_MALFORMED };
+enum record_result {
+    RECORD_READ,
+    RECORD_SKIPPED,
+    RECORD_UNKNOWN_BUT_REQUIRED,
+    RECORD_MALFORMED
+};
 
 /* Fills `observation` from one line, if the result is RECORD_READ. */
 enum record_result record_parse(const char *line, size_t length, struct observation *observation);

@@ -8,7 +8,11 @@
 #include "common/trace/planes.h"
 #include "common/trace/records.h"
 
-enum { CHUNK_SAMPLES = 1 << 16, CHUNK_TEXT_BYTES = 1 << 22, COMPRESSION_LEVEL = 3 };
+enum {
+    CHUNK_SAMPLES = 1 << 16,
+    CHUNK_TEXT_BYTES = 1 << 22,
+    COMPRESSION_LEVEL = 3
+};
 
 #define DELTA_COLUMNS (COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_IP))
 
@@ -36,9 +40,9 @@ static void add_part(struct trace_writer *writer, struct block_part part, const 
     const guint at = writer->frames->len;
 
     if (size > MAX_PART_BYTES) {
-        writer->error = diag_set(writer->diag, -EFBIG, "record a smaller part of the workload",
-                                 "one observation exceeds the trace's limit of %d MiB",
-                                 MAX_PART_BYTES >> 20);
+        writer->error =
+            diag_set(writer->diag, -EFBIG, "record a smaller part of the workload",
+                     "one observation exceeds the trace's limit of %d MiB", MAX_PART_BYTES >> 20);
         return;
     }
     if (part.encoding != ENCODING_CONSTANT) {
@@ -46,7 +50,8 @@ static void add_part(struct trace_writer *writer, struct block_part part, const 
 
         g_byte_array_set_size(writer->frames, at + (guint)room);
 
-        const size_t stored = ZSTD_compress2(writer->zstd, writer->frames->data + at, room, data, size);
+        const size_t stored =
+            ZSTD_compress2(writer->zstd, writer->frames->data + at, room, data, size);
 
         if (ZSTD_isError(stored)) {
             writer->error = diag_set(writer->diag, -ENOMEM, NULL, "cannot compress: %s",

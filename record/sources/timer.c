@@ -34,7 +34,8 @@ static int create(const struct source_request *request, struct source_plan *plan
         .exclude_kernel = 1,
         .exclude_hv = 1,
     };
-    plan->columns |= COLUMN_BIT(COLUMN_IP) | COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_ORIGIN);
+    plan->columns |=
+        COLUMN_BIT(COLUMN_IP) | COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_ORIGIN);
     *state = workload_code_new();
     return 0;
 }

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 /* Read on each side of the instruction, for code that has no file. */
-enum { WINDOW_BYTES = 256 };
+enum {
+    WINDOW_BYTES = 256
+};
 
 struct code_file {
     const char *name; /* with the inode, the key */
@@ -108,8 +110,8 @@ struct code *workload_code_at(struct workload_code *cache, const struct space *s
         return NULL;
 
     const struct mapping *mapping = &extent->mapping;
-    const bool is_fixed = mapping_has_file(mapping) && !mapping->shared &&
-                          !(mapping->protection & PROT_WRITE);
+    const bool is_fixed =
+        mapping_has_file(mapping) && !mapping->shared && !(mapping->protection & PROT_WRITE);
     struct code *code = is_fixed ? code_of_file(cache, space, mapping) : NULL;
 
     if (code) {

@@ -1,7 +1,11 @@
 /* chase [ROUNDS] - a pointer chase and a stream with equal access counts; prints their times. */
 #include "tests/workloads/workload.h"
 
-enum { BYTES = 128 * MEBIBYTE, LINE = 64, LINES = BYTES / LINE };
+enum {
+    BYTES = 128 * MEBIBYTE,
+    LINE = 64,
+    LINES = BYTES / LINE
+};
 
 struct link {
     struct link *next;

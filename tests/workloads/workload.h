@@ -9,7 +9,10 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum { PAGE = 4096, MEBIBYTE = 1 << 20 };
+enum {
+    PAGE = 4096,
+    MEBIBYTE = 1 << 20
+};
 
 static inline double cpu_seconds(void)
 {
