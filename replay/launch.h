@@ -1,0 +1,29 @@
+/* replay/launch.h - the nodes of a replay, and the conditions under which its workload starts. */
+#ifndef REPLAY_LAUNCH_H
+#define REPLAY_LAUNCH_H
+
+#include "common/numa/tiers.h"
+
+struct launch_request {
+    const char *fast_list, *slow_list; /* NULL to have a node chosen */
+    bool dry_run;
+};
+
+/* Starts zeroed. */
+struct launch {
+    struct tiers tiers; /* in a dry run, the rehearsal's nodes and no CPUs */
+    bool no_huge_pages;
+    struct bitmask *slow_nodes; /* NULL to leave the memory policy alone */
+    struct bitmask *cpus;       /* NULL to leave the affinity alone */
+};
+
+/* Returns 0, or -errno with diag filled. Call launch_release in either case. */
+int launch_plan(struct launch *launch, const struct launch_request *request, uint64_t page_size,
+                struct diag *diag);
+
+/* A workload_setup, whose context is the launch. */
+int launch_apply(const void *context);
+
+void launch_release(struct launch *launch);
+
+#endif

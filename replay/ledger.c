@@ -1,0 +1,444 @@
+#include "replay/ledger.h"
+
+#include <errno.h>
+
+#include "replay/queue.h"
+
+enum {
+    NOTHING_PENDING = NR_VERBS,
+    BYTES_PER_PAGE = 128 /* an upper bound, with its indices and queues */
+};
+
+struct page {
+    uint64_t address; /* while it holds a place */
+    uint8_t pending;  /* a verb, or NOTHING_PENDING */
+    uint8_t obstacle; /* the outcome that the pending move would end in now */
+    bool wanted;      /* on the fast tier, by the latest line */
+    bool held;        /* it has a place */
+    bool promoted;    /* and did not merely turn out to be there */
+};
+
+/* A page may have stopped belonging in a queue by the time that it comes out. */
+enum queue_name {
+    DEMOTIONS,
+    PROMOTIONS,
+    WAITING, /* promotions for ledger_retry */
+    SPARE,   /* held and unwanted: to be evicted when room is needed */
+    STUCK,   /* the same, but left alone until ledger_retry */
+    NR_QUEUES
+};
+
+struct ledger {
+    const struct schedule *schedule;
+    struct matcher *matcher;
+    struct mover *mover;
+    struct tally *tally;
+
+    struct page_index index;  /* (region, offset) */
+    GArray *pages;            /* struct page, by that index */
+    struct page_index frames; /* (space, page number) */
+    GArray *holders;          /* uint32_t by frame: the last page to take a place for it */
+    struct queue queues[NR_QUEUES];
+    uint64_t nr_places, nr_held;
+    uint64_t nr_endings; /* the matcher's, when places were last taken from the dead */
+    uint32_t batch_pages;
+    uint32_t nr_entered;
+};
+
+struct batch {
+    uint32_t count;
+    uint32_t ids[CALL_PAGES];
+    struct move moves[CALL_PAGES];
+};
+
+static const struct schedule_range *range_at(const struct schedule *schedule, uint32_t index)
+{
+    return &g_array_index(schedule->ranges, struct schedule_range, index);
+}
+
+int ledger_check(const struct schedule *schedule, uint64_t memory, struct diag *diag)
+{
+    g_autofree struct reach {
+        int64_t low, high;
+        uint64_t named;
+    } *reaches = g_new0(struct reach, schedule->regions->len + 1);
+    uint64_t nr_pages = 0;
+
+    for (uint32_t i = 0; i < schedule->ranges->len; i++) {
+        const struct schedule_range *range = range_at(schedule, i);
+        struct reach *reach = &reaches[range->region];
+
+        reach->low = MIN(reach->low, range->offset);
+        reach->high = MAX(reach->high, range->offset + (int64_t)range->length);
+        reach->named += range->length / schedule->page_size;
+    }
+    for (uint32_t i = 0; i < schedule->regions->len; i++)
+        nr_pages +=
+            MIN(reaches[i].named, (uint64_t)(reaches[i].high - reaches[i].low) / BASE_PAGE_SIZE);
+    if (nr_pages <= MIN(MAX_INDEXED, memory / BYTES_PER_PAGE))
+        return 0;
+    return diag_set(diag, -E2BIG, "make one with larger pages: pact-analyze --page-size 2M",
+                    "the schedule names up to %s pages, too many for this machine's memory",
+                    format_count(nr_pages).text);
+}
+
+struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct tally *tally)
+{
+    const struct schedule *schedule = matcher->schedule;
+    struct ledger *ledger = g_new(struct ledger, 1);
+
+    *ledger = (struct ledger){
+        .schedule = schedule,
+        .matcher = matcher,
+        .mover = mover,
+        .tally = tally,
+        .pages = g_array_new(FALSE, TRUE, sizeof(struct page)),
+        .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .nr_places = schedule->capacity / schedule->page_size,
+        .batch_pages = (uint32_t)MAX(CALL_PAGES / (schedule->page_size / BASE_PAGE_SIZE), 1),
+    };
+    for (int i = 0; i < NR_QUEUES; i++)
+        queue_init(&ledger->queues[i]);
+    *tally = (struct tally){ 0 };
+    for (uint32_t i = 0; i < schedule->ranges->len; i++) {
+        const struct schedule_range *range = range_at(schedule, i);
+
+        if (range->verb != VERB_FREE)
+            tally->planned[range->verb] += range->length / schedule->page_size;
+    }
+    return ledger;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    if (!ledger)
+        return;
+    for (int i = 0; i < NR_QUEUES; i++)
+        queue_release(&ledger->queues[i]);
+    page_index_release(&ledger->index);
+    page_index_release(&ledger->frames);
+    g_array_unref(ledger->pages);
+    g_array_unref(ledger->holders);
+    g_free(ledger);
+}
+
+static struct page *page_at(const struct ledger *ledger, uint32_t id)
+{
+    return &g_array_index(ledger->pages, struct page, id);
+}
+
+static void end_move(struct ledger *ledger, struct page *page, enum outcome outcome)
+{
+    if (page->pending != NOTHING_PENDING)
+        ledger->tally->ended[page->pending][outcome]++;
+    page->pending = NOTHING_PENDING;
+}
+
+static void give_up_place(struct ledger *ledger, struct page *page)
+{
+    ledger->nr_held -= page->held;
+    page->held = page->promoted = false;
+}
+
+static void take_place(struct ledger *ledger, uint32_t id, const struct move *move)
+{
+    const uint32_t frame =
+        page_index_intern(&ledger->frames, move->task.space, move->address / BASE_PAGE_SIZE);
+    struct page *page = page_at(ledger, id);
+
+    if (frame == ledger->holders->len)
+        g_array_append_val(ledger->holders, id);
+
+    uint32_t *holder = &g_array_index(ledger->holders, uint32_t, frame);
+    struct page *former = page_at(ledger, *holder);
+
+    /* Another region has had this address: evicting its page would demote this one. */
+    if (former != page && former->held && former->address == move->address) {
+        page->promoted |= former->promoted;
+        give_up_place(ledger, former);
+    }
+    *holder = id;
+    ledger->nr_held += !page->held;
+    page->held = true;
+    page->promoted |= move->nr_moved > 0;
+    page->address = move->address;
+    ledger->tally->peak_places = MAX(ledger->tally->peak_places, ledger->nr_held);
+}
+
+static void enter_page(struct ledger *ledger, enum verb verb, uint32_t region, int64_t offset)
+{
+    const uint32_t id = page_index_intern(&ledger->index, region, (uint64_t)offset);
+
+    if (id == ledger->pages->len)
+        g_array_append_vals(ledger->pages, &(struct page){ .pending = NOTHING_PENDING }, 1);
+
+    struct page *page = page_at(ledger, id);
+
+    end_move(ledger, page, page->obstacle);
+    page->wanted = verb == VERB_START || verb == VERB_FAST;
+    page->obstacle = OUTCOME_SUPERSEDED;
+    if (verb != VERB_FREE) {
+        page->pending = (uint8_t)verb;
+        queue_push(&ledger->queues[page->wanted ? PROMOTIONS : DEMOTIONS], id);
+    } else if (page->held) {
+        queue_push(&ledger->queues[SPARE], id);
+    }
+}
+
+void ledger_enter(struct ledger *ledger, uint32_t step)
+{
+    const struct schedule *schedule = ledger->schedule;
+
+    for (uint32_t i = g_array_index(schedule->steps, struct schedule_step, step).first_range;
+         i < schedule_step_end(schedule, step); i++) {
+        const struct schedule_range *range = range_at(schedule, i);
+
+        for (uint64_t at = 0; at < range->length; at += schedule->page_size)
+            enter_page(ledger, range->verb, range->region, range->offset + (int64_t)at);
+        ledger->nr_entered = i + 1;
+    }
+}
+
+/* Adds a page to the batch if it can be found. One that holds a place is where it took it. */
+static enum location add_page(struct ledger *ledger, struct batch *batch, uint32_t id)
+{
+    const struct page *page = page_at(ledger, id);
+    const uint32_t region = ledger->index.owner[id];
+    struct move *move = &batch->moves[batch->count];
+    enum location location;
+
+    if (page->held && !page->wanted)
+        location =
+            matcher_task(ledger->matcher, region, &move->task) ? LOCATION_FOUND : LOCATION_EXITED;
+    else
+        location = matcher_locate(ledger->matcher, region, (int64_t)ledger->index.number[id],
+                                  &move->task, &move->address);
+    if (page->held)
+        move->address = page->address;
+    if (location == LOCATION_FOUND)
+        batch->ids[batch->count++] = id;
+    return location;
+}
+
+static enum outcome outcome_of(enum location location)
+{
+    if (location == LOCATION_UNMATCHED)
+        return OUTCOME_UNMATCHED;
+    return location == LOCATION_UNMAPPED ? OUTCOME_NEVER_RESIDENT : OUTCOME_EXITED;
+}
+
+/*
+ * Demotes up to `limit` pages of a queue. None waits for its region or its first touch: whatever
+ * is born later is born slow.
+ */
+static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t limit)
+{
+    uint64_t *bytes =
+        from == SPARE ? &ledger->tally->evicted_bytes : &ledger->tally->moved_bytes[VERB_SLOW];
+    struct batch batch;
+    uint32_t id;
+
+    batch.count = 0;
+    while (batch.count < MIN(limit, ledger->batch_pages) && queue_pop(&ledger->queues[from], &id)) {
+        struct page *page = page_at(ledger, id);
+
+        if (from == SPARE ? page->wanted || !page->held : page->pending != VERB_SLOW)
+            continue;
+
+        const enum location location = add_page(ledger, &batch, id);
+
+        if (location != LOCATION_FOUND) {
+            end_move(ledger, page, outcome_of(location));
+            give_up_place(ledger, page);
+            limit -= from == SPARE;
+        }
+    }
+    mover_move(ledger->mover, TO_SLOW, batch.moves, batch.count);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        const struct move *move = &batch.moves[i];
+        struct page *page = page_at(ledger, batch.ids[i]);
+
+        *bytes += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
+        end_move(ledger, page, move->outcome);
+        if (move->nr_fast && page->promoted)
+            queue_push(&ledger->queues[STUCK], batch.ids[i]);
+        else
+            give_up_place(ledger, page);
+    }
+}
+
+static uint64_t room(const struct ledger *ledger)
+{
+    return ledger->nr_places - ledger->nr_held;
+}
+
+static void take_places_of_the_dead(struct ledger *ledger)
+{
+    struct task task;
+
+    if (ledger->nr_endings == ledger->matcher->nr_endings)
+        return;
+    ledger->nr_endings = ledger->matcher->nr_endings;
+    for (uint32_t id = 0; id < ledger->pages->len; id++)
+        if (page_at(ledger, id)->held &&
+            !matcher_task(ledger->matcher, ledger->index.owner[id], &task))
+            give_up_place(ledger, page_at(ledger, id));
+}
+
+static void make_room(struct ledger *ledger, uint64_t needed)
+{
+    if (room(ledger) < needed)
+        take_places_of_the_dead(ledger);
+    while (room(ledger) < needed && !queue_is_empty(&ledger->queues[SPARE]))
+        demote_batch(ledger, SPARE, needed - room(ledger));
+}
+
+/* Ends a promotion, or has it wait if time may help. */
+static void settle_promotion(struct ledger *ledger, uint32_t id, enum outcome outcome)
+{
+    struct page *page = page_at(ledger, id);
+
+    if (outcome == OUTCOME_UNMATCHED || outcome == OUTCOME_NEVER_RESIDENT ||
+        outcome == OUTCOME_OVER_CAPACITY) {
+        page->obstacle = (uint8_t)outcome;
+        queue_push(&ledger->queues[WAITING], id);
+    } else {
+        const bool waited_in_vain =
+            outcome == OUTCOME_EXITED && page->obstacle != OUTCOME_SUPERSEDED;
+
+        end_move(ledger, page, waited_in_vain ? page->obstacle : outcome);
+    }
+}
+
+static bool is_resident(const struct move *surveyed)
+{
+    return surveyed->outcome == OUTCOME_MOVED || surveyed->outcome == OUTCOME_ALREADY_THERE;
+}
+
+/* Leaves in the batch only pages that are resident and have a place to go to. */
+static void admit(struct ledger *ledger, struct batch *batch)
+{
+    uint64_t needed = 0;
+    uint32_t nr_admitted = 0;
+
+    mover_survey(ledger->mover, batch->moves, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++)
+        needed += is_resident(&batch->moves[i]) && !page_at(ledger, batch->ids[i])->held;
+    make_room(ledger, needed);
+
+    uint64_t left = room(ledger);
+
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const bool held = page_at(ledger, batch->ids[i])->held;
+
+        if (!is_resident(&batch->moves[i])) {
+            settle_promotion(ledger, batch->ids[i], batch->moves[i].outcome);
+        } else if (!held && !left) {
+            settle_promotion(ledger, batch->ids[i], OUTCOME_OVER_CAPACITY);
+        } else {
+            left -= !held;
+            batch->ids[nr_admitted] = batch->ids[i];
+            batch->moves[nr_admitted++] = batch->moves[i];
+        }
+    }
+    batch->count = nr_admitted;
+}
+
+static void promote_batch(struct ledger *ledger)
+{
+    struct batch batch;
+    uint32_t id;
+
+    batch.count = 0;
+    while (batch.count < ledger->batch_pages && queue_pop(&ledger->queues[PROMOTIONS], &id)) {
+        if (!page_at(ledger, id)->wanted || page_at(ledger, id)->pending == NOTHING_PENDING)
+            continue;
+
+        const enum location location = add_page(ledger, &batch, id);
+
+        if (location != LOCATION_FOUND)
+            settle_promotion(ledger, id, outcome_of(location));
+    }
+    if (room(ledger) < batch.count)
+        admit(ledger, &batch);
+    mover_move(ledger->mover, TO_FAST, batch.moves, batch.count);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        const struct move *move = &batch.moves[i];
+
+        ledger->tally->moved_bytes[page_at(ledger, batch.ids[i])->pending] +=
+            (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
+        if (move->nr_fast)
+            take_place(ledger, batch.ids[i], move);
+        settle_promotion(ledger, batch.ids[i], move->outcome);
+    }
+}
+
+void ledger_apply(struct ledger *ledger)
+{
+    while (!queue_is_empty(&ledger->queues[DEMOTIONS]))
+        demote_batch(ledger, DEMOTIONS, UINT64_MAX);
+    while (!queue_is_empty(&ledger->queues[PROMOTIONS]))
+        promote_batch(ledger);
+}
+
+bool ledger_is_waiting(const struct ledger *ledger)
+{
+    return !queue_is_empty(&ledger->queues[WAITING]);
+}
+
+void ledger_retry(struct ledger *ledger)
+{
+    queue_take_all(&ledger->queues[SPARE], &ledger->queues[STUCK]);
+    queue_take_all(&ledger->queues[PROMOTIONS], &ledger->queues[WAITING]);
+    ledger_apply(ledger);
+}
+
+void ledger_refill(struct ledger *ledger)
+{
+    struct batch batch;
+
+    for (uint32_t id = 0; id < ledger->pages->len;) {
+        for (batch.count = 0; batch.count < ledger->batch_pages && id < ledger->pages->len; id++) {
+            const struct page *page = page_at(ledger, id);
+
+            if (page->held && page->wanted && page->pending == NOTHING_PENDING)
+                add_page(ledger, &batch, id);
+        }
+        mover_move(ledger->mover, TO_FAST, batch.moves, batch.count);
+        for (uint32_t i = 0; i < batch.count; i++) {
+            ledger->tally->refilled_bytes += (uint64_t)batch.moves[i].nr_moved * BASE_PAGE_SIZE;
+            page_at(ledger, batch.ids[i])->promoted |= batch.moves[i].nr_moved > 0;
+        }
+    }
+}
+
+void ledger_list_file_pages(const struct ledger *ledger, struct page_index *list)
+{
+    for (uint32_t id = 0; id < ledger->pages->len; id++) {
+        const struct page *page = page_at(ledger, id);
+        const uint32_t region = ledger->index.owner[id];
+        const struct schedule_region *named =
+            &g_array_index(ledger->schedule->regions, struct schedule_region, region);
+
+        if (!page->promoted || named->identity.kind != REGION_FILE)
+            continue;
+        for (uint64_t at = 0; at < ledger->schedule->page_size; at += BASE_PAGE_SIZE)
+            page_index_intern(list, ledger->matcher->matches[region].space,
+                              (page->address + at) / BASE_PAGE_SIZE);
+    }
+}
+
+void ledger_finish(struct ledger *ledger)
+{
+    const struct schedule *schedule = ledger->schedule;
+
+    for (uint32_t id = 0; id < ledger->pages->len; id++)
+        end_move(ledger, page_at(ledger, id), page_at(ledger, id)->obstacle);
+    for (; ledger->nr_entered < schedule->ranges->len; ledger->nr_entered++) {
+        const struct schedule_range *range = range_at(schedule, ledger->nr_entered);
+
+        if (range->verb != VERB_FREE)
+            ledger->tally->ended[range->verb][OUTCOME_NOT_REACHED] +=
+                range->length / schedule->page_size;
+    }
+}

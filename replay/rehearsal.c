@@ -1,0 +1,89 @@
+#include "replay/rehearsal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/events/observation.h"
+
+#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
+
+enum {
+    GROUP_PAGES = 64
+};
+
+/* Reads each address's pagemap entry, a run of neighbours at a time. Returns 0 or -errno. */
+static int read_entries(uint32_t tid, size_t count, const uint64_t *addresses, uint64_t *entries)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/pagemap", tid);
+    const int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    int err = 0;
+
+    if (pagemap < 0)
+        return errno == ENOENT || errno == ESRCH ? -ESRCH : -EPERM;
+    for (size_t first = 0, end = 1; first < count && !err; first = end++) {
+        while (end < count && addresses[end] == addresses[end - 1] + BASE_PAGE_SIZE)
+            end++;
+
+        const size_t size = (end - first) * sizeof(*entries);
+        const off_t at = (off_t)(addresses[first] / BASE_PAGE_SIZE * sizeof(*entries));
+
+        if (pread(pagemap, entries + first, size, at) != (ssize_t)size)
+            err = -ESRCH;
+    }
+    close(pagemap);
+    return err;
+}
+
+static uint64_t *group_of(struct rehearsal *rehearsal, struct task task, uint64_t page)
+{
+    const uint32_t group = page_index_intern(&rehearsal->groups, task.space, page / GROUP_PAGES);
+
+    if (group == rehearsal->fast->len)
+        g_array_set_size(rehearsal->fast, group + 1);
+    return &g_array_index(rehearsal->fast, uint64_t, group);
+}
+
+static int64_t pretend(void *context, struct task task, size_t count, const uint64_t *addresses,
+                       const int32_t *nodes, int32_t *status)
+{
+    g_autofree uint64_t *entries = g_new0(uint64_t, count);
+    /* Only a real query tells the zero page from a shared one; a container may forbid it. */
+    const bool queried = live_kernel.move_pages(NULL, task, count, addresses, NULL, status) == 0;
+    const int err = read_entries(task.tid, count, addresses, entries);
+
+    for (size_t i = 0; i < count && !err; i++) {
+        const uint64_t page = addresses[i] / BASE_PAGE_SIZE;
+        const uint64_t bit = UINT64_C(1) << (page % GROUP_PAGES);
+        uint64_t *fast = group_of(context, task, page);
+
+        if (!(entries[i] & PAGEMAP_PRESENT) || (queried && status[i] < 0)) {
+            *fast &= ~bit;
+            status[i] = -ENOENT;
+        } else if (!nodes) {
+            status[i] = *fast & bit ? REHEARSAL_FAST_NODE : REHEARSAL_SLOW_NODE;
+        } else if (!(entries[i] & PAGEMAP_EXCLUSIVE)) {
+            status[i] = -EACCES;
+        } else {
+            *fast = nodes[i] == REHEARSAL_FAST_NODE ? *fast | bit : *fast & ~bit;
+            status[i] = nodes[i];
+        }
+    }
+    /* The real query's answers name real nodes, which the caller must not see. */
+    for (size_t i = 0; i < count && err; i++)
+        status[i] = err;
+    return err;
+}
+
+struct kernel rehearsal_kernel(struct rehearsal *rehearsal)
+{
+    rehearsal->fast = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    return (struct kernel){ pretend, rehearsal };
+}
+
+void rehearsal_release(struct rehearsal *rehearsal)
+{
+    page_index_release(&rehearsal->groups);
+    g_clear_pointer(&rehearsal->fast, g_array_unref);
+}

@@ -1,0 +1,159 @@
+#include "replay/report.h"
+
+#define LINE "  %-11s "
+
+static void warn_of_unmatched(const struct result *result, struct diag *diag)
+{
+    g_autofree uint64_t *planned = result_planned_by_region(result);
+    const struct schedule_region *worst = NULL;
+    uint64_t most = 0, sum = 0;
+
+    for (uint32_t i = 0; i < result->schedule->regions->len; i++) {
+        if (result->matches[i].quality >= MATCH_SIMILAR)
+            continue;
+        sum += planned[i];
+        if (planned[i] > most) {
+            most = planned[i];
+            worst = &g_array_index(result->schedule->regions, struct schedule_region, i);
+        }
+    }
+    /* A few small mappings differ between most runs. */
+    if (!worst || sum * 100 < result_total(result).planned)
+        return;
+    diag_warn(
+        diag,
+        "%s of the planned moves are in regions that were not found, most in process %s "
+        "(%s, %s); run the recorded command, with the same arguments and input",
+        format_percent((double)sum / (double)result_total(result).planned).text, worst->process,
+        *worst->identity.file ? worst->identity.file : region_kind_names[worst->identity.kind],
+        format_size(worst->identity.size).text);
+}
+
+void report_warn(const struct result *result, struct diag *diag)
+{
+    const struct counts total = result_total(result);
+
+    warn_of_unmatched(result, diag);
+    if (result->lost_observations)
+        diag_warn(diag, "the kernel dropped %s mapping events, so regions may be mismatched",
+                  format_count(result->lost_observations).text);
+    if (total.ended[OUTCOME_NO_MEMORY])
+        diag_warn(diag, "a node was full: free memory on it, or make a schedule with less --fast");
+    if (total.ended[OUTCOME_REFUSED])
+        diag_warn(diag,
+                  "the kernel refused moves: %s; the workload must stay the same user's, and its "
+                  "cpuset must allow both tiers",
+                  g_strerror(result->refusal));
+    if (result->peak.audit.fast_bytes > result->schedule->capacity)
+        diag_warn(diag,
+                  "the fast tier held %s more than the capacity: the slow tier may be full, or "
+                  "the workload places, remaps or copies on write its own pages",
+                  format_size(result->peak.audit.fast_bytes - result->schedule->capacity).text);
+}
+
+static void append_nodes(GString *text, const char *label, const GArray *nodes)
+{
+    g_string_append_printf(text, "%s node%s ", label, nodes->len > 1 ? "s" : "");
+    for (guint i = 0; i < nodes->len; i++)
+        g_string_append_printf(text, "%s%d", i ? "," : "", g_array_index(nodes, int32_t, i));
+}
+
+static void append_heading(GString *text, const struct result *result)
+{
+    if (result->tiers) {
+        append_nodes(text, "pact-replay: fast", result->tiers->fast);
+        append_nodes(text, ", slow", result->tiers->slow);
+    } else {
+        g_string_append(text, "pact-replay: dry run, nothing moved");
+    }
+    g_string_append_printf(text, "; capacity %s in pages of %s; ran %s\n",
+                           format_size(result->schedule->capacity).text,
+                           format_size(result->schedule->page_size).text,
+                           format_time(result->end.wall_ns).text);
+}
+
+static void append_steps(GString *text, const struct pacer *pacer)
+{
+    const char *clock = pacer->nr_taken_by_cpu == pacer->nr_taken ? "CPU"
+                        : pacer->nr_taken_by_cpu                  ? "CPU and wall"
+                                                                  : "wall";
+
+    g_string_append_printf(text, LINE "%s of %s", "steps", format_count(pacer->nr_taken).text,
+                           format_count(pacer->schedule->steps->len).text);
+    if (pacer->nr_taken)
+        g_string_append_printf(text, " by %s time, begun at most %s late", clock,
+                               format_time(pacer->largest_lag_ns).text);
+    g_string_append_c(text, '\n');
+}
+
+static void append_regions(GString *text, const struct result *result)
+{
+    const uint32_t similar = result_regions(result, MATCH_SIMILAR);
+    const uint32_t ambiguous = result_regions(result, MATCH_AMBIGUOUS);
+
+    g_string_append_printf(text, LINE "%s of %s matched", "regions",
+                           format_count(result_regions(result, MATCH_EXACT) + similar).text,
+                           format_count(result->schedule->regions->len).text);
+    if (similar)
+        g_string_append_printf(text, " (%s to a similar file)", format_count(similar).text);
+    if (ambiguous)
+        g_string_append_printf(text, ", %s ambiguous", format_count(ambiguous).text);
+    if (result->largest_shift)
+        g_string_append_printf(text, "; pages shifted up to %s, to huge-page boundaries",
+                               format_size(result->largest_shift).text);
+    g_string_append_c(text, '\n');
+}
+
+static void append_moves(GString *text, const struct result *result, enum verb verb)
+{
+    static const char *const labels[NR_MOVE_VERBS] = { "set-up", "promotions", "demotions" };
+    const struct counts counts = result_counts(result, verb);
+
+    if (!counts.planned)
+        return;
+    g_string_append_printf(text, LINE "%s planned: %s %s", labels[verb],
+                           format_count(counts.planned).text,
+                           format_count(counts.ended[OUTCOME_MOVED]).text,
+                           result->tiers ? "moved" : "would have moved");
+    for (int outcome = OUTCOME_ALREADY_THERE; outcome < NR_OUTCOMES; outcome++)
+        if (counts.ended[outcome])
+            g_string_append_printf(text, ", %s %s", format_count(counts.ended[outcome]).text,
+                                   outcome_names[outcome].phrase);
+    g_string_append_c(text, '\n');
+}
+
+static void append_audit(GString *text, const struct result *result)
+{
+    const struct audit *last = &result->last.audit;
+
+    if (!result->nr_audits) {
+        g_string_append_printf(text, LINE "unknown: the workload could not be audited\n",
+                               "fast tier");
+        return;
+    }
+    g_string_append_printf(
+        text, LINE "%s at the last audit (%s), %s at the peak; besides, %s of files\n", "fast tier",
+        format_size(last->fast_bytes).text, format_time(result->last.wall_ns).text,
+        format_size(result->peak.audit.fast_bytes).text, format_size(last->fast_file_bytes).text);
+    g_string_append_printf(text, LINE "%s at the last audit\n", "slow tier",
+                           format_size(last->slow_bytes).text);
+}
+
+char *report_text(const struct result *result)
+{
+    const struct tally *tally = &result->tally;
+    GString *text = g_string_new(NULL);
+
+    append_heading(text, result);
+    append_steps(text, &result->pacer);
+    append_regions(text, result);
+    for (int verb = 0; verb < NR_MOVE_VERBS; verb++)
+        append_moves(text, result, (enum verb)verb);
+    if (tally->evicted_bytes || tally->refilled_bytes)
+        g_string_append_printf(text, LINE "%s evicted for room, %s refilled\n", "unplanned",
+                               format_size(tally->evicted_bytes).text,
+                               format_size(tally->refilled_bytes).text);
+    if (result->tiers)
+        append_audit(text, result);
+    return g_string_free(text, FALSE);
+}

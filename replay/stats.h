@@ -1,0 +1,18 @@
+/* replay/stats.h - a replay's result as JSON; docs/replay.md lists the keys. */
+#ifndef REPLAY_STATS_H
+#define REPLAY_STATS_H
+
+#include "common/base/output.h"
+#include "replay/result.h"
+
+/*
+ * Checks that `path` can be written, before the workload runs. Only a pipe or a device stays open
+ * in `output`, so that a killed replayer leaves no file. Returns 0, or -errno with diag filled.
+ */
+int stats_prepare(struct output *output, const char *path, struct diag *diag);
+
+/* Writes a prepared file whole. Returns 0, or -errno with diag filled. */
+int stats_save(struct output *output, const char *path, const struct result *result,
+               char *const *command, struct diag *diag);
+
+#endif
