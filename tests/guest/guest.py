@@ -1,0 +1,80 @@
+"""What the guest tests share: many shell scripts in one boot, and the files that each leaves."""
+import io
+import json
+import shlex
+import subprocess
+import tarfile
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+RUN = Path(__file__).resolve().parent / "run"
+
+# Python starts slowly under emulation, so only the shell runs there.
+DRIVER = """
+for job in *; do
+    (cd "$job" && timeout 120 sh ./script >stdout 2>stderr; echo $? >status)
+done
+tar -c -- *
+"""
+
+
+def shell(*words):
+    return shlex.join(str(word) for word in words)
+
+
+@dataclass
+class Job:
+    """A script for sh, run as root in a folder of its own that holds `files` (name: text)."""
+
+    script: str
+    files: dict = field(default_factory=dict)
+
+
+@dataclass
+class Result:
+    """`files` is the job's folder afterwards (name: bytes)."""
+
+    files: dict
+
+    def text(self, name):
+        return self.files[name].decode()
+
+    def json(self, name):
+        return json.loads(self.files[name])
+
+    @property
+    def status(self):
+        return int(self.text("status"))
+
+    @property
+    def stdout(self):
+        return self.text("stdout")
+
+    @property
+    def stderr(self):
+        return self.text("stderr")
+
+
+def boot(jobs, *options):
+    """Runs the jobs (name: Job) in order, in a guest with these options of tests/guest/run.
+
+    Returns a Result for each name.
+    """
+    folders = {f"{number:03}": name for number, name in enumerate(jobs)}
+    # The guest can write to /tmp, wherever TMPDIR points.
+    with tempfile.TemporaryDirectory(prefix="pact-test-", dir="/tmp") as root:
+        Path(root).chmod(0o755)
+        for folder, name in folders.items():
+            Path(root, folder).mkdir()
+            for file, text in {**jobs[name].files, "script": jobs[name].script}.items():
+                Path(root, folder, file).write_text(text)
+        done = subprocess.run([RUN, *options, "--", "sh", "-c", DRIVER], cwd=root, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"the guest failed with {done.returncode}: {done.stderr.decode()}")
+    results = {name: Result({}) for name in jobs}
+    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            folder, _, file = member.name.partition("/")
+            results[folders[folder]].files[file] = archive.extractfile(member).read()
+    return results

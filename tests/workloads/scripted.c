@@ -1,0 +1,208 @@
+/*
+ * scripted COMMAND... - do to memory what the arguments say, and witness where it lies.
+ *
+ * Each argument is one command. SLOT is a digit that names a mapping; the rest count 4 KiB pages.
+ *
+ *   map SLOT PAGES, share SLOT PAGES   map private or shared anonymous memory
+ *   place SLOT PAGES SKEW              map private memory SKEW pages past a 2 MiB boundary
+ *   file SLOT PAGES                    map standard input
+ *   touch, read, drop or pin SLOT FIRST COUNT
+ *   unmap SLOT
+ *   await SLOT FIRST COUNT             sleep until those pages are on node 0
+ *   show SLOT                          print the pages on node 0, as [[FIRST, COUNT], ...]
+ *   maps                               print /proc/self/numa_maps
+ *   fork                               leave a child that shares every page until the end
+ *   spin MS                            compute until the process has used this much CPU time
+ *   settle MS                          sleep this long, and until the parent has had its turns
+ */
+#include <fcntl.h>
+#include <numaif.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "tests/workloads/workload.h"
+
+#define FIXED_ADDRESS UINT64_C(0x200000000000)
+
+enum {
+    NR_SLOTS = 10,
+    PARENT_TURNS = 20,
+    POLL_US = 50000,
+    MAX_POLLS = 1200
+};
+
+struct slot {
+    char *memory;
+    size_t nr_pages;
+};
+
+static void require(bool success, const char *what)
+{
+    if (!success) {
+        perror(what);
+        exit(1);
+    }
+}
+
+static void map_slot(struct slot *slot, size_t nr_pages, uint64_t address, int flags)
+{
+    const int fd = flags & MAP_ANONYMOUS ? -1 : STDIN_FILENO;
+
+    slot->memory = mmap((void *)address, nr_pages * PAGE, PROT_READ | PROT_WRITE, flags, fd, 0);
+    slot->nr_pages = nr_pages;
+    require(slot->memory != MAP_FAILED, "mmap");
+}
+
+static bool is_on_node0(const struct slot *slot, size_t page)
+{
+    void *address = slot->memory + page * PAGE;
+    int node = -1;
+
+    move_pages(0, 1, &address, NULL, &node, 0);
+    return node == 0;
+}
+
+static void await(const struct slot *slot, size_t first, size_t count)
+{
+    for (int polls = 0; count && polls < MAX_POLLS; polls++) {
+        for (; count && is_on_node0(slot, first); count--)
+            first++;
+        usleep(POLL_US);
+    }
+}
+
+static void show(const struct slot *slot)
+{
+    const char *separator = "";
+
+    putchar('[');
+    for (size_t first = 0, end = 0; first < slot->nr_pages; first = ++end) {
+        while (end < slot->nr_pages && is_on_node0(slot, end))
+            end++;
+        if (end > first) {
+            printf("%s[%zu, %zu]", separator, first, end - first);
+            separator = ", ";
+        }
+    }
+    puts("]");
+    fflush(stdout);
+}
+
+/* A pipe keeps a reference to each page until it is read, which it never is. */
+static void pin(char *start, size_t size)
+{
+    int ends[2];
+
+    require(pipe(ends) == 0 && vmsplice(ends[1], &(struct iovec){ start, size }, 1,
+                                        SPLICE_F_NONBLOCK) == (ssize_t)size,
+            "vmsplice");
+}
+
+static uint64_t parent_turns(void)
+{
+    char path[64], line[256];
+    uint64_t turns = 0;
+
+    snprintf(path, sizeof(path), "/proc/%d/status", getppid());
+
+    FILE *status = fopen(path, "r");
+
+    require(status != NULL, path);
+    while (fgets(line, sizeof(line), status))
+        sscanf(line, "voluntary_ctxt_switches: %" SCNu64, &turns);
+    fclose(status);
+    return turns;
+}
+
+/* Counting the replayer's turns keeps a busy machine from cutting them short. */
+static void settle(size_t ms)
+{
+    const uint64_t enough = parent_turns() + PARENT_TURNS;
+
+    usleep((useconds_t)ms * 1000);
+    for (int polls = 0; parent_turns() < enough && polls < MAX_POLLS; polls++)
+        usleep(POLL_US);
+}
+
+static void print_maps(void)
+{
+    FILE *maps = fopen("/proc/self/numa_maps", "r");
+
+    require(maps != NULL, "numa_maps");
+    for (int c; (c = getc(maps)) != EOF;)
+        putchar(c);
+    fclose(maps);
+}
+
+static void leave_child(void)
+{
+    if (fork() == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sleep(60);
+        _exit(0);
+    }
+}
+
+static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_t count)
+{
+    const int private = MAP_PRIVATE | MAP_ANONYMOUS;
+
+    if (strcmp(verb, "map") == 0)
+        map_slot(slot, first, 0, private);
+    else if (strcmp(verb, "share") == 0)
+        map_slot(slot, first, 0, MAP_SHARED | MAP_ANONYMOUS);
+    else if (strcmp(verb, "place") == 0)
+        map_slot(slot, first, FIXED_ADDRESS + count * PAGE, private | MAP_FIXED);
+    else if (strcmp(verb, "file") == 0)
+        map_slot(slot, first, 0, MAP_PRIVATE);
+    else if (!slot->memory)
+        return false;
+    else if (strcmp(verb, "touch") == 0)
+        for (size_t page = first; page < first + count; page++)
+            slot->memory[page * PAGE] = 1;
+    else if (strcmp(verb, "read") == 0)
+        for (size_t page = first; page < first + count; page++)
+            (void)((volatile char *)slot->memory)[page * PAGE];
+    else if (strcmp(verb, "drop") == 0)
+        madvise(slot->memory + first * PAGE, count * PAGE, MADV_DONTNEED);
+    else if (strcmp(verb, "pin") == 0)
+        pin(slot->memory + first * PAGE, count * PAGE);
+    else if (strcmp(verb, "unmap") == 0)
+        munmap(slot->memory, slot->nr_pages * PAGE);
+    else if (strcmp(verb, "await") == 0)
+        await(slot, first, count);
+    else if (strcmp(verb, "show") == 0)
+        show(slot);
+    else
+        return false;
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    struct slot slots[NR_SLOTS] = { 0 };
+
+    for (int i = 1; i < argc; i++) {
+        char verb[16] = "";
+        size_t number = 0, first = 0, count = 0;
+
+        sscanf(argv[i], "%15s %zu %zu %zu", verb, &number, &first, &count);
+        if (strcmp(verb, "fork") == 0) {
+            leave_child();
+        } else if (strcmp(verb, "maps") == 0) {
+            print_maps();
+        } else if (strcmp(verb, "settle") == 0) {
+            settle(number);
+        } else if (strcmp(verb, "spin") == 0) {
+            while (cpu_seconds() * 1000 < (double)number) {
+            }
+        } else if (number >= NR_SLOTS || !run_on_slot(verb, &slots[number], first, count)) {
+            fprintf(stderr, "scripted: cannot do '%s'\n", argv[i]);
+            return 2;
+        }
+    }
+    return 0;
+}
