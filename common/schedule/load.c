@@ -1,5 +1,6 @@
 /* common/schedule/load.c - read a schedule, as pact, a script or a person wrote it. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "common/base/index.h"
@@ -9,6 +10,8 @@
 #define FORMAT_HINT "docs/formats.md describes each line of a schedule"
 #define MAKE_HINT "make one with: pact-analyze trace.zst --schedule FILE"
 #define SEPARATORS " \t\r\n"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define MAX_LENGTH ((uint64_t)MAX_INDEXED * BASE_PAGE_SIZE)
 #define MAX_OFFSET (UINT64_C(1) << 56)
 
 enum {
@@ -21,8 +24,11 @@ struct parser {
     struct schedule *schedule;
     struct diag *diag;
     GHashTable *region_ids; /* the file's name for a region to its index plus one */
+    GHashTable *identities; /* of the regions so far, as text */
+    GHashTable *settings;   /* the keywords so far, in lower case */
     char *words[MAX_WORDS];
     size_t nr_words;
+    uint64_t wall_ns, cpu_ns; /* the latest stamps */
     bool begun, ended;
 };
 
@@ -100,6 +106,9 @@ static int parse_setting(struct parser *parser)
     if (schedule->steps->len)
         return diag_set(parser->diag, -EINVAL, "move it up", "'%s' comes after the first step",
                         key);
+    if (!g_hash_table_add(parser->settings, g_ascii_strdown(key, -1)))
+        return diag_set(parser->diag, -EINVAL, "keep one of the two lines", "'%s' is given twice",
+                        key);
     return valid ? 0 : bad_value(parser, key, value, FORMAT_HINT);
 }
 
@@ -127,6 +136,25 @@ static bool parse_region_field(const char *key, const char *value, struct schedu
            (is(key, "thread") && parse_ordinal(value, &identity->thread));
 }
 
+/* For the kinds that are told apart by size and order. */
+static int check_identity(struct parser *parser, const char *id,
+                          const struct schedule_region *region)
+{
+    const struct region_identity *identity = &region->identity;
+
+    if (identity->kind != REGION_ANON && identity->kind != REGION_FILE)
+        return 0;
+    if (!identity->size || identity->size % BASE_PAGE_SIZE)
+        return diag_set(parser->diag, -EINVAL, "give the size of its mapping, a multiple of 4K",
+                        "region '%s' has no valid size", id);
+    if (!g_hash_table_add(parser->identities,
+                          g_strdup_printf("%s %" PRIu64 " %u %s", region->process, identity->size,
+                                          identity->order, identity->file)))
+        return diag_set(parser->diag, -EINVAL, "number mappings of one size: order=0, order=1",
+                        "region '%s' describes the same mapping as an earlier one", id);
+    return 0;
+}
+
 static int parse_region(struct parser *parser)
 {
     struct schedule_region region = {
@@ -144,22 +172,17 @@ static int parse_region(struct parser *parser)
     }
     if ((region.identity.kind == REGION_FILE) != (*region.identity.file != '\0'))
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "kind=file and file= go together");
-    if (!region.identity.size &&
-        (region.identity.kind == REGION_ANON || region.identity.kind == REGION_FILE))
-        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "region '%s' has no size", id);
     g_array_append_val(parser->schedule->regions, region);
     if (!g_hash_table_insert(parser->region_ids, g_strdup(id),
                              GUINT_TO_POINTER(parser->schedule->regions->len)))
         return diag_set(parser->diag, -EINVAL, "give each region its own id",
                         "region '%s' is declared twice", id);
-    return 0;
+    return check_identity(parser, id, &region);
 }
 
 static int parse_step(struct parser *parser)
 {
     GArray *steps = parser->schedule->steps;
-    const struct schedule_step *last =
-        steps->len ? &g_array_index(steps, struct schedule_step, steps->len - 1) : NULL;
     struct schedule_step step = {
         NOT_STAMPED, NOT_STAMPED, NOT_STAMPED,
         NOT_STAMPED, NOT_STAMPED, parser->schedule->ranges->len,
@@ -179,13 +202,15 @@ static int parse_step(struct parser *parser)
     }
     if (step.wall_ns == NOT_STAMPED)
         return diag_set(parser->diag, -EINVAL, "add wall=TIME", "the step has no wall time");
-    if (last && (step.wall_ns < last->wall_ns ||
-                 (last->cpu_ns != NOT_STAMPED && step.cpu_ns < last->cpu_ns)))
+    if (step.wall_ns < parser->wall_ns || step.cpu_ns < parser->cpu_ns)
         return diag_set(parser->diag, -EINVAL, "put the steps in time order",
-                        "the step is earlier than the one before it");
+                        "the step is earlier than one before it");
     if (!parser->schedule->page_size || parser->schedule->capacity == NOT_STAMPED)
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT,
                         "'page-size' and 'capacity' must come before the first step");
+    parser->wall_ns = step.wall_ns;
+    if (step.cpu_ns != NOT_STAMPED)
+        parser->cpu_ns = step.cpu_ns;
     g_array_append_val(steps, step);
     return 0;
 }
@@ -210,10 +235,10 @@ static int parse_range(struct parser *parser, enum verb verb)
         distance % BASE_PAGE_SIZE)
         return bad_value(parser, "offset", words[2], "give a multiple of 4K");
     if (!parse_size(words[3], &range.length) || !range.length ||
-        range.length % parser->schedule->page_size)
-        return bad_value(parser, "length", words[3], "give a multiple of the page size");
-    if (range.length > MIN(parser->schedule->capacity, (uint64_t)MAX_INDEXED * BASE_PAGE_SIZE))
-        return diag_set(parser->diag, -EINVAL, "shorten it, or raise 'capacity' (up to 4T)",
+        range.length % parser->schedule->page_size || range.length > MAX_LENGTH)
+        return bad_value(parser, "length", words[3], "give a multiple of the page size, up to 4T");
+    if ((verb == VERB_START || verb == VERB_FAST) && range.length > parser->schedule->capacity)
+        return diag_set(parser->diag, -EINVAL, "shorten it, or raise 'capacity'",
                         "the range of %s is larger than the capacity",
                         format_size(range.length).text);
     range.region = known - 1;
@@ -237,17 +262,35 @@ static int parse_signature(struct parser *parser)
     return 0;
 }
 
-static int parse_line(struct parser *parser, char *line)
+static int split_words(struct parser *parser, char *line)
 {
+    const bool matters = parser->begun || strcasestr(line, "pact-schedule");
+    const char *after_return = strchrnul(line, '\r');
     char *rest = NULL;
 
-    parser->nr_words = 0;
+    if (matters && after_return[strspn(after_return, SEPARATORS)])
+        return diag_set(parser->diag, -EINVAL, "save the file with Unix or Windows line ends",
+                        "lines end in a carriage return alone");
+    for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));)
+        at[0] = at[1] = ' ';
     line[strcspn(line, "#")] = '\0';
-    for (char *word = strtok_r(line, SEPARATORS, &rest); word && parser->nr_words < MAX_WORDS;
-         word = strtok_r(NULL, SEPARATORS, &rest))
+    parser->nr_words = 0;
+    for (char *word = strtok_r(line, SEPARATORS, &rest); word;
+         word = strtok_r(NULL, SEPARATORS, &rest)) {
+        if (parser->nr_words == MAX_WORDS)
+            return parser->begun ? diag_set(parser->diag, -EINVAL, FORMAT_HINT, "too many words")
+                                 : 0;
         parser->words[parser->nr_words++] = word;
-    if (!parser->nr_words)
-        return 0;
+    }
+    return 0;
+}
+
+static int parse_line(struct parser *parser, char *line)
+{
+    const int err = split_words(parser, line);
+
+    if (err || !parser->nr_words)
+        return err;
 
     const char *keyword = parser->words[0];
     const int verb = index_of(keyword, verb_names, NR_VERBS);
@@ -300,7 +343,15 @@ static int parse_file(struct parser *parser, FILE *file)
 int schedule_load(struct schedule *schedule, const char *path, struct diag *diag)
 {
     g_autoptr(GHashTable) region_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct parser parser = { .schedule = schedule, .diag = diag, .region_ids = region_ids };
+    g_autoptr(GHashTable) identities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) settings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct parser parser = {
+        .schedule = schedule,
+        .diag = diag,
+        .region_ids = region_ids,
+        .identities = identities,
+        .settings = settings,
+    };
     FILE *file = fopen(path, "re");
 
     if (!file)

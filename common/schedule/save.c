@@ -17,13 +17,13 @@ static void append_header(GString *text, const struct schedule *schedule)
     g_string_append_printf(text, "pact-schedule %d", SCHEDULE_VERSION);
     if (schedule->program && *schedule->program)
         append_word(text, "\nprogram ", schedule->program);
-    if (schedule->policy)
+    if (schedule->policy && *schedule->policy)
         append_word(text, "\npolicy ", schedule->policy);
     g_string_append_printf(text, "\npage-size %" PRIu64 "\ncapacity %" PRIu64 "\ndefault slow\n",
                            schedule->page_size, schedule->capacity);
     if (!isnan(schedule->fast_share))
         g_string_append_printf(text, "predicted-fast-share %.6f\n", schedule->fast_share);
-    if (!isnan(schedule->slowdown))
+    if (isfinite(schedule->slowdown))
         g_string_append_printf(text, "predicted-slowdown %.6f\n", schedule->slowdown);
 }
 
