@@ -58,6 +58,16 @@ static int take_over(void)
     return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
+/* Returns the pids of this process's children, or NULL if the kernel does not list them. */
+static char **list_children(void)
+{
+    g_autofree char *text = NULL;
+
+    if (!g_file_get_contents("/proc/thread-self/children", &text, NULL, NULL))
+        return NULL;
+    return g_strsplit(g_strstrip(text), " ", -1);
+}
+
 int workload_prepare(struct workload *workload, char *const *argv, workload_setup *setup,
                      const void *context, struct diag *diag)
 {
@@ -68,6 +78,7 @@ int workload_prepare(struct workload *workload, char *const *argv, workload_setu
         return diag_errno(diag, NULL, "cannot launch %s", argv[0]);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
+    g_auto(GStrv) strangers = list_children();
     const pid_t pid = fork();
 
     if (pid == 0) {
@@ -84,6 +95,7 @@ int workload_prepare(struct workload *workload, char *const *argv, workload_setu
     }
     workload->pid = pid;
     workload->gate = gate[0];
+    workload->strangers = g_steal_pointer(&strangers);
     workload->events = take_over();
     return 0;
 }
@@ -128,7 +140,20 @@ static void read_signals(struct workload *workload)
     }
 }
 
-/* Returns true if no child is left. */
+static bool only_strangers_left(const struct workload *workload)
+{
+    if (!workload->first_exited || !workload->strangers || !workload->strangers[0])
+        return false;
+
+    g_auto(GStrv) children = list_children();
+
+    for (char **child = children; child && *child; child++)
+        if (!g_strv_contains((const char *const *)workload->strangers, *child))
+            return false;
+    return children != NULL;
+}
+
+/* Returns true if nothing of the workload is left. */
 static bool reap(struct workload *workload)
 {
     struct rusage usage;
@@ -142,7 +167,7 @@ static bool reap(struct workload *workload)
             workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
         }
     }
-    return pid < 0;
+    return pid < 0 || only_strangers_left(workload);
 }
 
 enum workload_state workload_check(struct workload *workload, struct diag *diag)
@@ -168,6 +193,7 @@ int workload_finish(struct workload *workload)
         read_signals(workload);
     }
     close(workload->events);
+    g_clear_pointer(&workload->strangers, g_strfreev);
     workload->pid = 0;
     return workload->status;
 }

@@ -30,7 +30,8 @@ struct workload {
     bool first_exited; /* the command itself */
 
     const char *name;
-    int gate; /* a socket to the child, until it execs */
+    int gate;         /* a socket to the child, until it execs */
+    char **strangers; /* the pids of children inherited from a shell, as for 2> >(tee log) */
 };
 
 /* Runs in the child before the exec. Returns 0, or -errno. */
