@@ -1,0 +1,115 @@
+/* Finding a schedule's regions and pages at the addresses of a new run. */
+#include "tests/unit/replay/scene.h"
+
+#define SMALL "page-size 4K\ncapacity 1G\n"
+#define HUGE "page-size 2M\ncapacity 1G\n"
+#define AT UINT64_C(0x7f0000000000)
+
+static struct scene scene;
+
+/* Returns the page's address, or 0. */
+static uint64_t locate(uint32_t region, int64_t offset)
+{
+    struct task task;
+    uint64_t address;
+
+    return matcher_locate(&scene.matcher, region, offset, &task, &address) == LOCATION_FOUND
+               ? address
+               : 0;
+}
+
+TEST(a_page_outside_its_region_is_not_a_neighbours)
+{
+    scene_init(&scene, SMALL "region a size=1M");
+    scene_map(&scene, PID, AT, MIB, "");
+    scene_map(&scene, PID, AT - 2 * MIB, 3 * MIB, ""); /* a new mapping, merged from below */
+    assert_int_equal(locate(0, 0x1000), AT + 0x1000);
+    assert_int_equal(locate(0, -0x1000), 0);
+    assert_int_equal(locate(0, 0x100000), 0);
+    scene_release(&scene);
+}
+
+TEST(a_heap_and_a_stack_match_at_any_size)
+{
+    scene_init(&scene, SMALL "region h kind=heap size=8K\nregion s kind=stack size=8K order=2");
+    scene_map(&scene, PID, AT, 132 * KIB, "[stack]");
+    scene_map(&scene, PID, 0x500000, 132 * KIB, "");
+    assert_int_equal(locate(0, 0), 0);
+    scene_map(&scene, PID, 0x500000, MIB, "[heap]");
+    assert_int_equal(locate(0, 0x80000), 0x580000);
+    assert_int_equal(locate(1, -0x2000), AT + 124 * KIB);
+    scene_release(&scene);
+}
+
+TEST(a_file_may_change_its_folder_and_shared_memory_its_name)
+{
+    scene_init(&scene, SMALL "region a kind=file file=/old/bench size=8K\n"
+                             "region b kind=file file=/dev/shm/ring.17 size=1M\n"
+                             "region c kind=file file=/lib/libx.so size=64K\n"
+                             "region d kind=file file=/dev/zero size=2M");
+    scene_map(&scene, PID, AT, 8 * KIB, "/new/bench");
+    scene_map(&scene, PID, AT + GIB, MIB, "/dev/shm/ring.42");
+    scene_map(&scene, PID, AT + 2 * GIB, 64 * KIB, "/lib/liby.so");
+    scene_map(&scene, PID, AT + 3 * GIB, 4 * MIB, "/dev/zero");
+    assert_int_equal(locate(0, 0), AT);
+    assert_int_equal(locate(1, 0), AT + GIB);
+    assert_int_equal(scene.matcher.matches[2].quality, MATCH_NONE);
+    assert_int_equal(scene.matcher.matches[3].quality, MATCH_NONE);
+    scene_release(&scene);
+}
+
+TEST(two_look_alikes_are_ambiguous_until_the_exact_one_comes)
+{
+    scene_init(&scene, SMALL "region a kind=file file=/data size=1M");
+    scene_map(&scene, PID, AT, 2 * MIB, "/data");
+    scene_map(&scene, PID, AT + GIB, 3 * MIB, "/data");
+    assert_int_equal(scene.matcher.matches[0].quality, MATCH_AMBIGUOUS);
+    assert_int_equal(locate(0, 0), 0);
+    scene_map(&scene, PID, AT + 2 * GIB, MIB, "/data");
+    assert_int_equal(locate(0, 0), AT + 2 * GIB);
+    scene_release(&scene);
+}
+
+TEST(one_mapping_does_not_stand_in_for_two)
+{
+    scene_init(&scene, SMALL "region a kind=file file=/data size=1M\n"
+                             "region b kind=file file=/data size=2M");
+    scene_map(&scene, PID, AT, 3 * MIB, "/data");
+    assert_int_equal(scene.matcher.matches[0].quality, MATCH_AMBIGUOUS);
+    assert_int_equal(scene.matcher.matches[1].quality, MATCH_AMBIGUOUS);
+    scene_release(&scene);
+}
+
+TEST(huge_pages_go_to_the_nearest_boundary)
+{
+    scene_init(&scene, HUGE "region a size=8M");
+    scene_map(&scene, PID, AT + 0x180000, 8 * MIB, "");
+    assert_int_equal(locate(0, 0), AT + 0x200000);
+    assert_int_equal(locate(0, 0x200000), AT + 0x400000);
+    assert_int_equal(scene.matcher.largest_shift, 0x80000);
+    assert_int_equal(locate(0, -0x100000), AT);
+    scene_release(&scene);
+}
+
+TEST(a_small_region_gets_the_huge_page_that_holds_it)
+{
+    scene_init(&scene, HUGE "region a size=64K");
+    scene_map(&scene, PID, AT + 0x10000, 64 * KIB, "");
+    assert_int_equal(locate(0, -0x180000), AT);
+    scene_release(&scene);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_page_outside_its_region_is_not_a_neighbours),
+        cmocka_unit_test(a_heap_and_a_stack_match_at_any_size),
+        cmocka_unit_test(a_file_may_change_its_folder_and_shared_memory_its_name),
+        cmocka_unit_test(two_look_alikes_are_ambiguous_until_the_exact_one_comes),
+        cmocka_unit_test(one_mapping_does_not_stand_in_for_two),
+        cmocka_unit_test(huge_pages_go_to_the_nearest_boundary),
+        cmocka_unit_test(a_small_region_gets_the_huge_page_that_holds_it),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
