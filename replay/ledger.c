@@ -16,6 +16,7 @@ struct page {
     bool wanted;      /* on the fast tier, by the latest line */
     bool held;        /* it has a place */
     bool promoted;    /* and did not merely turn out to be there */
+    bool parked;
 };
 
 /* A page may have stopped belonging in a queue by the time that it comes out. */
@@ -39,6 +40,7 @@ struct ledger {
     struct page_index frames; /* (space, page number) */
     GArray *holders;          /* uint32_t by frame: the last page to take a place for it */
     struct queue queues[NR_QUEUES];
+    GHashTable *parked; /* by unmatched region: a GArray of the pages that wait for it */
     uint64_t nr_places, nr_held;
     uint64_t nr_endings; /* the matcher's, when places were last taken from the dead */
     uint32_t batch_pages;
@@ -94,6 +96,7 @@ struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct t
         .tally = tally,
         .pages = g_array_new(FALSE, TRUE, sizeof(struct page)),
         .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .parked = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .nr_places = schedule->capacity / schedule->page_size,
         .batch_pages = (uint32_t)MAX(CALL_PAGES / (schedule->page_size / BASE_PAGE_SIZE), 1),
     };
@@ -119,6 +122,7 @@ void ledger_free(struct ledger *ledger)
     page_index_release(&ledger->frames);
     g_array_unref(ledger->pages);
     g_array_unref(ledger->holders);
+    g_hash_table_unref(ledger->parked);
     g_free(ledger);
 }
 
@@ -132,6 +136,21 @@ static void end_move(struct ledger *ledger, struct page *page, enum outcome outc
     if (page->pending != NOTHING_PENDING)
         ledger->tally->ended[page->pending][outcome]++;
     page->pending = NOTHING_PENDING;
+}
+
+static bool is_matched(const struct ledger *ledger, uint32_t region)
+{
+    return ledger->matcher->matches[region].quality >= MATCH_SIMILAR;
+}
+
+/* Ends the pending move, if any, without another try. */
+static void abandon_move(struct ledger *ledger, uint32_t id, enum outcome if_born_since)
+{
+    struct page *page = page_at(ledger, id);
+    const bool born_since =
+        page->obstacle == OUTCOME_UNMATCHED && is_matched(ledger, ledger->index.owner[id]);
+
+    end_move(ledger, page, born_since ? if_born_since : page->obstacle);
 }
 
 static void give_up_place(struct ledger *ledger, struct page *page)
@@ -174,7 +193,7 @@ static void enter_page(struct ledger *ledger, enum verb verb, uint32_t region, i
 
     struct page *page = page_at(ledger, id);
 
-    end_move(ledger, page, page->obstacle);
+    abandon_move(ledger, id, OUTCOME_SUPERSEDED);
     page->wanted = verb == VERB_START || verb == VERB_FAST;
     page->obstacle = OUTCOME_SUPERSEDED;
     if (verb != VERB_FREE) {
@@ -293,20 +312,50 @@ static void make_room(struct ledger *ledger, uint64_t needed)
         demote_batch(ledger, SPARE, needed - room(ledger));
 }
 
+/* Puts a page where its wait for a region costs nothing. */
+static void park(struct ledger *ledger, uint32_t id)
+{
+    void *region = GUINT_TO_POINTER(ledger->index.owner[id]);
+    GArray *ids = g_hash_table_lookup(ledger->parked, region);
+
+    if (!ids) {
+        ids = g_array_new(FALSE, FALSE, sizeof(id));
+        g_hash_table_insert(ledger->parked, region, ids);
+    }
+    if (!page_at(ledger, id)->parked)
+        g_array_append_val(ids, id);
+    page_at(ledger, id)->parked = true;
+}
+
+static gboolean unpark_if_matched(void *region, void *pages, void *context)
+{
+    struct ledger *ledger = context;
+    const GArray *ids = pages;
+
+    if (!is_matched(ledger, GPOINTER_TO_UINT(region)))
+        return FALSE;
+    for (guint i = 0; i < ids->len; i++) {
+        page_at(ledger, g_array_index(ids, uint32_t, i))->parked = false;
+        queue_push(&ledger->queues[PROMOTIONS], g_array_index(ids, uint32_t, i));
+    }
+    return TRUE;
+}
+
 /* Ends a promotion, or has it wait if time may help. */
 static void settle_promotion(struct ledger *ledger, uint32_t id, enum outcome outcome)
 {
     struct page *page = page_at(ledger, id);
 
-    if (outcome == OUTCOME_UNMATCHED || outcome == OUTCOME_NEVER_RESIDENT ||
-        outcome == OUTCOME_OVER_CAPACITY) {
+    if (outcome == OUTCOME_UNMATCHED) {
+        page->obstacle = (uint8_t)outcome;
+        park(ledger, id);
+    } else if (outcome == OUTCOME_NEVER_RESIDENT || outcome == OUTCOME_OVER_CAPACITY) {
         page->obstacle = (uint8_t)outcome;
         queue_push(&ledger->queues[WAITING], id);
+    } else if (outcome == OUTCOME_EXITED && page->obstacle != OUTCOME_SUPERSEDED) {
+        abandon_move(ledger, id, OUTCOME_EXITED);
     } else {
-        const bool waited_in_vain =
-            outcome == OUTCOME_EXITED && page->obstacle != OUTCOME_SUPERSEDED;
-
-        end_move(ledger, page, waited_in_vain ? page->obstacle : outcome);
+        end_move(ledger, page, outcome);
     }
 }
 
@@ -383,13 +432,14 @@ void ledger_apply(struct ledger *ledger)
 
 bool ledger_is_waiting(const struct ledger *ledger)
 {
-    return !queue_is_empty(&ledger->queues[WAITING]);
+    return !queue_is_empty(&ledger->queues[WAITING]) || g_hash_table_size(ledger->parked);
 }
 
 void ledger_retry(struct ledger *ledger)
 {
     queue_take_all(&ledger->queues[SPARE], &ledger->queues[STUCK]);
     queue_take_all(&ledger->queues[PROMOTIONS], &ledger->queues[WAITING]);
+    g_hash_table_foreach_remove(ledger->parked, unpark_if_matched, ledger);
     ledger_apply(ledger);
 }
 
@@ -433,7 +483,7 @@ void ledger_finish(struct ledger *ledger)
     const struct schedule *schedule = ledger->schedule;
 
     for (uint32_t id = 0; id < ledger->pages->len; id++)
-        end_move(ledger, page_at(ledger, id), page_at(ledger, id)->obstacle);
+        abandon_move(ledger, id, OUTCOME_EXITED);
     for (; ledger->nr_entered < schedule->ranges->len; ledger->nr_entered++) {
         const struct schedule_range *range = range_at(schedule, ledger->nr_entered);
 

@@ -131,10 +131,12 @@ static void append_audit(GString *text, const struct result *result)
                                "fast tier");
         return;
     }
-    g_string_append_printf(
-        text, LINE "%s at the last audit (%s), %s at the peak; besides, %s of files\n", "fast tier",
-        format_size(last->fast_bytes).text, format_time(result->last.wall_ns).text,
-        format_size(result->peak.audit.fast_bytes).text, format_size(last->fast_file_bytes).text);
+    g_string_append_printf(text, LINE "%s at the last audit (%s), %s at the peak\n", "fast tier",
+                           format_size(last->fast_bytes).text,
+                           format_time(result->last.wall_ns).text,
+                           format_size(result->peak.audit.fast_bytes).text);
+    g_string_append_printf(text, LINE "and %s of file pages that were there anyway\n", "",
+                           format_size(last->fast_file_bytes).text);
     g_string_append_printf(text, LINE "%s at the last audit\n", "slow tier",
                            format_size(last->slow_bytes).text);
 }

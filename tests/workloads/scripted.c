@@ -158,8 +158,6 @@ static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_
         map_slot(slot, first, FIXED_ADDRESS + count * PAGE, private | MAP_FIXED);
     else if (strcmp(verb, "file") == 0)
         map_slot(slot, first, 0, MAP_PRIVATE);
-    else if (!slot->memory)
-        return false;
     else if (strcmp(verb, "touch") == 0)
         for (size_t page = first; page < first + count; page++)
             slot->memory[page * PAGE] = 1;

@@ -90,6 +90,17 @@ TEST(a_cancelled_promotion_never_happens)
     assert_int_equal(tally.ended[VERB_START][OUTCOME_UNMATCHED], 4);
 }
 
+TEST(a_region_born_after_the_last_try_is_not_called_unmatched)
+{
+    begin(HEAD STEP "start a 0 16K\n" STEP "free a 0 4K");
+    take(0);
+    scene_map(&scene, PID, FAKE_BASE, MIB, "");
+    take(1);
+    end();
+    assert_int_equal(tally.ended[VERB_START][OUTCOME_SUPERSEDED], 1);
+    assert_int_equal(tally.ended[VERB_START][OUTCOME_EXITED], 3);
+}
+
 TEST(overdue_steps_are_merged)
 {
     begin_resident(HEAD STEP "fast a 0 40K\n" STEP "slow a 0 24K\n" STEP "fast a 0 4K");
@@ -243,6 +254,7 @@ int main(void)
         cmocka_unit_test(demotions_go_first_whatever_the_order_of_the_lines),
         cmocka_unit_test(a_promotion_waits_for_its_region_and_then_for_its_page),
         cmocka_unit_test(a_cancelled_promotion_never_happens),
+        cmocka_unit_test(a_region_born_after_the_last_try_is_not_called_unmatched),
         cmocka_unit_test(overdue_steps_are_merged),
         cmocka_unit_test(a_failed_demotion_makes_no_room_until_it_can_be_made_good),
         cmocka_unit_test(a_shared_page_that_was_fast_anyway_does_not_keep_a_place),
