@@ -125,20 +125,22 @@ static void append_moves(GString *text, const struct result *result, enum verb v
 static void append_audit(GString *text, const struct result *result)
 {
     const struct audit *last = &result->last.audit;
+    const uint64_t since = result_traffic(result) - result->last.traffic;
 
     if (!result->nr_audits) {
-        g_string_append_printf(text, LINE "unknown: the workload could not be audited\n",
-                               "fast tier");
+        g_string_append_printf(text, LINE "none: the workload was too brief, or unreadable\n",
+                               "last audit");
         return;
     }
-    g_string_append_printf(text, LINE "%s at the last audit (%s), %s at the peak\n", "fast tier",
-                           format_size(last->fast_bytes).text,
-                           format_time(result->last.wall_ns).text,
-                           format_size(result->peak.audit.fast_bytes).text);
-    g_string_append_printf(text, LINE "and %s of file pages that were there anyway\n", "",
+    g_string_append_printf(text, LINE "at %s: %s fast, %s slow, and %s of files fast anyway",
+                           "last audit", format_time(result->last.wall_ns).text,
+                           format_size(last->fast_bytes).text, format_size(last->slow_bytes).text,
                            format_size(last->fast_file_bytes).text);
-    g_string_append_printf(text, LINE "%s at the last audit\n", "slow tier",
-                           format_size(last->slow_bytes).text);
+    if (since)
+        g_string_append_printf(text, "; %s moved since", format_size(since).text);
+    g_string_append_printf(text, "\n" LINE "at %s: %s fast\n", "peak audit",
+                           format_time(result->peak.wall_ns).text,
+                           format_size(result->peak.audit.fast_bytes).text);
 }
 
 char *report_text(const struct result *result)

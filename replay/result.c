@@ -28,6 +28,12 @@ struct counts result_total(const struct result *result)
     return counts;
 }
 
+uint64_t result_traffic(const struct result *result)
+{
+    return result_total(result).moved_bytes + result->tally.evicted_bytes +
+           result->tally.refilled_bytes;
+}
+
 uint32_t result_regions(const struct result *result, enum match_quality quality)
 {
     uint32_t count = 0;

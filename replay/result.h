@@ -9,6 +9,7 @@
 struct dated_audit {
     struct audit audit;
     uint64_t wall_ns; /* when it began */
+    uint64_t traffic; /* result_traffic by then */
 };
 
 struct result {
@@ -34,6 +35,9 @@ struct counts {
 
 struct counts result_counts(const struct result *result, enum verb verb);
 struct counts result_total(const struct result *result);
+
+/* Returns the bytes moved so far in either direction, planned or not. */
+uint64_t result_traffic(const struct result *result);
 
 /* Returns how many of the schedule's regions were matched in this way. */
 uint32_t result_regions(const struct result *result, enum match_quality quality);

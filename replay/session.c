@@ -83,7 +83,8 @@ static void refill(struct session *session)
 static void audit(struct session *session)
 {
     struct result *result = session->result;
-    struct dated_audit taken = { .wall_ns = clock_now() - session->start };
+    struct dated_audit taken = { .wall_ns = clock_now() - session->start,
+                                 .traffic = result_traffic(result) };
     struct page_index promoted = { 0 };
 
     ledger_list_file_pages(session->ledger, &promoted);

@@ -98,7 +98,8 @@ static json_t *audits_json(const struct result *result)
 {
     if (!result->nr_audits)
         return json_null();
-    return json_pack("{sI so so}", "count", (json_int_t)result->nr_audits, "last",
+    return json_pack("{sI sI so so}", "count", (json_int_t)result->nr_audits, "moved_since_bytes",
+                     (json_int_t)(result_traffic(result) - result->last.traffic), "last",
                      dated_audit_json(&result->last), "peak", dated_audit_json(&result->peak));
 }
 

@@ -158,7 +158,9 @@ class TwoNodes(GuestCase):
         self.assertNotIn("planned", result.stderr)
 
     def test_a_workload_may_exit_mid_move(self):
-        found = outcomes(self.replayed("exit mid-move")[0])
+        stats = self.replayed("exit mid-move")[0]
+        found, audit = outcomes(stats), stats["audit"]
+        self.assertEqual(audit["last"]["fast_bytes"] + audit["moved_since_bytes"], found["moved"] * PAGE)
         self.assertGreater(found["moved"], 0)
         self.assertLessEqual(set(found), {"moved", "process_exited", "never_resident"})
 
