@@ -47,6 +47,20 @@ pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 pact_room(record common PkgConfig::ELFUTILS ${ZYDIS_LIBRARY})
 
+# plots/NAME.gp becomes the string NAME_gp in pact-analyze.
+file(GLOB plots CONFIGURE_DEPENDS plots/*.gp)
+foreach(plot ${plots})
+    get_filename_component(name ${plot} NAME_WE)
+    file(READ ${plot} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
+    file(GENERATE OUTPUT plots/${name}.c CONTENT "const char ${name}_gp[] = \"${bytes}\";\n")
+    target_sources(analyze PRIVATE ${PROJECT_BINARY_DIR}/plots/${name}.c)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plot})
+endforeach()
+
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
 if(BUILD_TESTING)
     add_subdirectory(tests)
 endif()

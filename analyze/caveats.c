@@ -1,0 +1,94 @@
+#include "analyze/caveats.h"
+
+#include "common/base/units.h"
+
+#define THIN_UNSEEN_SHARE 0.2
+#define NOTABLE_SHARE 0.01
+/* Sizes are compared with this much slack, and a few MiB for the launcher's own pages. */
+#define SLACK 1.1
+#define SLACK_BYTES (8 * MIB)
+
+static void of_recording(const struct census *census, struct diag *diag)
+{
+    if (census->lost)
+        diag_warn(
+            diag, "the kernel dropped %s samples, %s of all; busy moments are under-counted",
+            format_count(census->lost).text,
+            format_percent((double)census->lost / (double)(census->lost + census->samples)).text);
+    if (census->lost_touches)
+        diag_warn(diag, "%s first touches were dropped; those pages arrive in address order",
+                  format_count(census->lost_touches).text);
+    if (census->lost_observations)
+        diag_warn(diag, "%s mapping events were dropped; a replay may not find every region",
+                  format_count(census->lost_observations).text);
+    if (census->throttles)
+        diag_warn(diag, "the kernel paused sampling %s times; record with a longer --period",
+                  format_count(census->throttles).text);
+}
+
+static void of_footprint(const struct survey *survey, struct diag *diag)
+{
+    const uint64_t in_pages = survey->peak_pages * survey_page_size(survey);
+    const double tolerated = SLACK * (double)survey->footprint;
+
+    if (survey->footprint_basis == FOOTPRINT_SAMPLED && !survey->assumed_order)
+        diag_warn(diag, "only sampled pages are counted, which flatters a fast tier of a given "
+                        "size; give the program's real --footprint");
+    if (survey->footprint_basis == FOOTPRINT_TOUCHED)
+        diag_warn(diag, "the input does not tell what was resident: only touched and sampled "
+                        "pages are counted, and none is freed before its process ends");
+    if (survey->assumed_order)
+        diag_warn(diag, "the order of first touches is unknown, and drawn from --seed; intervals "
+                        "do not cover that choice");
+    if (!survey->has_scans)
+        return;
+    if ((double)survey->census.largest_rss > tolerated + (double)SLACK_BYTES)
+        diag_warn(diag, "the kernel saw a peak of %s, too brief for the trace's scans to catch",
+                  format_size(survey->census.largest_rss).text);
+    if (survey->pages.shift > BASE_PAGE_SHIFT && (double)in_pages > tolerated)
+        diag_warn(diag,
+                  "in whole pages of %s the footprint of %s takes %s; percentages are of "
+                  "the former",
+                  format_size(survey_page_size(survey)).text, format_size(survey->footprint).text,
+                  format_size(in_pages).text);
+}
+
+static void of_samples(const struct analysis *analysis, struct diag *diag)
+{
+    const struct survey *survey = &analysis->survey;
+    const double not_resident =
+        (double)analysis->heat.nr_not_resident / (double)survey->census.usable_samples;
+
+    if (analysis->hotness.unseen_share > THIN_UNSEEN_SHARE)
+        diag_warn(diag,
+                  "the trace is too thin to rank single pages of %s, and a page without samples "
+                  "need not be cold; use a larger --page-size, or take more samples",
+                  format_size(survey_page_size(survey)).text);
+    if (not_resident > NOTABLE_SHARE)
+        diag_warn(diag,
+                  "%s of the samples fell on memory that was not resident (the shared zero "
+                  "page), and count for neither tier",
+                  format_percent(not_resident).text);
+}
+
+void caveats_give(const struct analysis *analysis, struct diag *diag)
+{
+    const struct survey *survey = &analysis->survey;
+
+    of_recording(&survey->census, diag);
+    if (!survey->census.usable_samples) {
+        diag_warn(diag, "no sample has a user address, so hotness is unknown; record a longer "
+                        "run, or raise --frequency");
+        return;
+    }
+    of_footprint(survey, diag);
+    of_samples(analysis, diag);
+    for (size_t i = 0; i < analysis->request->sizes->len; i++) {
+        const struct fast_size *size =
+            &g_array_index(analysis->request->sizes, struct fast_size, i);
+
+        if (!analysis->rows[i].fast_bytes && (size->share > 0 || size->bytes))
+            diag_warn(diag, "a fast tier smaller than one page of %s holds nothing",
+                      format_size(survey_page_size(survey)).text);
+    }
+}

@@ -1,0 +1,103 @@
+/* analyze/main.c - pact-analyze: each input in turn, to the outputs that were asked for. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "analyze/output/dump.h"
+#include "analyze/output/plot.h"
+#include "analyze/output/report.h"
+#include "analyze/output/rows.h"
+#include "analyze/output/text.h"
+#include "common/base/options.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static void print_report(const struct request *request, const json_t *report, bool is_first)
+{
+    if (request->json) {
+        json_dumpf(report, stdout, JSON_REAL_PRECISION(12));
+        putchar('\n');
+    } else if (request->csv) {
+        rows_print(report, is_first, stdout);
+    } else {
+        if (!is_first)
+            putchar('\n');
+        text_print(report, stdout);
+    }
+}
+
+static int write_results(struct analysis *analysis, size_t number, size_t *nr_printed,
+                         struct diag *diag)
+{
+    const struct request *request = analysis->request;
+    json_auto_t *report = report_build(analysis, diag);
+    int err = request->schedule ? schedule_save(&analysis->schedule, request->schedule, diag) : 0;
+
+    if (err)
+        return err;
+    if (!request->dump)
+        print_report(request, report, (*nr_printed)++ == 0);
+    if (request->plot)
+        err = plot_draw(report, request->plot, request->format ? request->format : plot_formats[0],
+                        request->inputs[1] ? number + 1 : 0, diag);
+    return err;
+}
+
+static void name_input_in_warnings(const char *path, struct diag *diag)
+{
+    for (guint i = 0; diag->warnings && i < diag->warnings->len; i++) {
+        g_autofree char *warning = diag->warnings->pdata[i];
+
+        diag->warnings->pdata[i] = g_strconcat(path, ": ", warning, NULL);
+    }
+}
+
+static int analyze_input(const struct request *request, size_t number, size_t *nr_printed)
+{
+    const char *path = request->inputs[number];
+    const bool is_needed =
+        !request->dump || dump_needs_analysis(request->dump) || request->schedule || request->plot;
+    struct analysis analysis;
+    struct diag diag = { 0 };
+    int err = analysis_open(&analysis, path, request, &diag);
+
+    if (!err && is_needed)
+        err = analysis_run(&analysis, &diag);
+    if (!err && request->dump)
+        err = dump_print(&analysis, request->dump, stdout, &diag);
+    if (err)
+        diag_locate(&diag, err, "%s", path);
+    else if (is_needed)
+        err = write_results(&analysis, number, nr_printed, &diag);
+    if (!err && (fflush(stdout) != 0 || ferror(stdout)))
+        err = diag_errno(&diag, "check where stdout leads", "cannot write the results");
+    if (request->inputs[1])
+        name_input_in_warnings(path, &diag);
+    diag_print(&diag);
+    diag_clear(&diag);
+    analysis_close(&analysis);
+    return err;
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    struct request request;
+    struct diag diag = { 0 };
+    const int result = request_parse(&request, argv, &diag);
+    int status = result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+    size_t nr_printed = 0;
+
+    diag_print(&diag);
+    if (result == 0 && request.list_policies) {
+        g_autofree char *text = policies_describe();
+
+        fputs(text, stdout);
+    } else if (result == 0) {
+        for (size_t i = 0; request.inputs[i]; i++)
+            if (analyze_input(&request, i, &nr_printed) < 0)
+                status = EXIT_FAILURE;
+    }
+    request_release(&request);
+    return status;
+}

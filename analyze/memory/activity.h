@@ -1,0 +1,40 @@
+/* analyze/memory/activity.h - what happens to pages: all that hotness and policies ever see. */
+#ifndef ANALYZE_MEMORY_ACTIVITY_H
+#define ANALYZE_MEMORY_ACTIVITY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The scored samples are cut into this many blocks of time, of equal counts. */
+enum {
+    NR_BLOCKS = 32
+};
+
+enum activity_kind {
+    PAGE_ARRIVES, /* it becomes resident */
+    PAGE_LEAVES,
+    PAGE_ACCESSED,
+};
+
+enum access_flag {
+    ACCESS_SCORED = 1,
+    ACCESS_STORE = 2,
+    ACCESS_NOT_RESIDENT = 4, /* the zero page, which lies in neither tier */
+};
+
+struct activity {
+    uint64_t time;  /* since the input began; never falls */
+    double weight;  /* of an access, in its stream's unit */
+    uint32_t page;  /* see pages.h */
+    uint32_t place; /* see places.h; of an arrival or an access */
+    uint8_t kind;   /* enum activity_kind */
+    uint8_t flags;  /* enum access_flag */
+    uint8_t block;  /* of a scored access */
+};
+
+struct activity_sink {
+    void (*take)(void *context, const struct activity *activities, size_t count);
+    void *context;
+};
+
+#endif

@@ -1,0 +1,54 @@
+/*
+ * analyze/memory/model.h - turn samples and observations into the activity of pages.
+ *
+ * Where an input has scans, only they can tell what was freed and what is shared. So a touch or
+ * a sample on a page not known to be resident waits for its process's next scan: the freed pages
+ * leave first, and then the new ones arrive in the order of their touches.
+ */
+#ifndef ANALYZE_MEMORY_MODEL_H
+#define ANALYZE_MEMORY_MODEL_H
+
+#include "analyze/memory/activity.h"
+#include "analyze/memory/pages.h"
+#include "analyze/memory/places.h"
+#include "common/base/diag.h"
+
+/* A first touch, or a sample with a usable address. */
+struct reference {
+    uint64_t address;
+    double weight;
+    uint32_t pid;
+    uint32_t place; /* the model's to fill in */
+    uint8_t flags;  /* enum access_flag */
+    bool is_access;
+};
+
+struct model_setup {
+    struct pages *pages;   /* gains those that are new */
+    struct places *places; /* fresh */
+    bool has_scans;
+    /* If set, every page arrives at the start, in this order, and none leaves. */
+    const uint32_t *assumed_order;
+    uint64_t nr_scored;        /* for cutting the samples into blocks */
+    struct activity_sink sink; /* `take` may be NULL */
+};
+
+struct model_peaks {
+    uint64_t scanned_bytes; /* after a round of scans */
+    uint64_t touched_bytes; /* with the pages that no scan confirmed */
+    uint64_t pages;
+};
+
+struct model;
+
+struct model *model_new(const struct model_setup *setup);
+
+/* Times count from the input's start. These two return 0, or -E2BIG with diag filled. */
+int model_refer(struct model *model, uint64_t time, struct reference reference, struct diag *diag);
+int model_observe(struct model *model, uint64_t time, const struct observation *observation,
+                  struct diag *diag);
+
+/* Delivers what is still waiting, and frees the model. */
+struct model_peaks model_finish(struct model *model);
+
+#endif

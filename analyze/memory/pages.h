@@ -1,0 +1,57 @@
+/* analyze/memory/pages.h - every page of an input, numbered densely, and its neighbourhoods. */
+#ifndef ANALYZE_MEMORY_PAGES_H
+#define ANALYZE_MEMORY_PAGES_H
+
+#include <stdbool.h>
+
+#include "common/base/index.h"
+
+/* The owner of pages that are assumed to exist, at no known address. */
+#define NO_SPACE UINT32_MAX
+
+/* A group of level L is the pages within one aligned span of 8^L pages. */
+enum {
+    NR_LEVELS = 4,
+    LEVEL_BITS = 3
+};
+
+struct page_level {
+    uint32_t nr_groups;
+    uint32_t *group_above; /* by group; NULL at the top level */
+    uint32_t *first_page;  /* by group, and one past the last; NULL at level 0 */
+};
+
+/* Starts zeroed but for `shift`. */
+struct pages {
+    struct page_index index; /* the owner is a space's id, the number an address >> shift */
+    uint32_t shift;
+    struct page_level levels[NR_LEVELS];
+};
+
+/* Renumbers the pages by space and address. */
+void pages_sort(struct pages *pages);
+
+/* Finds the groups of sorted pages. No page may be added afterwards. */
+void pages_group(struct pages *pages);
+
+void pages_release(struct pages *pages);
+
+static inline uint64_t page_address(const struct pages *pages, uint32_t page)
+{
+    return pages->index.number[page] << pages->shift;
+}
+
+/* `group` may be one past the last. */
+static inline uint32_t group_first_page(const struct pages *pages, uint32_t level, uint32_t group)
+{
+    return level ? pages->levels[level].first_page[group] : group;
+}
+
+static inline uint32_t group_of_page(const struct pages *pages, uint32_t level, uint32_t page)
+{
+    for (uint32_t below = 0; below < level; below++)
+        page = pages->levels[below].group_above[page];
+    return page;
+}
+
+#endif

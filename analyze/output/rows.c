@@ -1,0 +1,60 @@
+#include "analyze/output/rows.h"
+
+#include "analyze/output/cell.h"
+#include "analyze/output/report.h"
+
+/* Scripts count on this order: only append. */
+static const struct {
+    const char *name;
+    const char *path; /* within the row if it starts with a dot, else within the report */
+} columns[] = {
+    { "input", "input" },
+    { "name", "trace.name" },
+    { "policy", ".policy" },
+    { "label", ".label" },
+    { "params", ".params" },
+    { "scoring", ".scoring" },
+    { "footprint_bytes", "trace.footprint_bytes" },
+    { "fast_bytes", ".fast_bytes" },
+    { "page_size", ".page_size" },
+    { "fast_share", ".fast_share" },
+    { "fast_share_low", ".fast_share_ci.0" },
+    { "fast_share_high", ".fast_share_ci.1" },
+    { "promotions", ".promotions" },
+    { "demotions", ".demotions" },
+    { "slowdown", ".slowdown" },
+    { "slowdown_low", ".slowdown_ci.0" },
+    { "slowdown_high", ".slowdown_ci.1" },
+    { "slowdown_basis", ".slowdown_basis" },
+};
+
+static void print_value(const json_t *value, FILE *out)
+{
+    if (!value || json_is_null(value))
+        return;
+
+    g_autofree char *text =
+        json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(12));
+
+    if (json_is_number(value))
+        fputs(text, out);
+    else
+        cell_print(json_is_string(value) ? json_string_value(value) : text, out);
+}
+
+void rows_print(const json_t *report, bool with_header, FILE *out)
+{
+    const json_t *row;
+    size_t i;
+
+    for (size_t c = 0; with_header && c < G_N_ELEMENTS(columns); c++)
+        fprintf(out, "%s%c", columns[c].name, c + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
+    json_array_foreach (report_at(report, "policies"), i, row) {
+        for (size_t c = 0; c < G_N_ELEMENTS(columns); c++) {
+            const char *path = columns[c].path;
+
+            print_value(*path == '.' ? report_at(row, path + 1) : report_at(report, path), out);
+            fputc(c + 1 < G_N_ELEMENTS(columns) ? ',' : '\n', out);
+        }
+    }
+}

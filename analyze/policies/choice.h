@@ -1,0 +1,40 @@
+/* analyze/policies/choice.h - policies and their parameters, as --policy names them. */
+#ifndef ANALYZE_POLICIES_CHOICE_H
+#define ANALYZE_POLICIES_CHOICE_H
+
+#include "analyze/policies/policy.h"
+#include "common/base/diag.h"
+
+enum {
+    MAX_ROWS = 1024 /* policies times sizes, in one call */
+};
+
+struct param_value {
+    double number;
+    enum {
+        AS_GIVEN,
+        IN_BYTES,
+        OF_FAST_TIER
+    } unit;
+};
+
+struct policy_choice {
+    const struct policy_ops *ops;
+    const char *label; /* interned */
+    struct param_value values[MAX_PARAMS];
+};
+
+/*
+ * Parses NAME[:KEY=VALUE[/VALUE...]...][,...] or "all", and appends a struct policy_choice for
+ * each combination of values. Returns 0, or -EINVAL with diag filled.
+ */
+int policy_choices_parse(const char *text, GArray *choices, struct diag *diag);
+
+/* Gives the values for a fast tier of `capacity` pages, and returns them as a JSON object too. */
+json_t *policy_choice_resolve(const struct policy_choice *choice, uint32_t capacity,
+                              uint64_t page_size, double params[MAX_PARAMS]);
+
+/* Returns the text of --list-policies. Free with g_free. */
+char *policies_describe(void);
+
+#endif

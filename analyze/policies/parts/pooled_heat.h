@@ -1,0 +1,68 @@
+/*
+ * analyze/policies/parts/pooled_heat.h - decaying heat, pooled over as many neighbours as helps.
+ *
+ * Heat is kept for the groups of every level. Before a sample is learnt, each level is asked
+ * whether its ranking, as of the last window, would have had the page in the fast tier. Another
+ * level takes over once it leads on these held-out samples by more than chance explains.
+ */
+#ifndef ANALYZE_POLICIES_PARTS_POOLED_HEAT_H
+#define ANALYZE_POLICIES_PARTS_POOLED_HEAT_H
+
+#include <glib.h>
+
+#include "analyze/hotness/bucket.h"
+#include "analyze/policies/policy.h"
+
+enum {
+    CHOOSE_LEVEL = NR_LEVELS
+};
+
+struct group_heat {
+    float heat; /* samples, times the scale at their time */
+    uint16_t nr_resident;
+    uint16_t bucket, nr_ranked; /* how the histogram holds it */
+    bool changed;
+};
+
+struct heat_level {
+    struct group_heat *groups;
+    GArray *changed; /* uint32_t: groups, in this window */
+    uint32_t histogram[NR_BUCKETS];
+    uint32_t threshold; /* the coldest bucket that would be fast */
+    double threshold_share;
+    double lead, lead_variance; /* over the level in use */
+};
+
+struct pooled_heat {
+    const struct tiering *tiering;
+    uint32_t level; /* in use */
+    bool is_choosing;
+    double decay;
+    double scale; /* grows by 1 / decay with each window, so that old heat need not be touched */
+    struct heat_level levels[NR_LEVELS];
+};
+
+/* `level` may be CHOOSE_LEVEL. */
+void pooled_heat_init(struct pooled_heat *heat, const struct tiering *tiering, double decay,
+                      uint32_t level);
+void pooled_heat_release(struct pooled_heat *heat);
+
+/* `change` is 1 for a page that has arrived and -1 for one that has left. */
+void pooled_heat_count(struct pooled_heat *heat, uint32_t page, int32_t change);
+void pooled_heat_learn(struct pooled_heat *heat, const struct activity *access);
+
+/*
+ * Ranks what the window has changed. Returns true if the level in use or every density has
+ * changed; otherwise only the groups in its `changed` list have.
+ */
+bool pooled_heat_rank(struct pooled_heat *heat);
+
+/* Starts the next window. */
+void pooled_heat_age(struct pooled_heat *heat);
+
+static inline float group_density(const struct group_heat *group)
+{
+    return group->nr_resident ? group->heat / (float)group->nr_resident : 0;
+}
+
+#endif

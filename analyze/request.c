@@ -1,0 +1,159 @@
+#include "analyze/request.h"
+
+#include <errno.h>
+
+#include "analyze/output/dump.h"
+#include "analyze/output/plot.h"
+#include "common/base/options.h"
+#include "common/base/output.h"
+#include "common/base/units.h"
+
+#define FIELD(name) offsetof(struct request, name)
+
+/* clang-format off */
+static const struct option_spec option_table[] = {
+    { "policy", "NAME[:KEY=VALUE],...", OPTION_LIST, FIELD(policy_text),
+      .help = "policies to simulate, or all (topk,first-touch)" },
+    { "fast", "SIZE|PCT%,...", OPTION_LIST, FIELD(size_text),
+      .help = "sizes of the fast tier (50% of the peak footprint)" },
+    { "page-size", "SIZE", OPTION_SIZE, FIELD(page_size),
+      .help = "the unit of counting and moving (4K)", .min = 4 * KIB, .max = GIB },
+    { "window", "T", OPTION_TIME, FIELD(window),
+      .help = "time between a policy's decisions (by the sample rate)", .min = 1, .max = INT64_MAX },
+    { "initial", "first-touch|slow", OPTION_TEXT, FIELD(initial_text),
+      .help = "where new pages start (first-touch)" },
+    { "footprint", "SIZE", OPTION_SIZE, FIELD(footprint),
+      .help = "peak resident memory, for an input that does not tell", .min = 4 * KIB, .max = INT64_MAX },
+    { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
+    { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
+    { "csv", NULL, OPTION_FLAG, FIELD(csv), .help = "print one row per input, policy and size" },
+    { "dump", "TABLE", OPTION_TEXT, FIELD(dump),
+      .help = "print samples, pages, mappings or snapshots as CSV" },
+    { "schedule", "FILE", OPTION_TEXT, FIELD(schedule),
+      .help = "write the schedule that was scored, for pact-replay" },
+    { "plot", "DIR", OPTION_TEXT, FIELD(plot), .help = "draw figures there, with data and scripts" },
+    { "format", "NAME", OPTION_TEXT, FIELD(format), .help = "of figures: pdf, svg, png or txt (pdf)" },
+    { "list-policies", NULL, OPTION_FLAG, FIELD(list_policies),
+      .help = "describe the policies and their parameters" },
+    { 0 },
+};
+/* clang-format on */
+
+static const struct program_spec program = {
+    .name = "pact-analyze",
+    .synopsis = "INPUT... [OPTION...]",
+    .summary =
+        "Tell which pages matter, and how tiering policies would do with a given fast "
+        "tier.\nINPUT is a trace from pact-record or an import (docs/imports.md); - is stdin.",
+    .examples = "  pact-analyze trace.zst\n"
+                "  pact-analyze trace.zst --policy topk:decay=0.5/0.9 --fast 10%,25%,1G --csv\n"
+                "  pact-analyze trace.zst --policy topk --fast 25% --schedule plan\n",
+    .options = option_table,
+};
+
+static int parse_sizes(const char *text, GArray *sizes, struct diag *diag)
+{
+    g_auto(GStrv) words = g_strsplit(*text ? text : ",", ",", -1);
+
+    for (char **word = words; *word; word++) {
+        struct fast_size size = { 0 };
+
+        size.is_share = parse_percent(g_strstrip(*word), &size.share);
+        if (size.is_share ? size.share > 1 : !parse_size(*word, &size.bytes))
+            return diag_set(diag, -EINVAL, SIZE_HINT ", or a share from 0% to 100%",
+                            "--fast: '%s' is not a size", *word);
+        if (!size.is_share && size.bytes && size.bytes < 4 * KIB)
+            return diag_set(diag, -EINVAL, "add a unit, as in 25% or 25M",
+                            "--fast: '%s' is less than a page", *word);
+        g_array_append_val(sizes, size);
+    }
+    return 0;
+}
+
+static int check_word(const char *option, const char *word, const char *const *words,
+                      struct diag *diag)
+{
+    if (!word || g_strv_contains(words, word))
+        return 0;
+
+    g_autofree char *list = g_strjoinv(", ", (char **)words);
+    g_autofree char *remedy = g_strconcat("choose from ", list, NULL);
+
+    return diag_set(diag, -EINVAL, remedy, "--%s cannot be '%s'", option, word);
+}
+
+static int check_values(const struct request *request, struct diag *diag)
+{
+    static const char *const initials[] = { "first-touch", "slow", NULL };
+
+    if (request->page_size & (request->page_size - 1))
+        return diag_set(diag, -EINVAL, "give 4K, 64K or 2M, for example",
+                        "--page-size: %s bytes is not a power of two",
+                        format_count(request->page_size).text);
+    if ((uint64_t)request->policies->len * request->sizes->len > MAX_ROWS)
+        return diag_set(diag, -EINVAL, "split the sweep over several calls",
+                        "more than %d combinations of policy and size", MAX_ROWS);
+    if (check_word("initial", request->initial_text, initials, diag) ||
+        check_word("dump", request->dump, dump_tables, diag))
+        return -EINVAL;
+    return check_word("format", request->format, plot_formats, diag);
+}
+
+static int check_combination(const struct request *request, struct diag *diag)
+{
+    if (!request->inputs[0])
+        return diag_set(diag, -EINVAL, "for example: pact-analyze trace.zst", "no input");
+    if (request->json + request->csv + !!request->dump > 1)
+        return diag_set(diag, -EINVAL, "give only one", "--json, --csv and --dump conflict");
+    if (request->format && !request->plot)
+        return diag_set(diag, -EINVAL, "add --plot DIR", "--format is for figures");
+    if (request->inputs[1] && (request->dump || request->schedule))
+        return diag_set(diag, -EINVAL, "call once for each input", "--%s takes one input",
+                        request->dump ? "dump" : "schedule");
+    if (!request->schedule)
+        return 0;
+    if (request->sizes->len > 1 || (request->policy_text && request->policies->len > 1))
+        return diag_set(diag, -EINVAL, "for example: --policy topk --fast 25%",
+                        "--schedule takes one policy and one size");
+    if (output_is_same_file(request->schedule, request->inputs[0]))
+        return diag_set(diag, -EINVAL, "give the schedule another name",
+                        "--schedule would overwrite the input %s", request->inputs[0]);
+    return 0;
+}
+
+int request_parse(struct request *request, char **argv, struct diag *diag)
+{
+    struct operands operands;
+
+    *request = (struct request){
+        .policies = g_array_new(FALSE, FALSE, sizeof(struct policy_choice)),
+        .sizes = g_array_new(FALSE, FALSE, sizeof(struct fast_size)),
+        .seed = 1,
+    };
+
+    int result = options_parse(&program, argv, request, &operands, diag);
+
+    request->inputs = operands.before;
+    if (operands.after)
+        memcpy(request->inputs + g_strv_length(request->inputs), operands.after,
+               g_strv_length(operands.after) * sizeof(char *));
+    if (result || request->list_policies)
+        return result;
+    request->starts_slow = g_strcmp0(request->initial_text, "slow") == 0;
+    result = policy_choices_parse(request->policy_text ? request->policy_text : "topk,first-touch",
+                                  request->policies, diag);
+    if (!result)
+        result = parse_sizes(request->size_text ? request->size_text : "50%", request->sizes, diag);
+    if (!result)
+        result = check_values(request, diag);
+    return result ? result : check_combination(request, diag);
+}
+
+void request_release(struct request *request)
+{
+    g_free(request->inputs);
+    g_array_unref(request->policies);
+    g_array_unref(request->sizes);
+    g_free(request->policy_text);
+    g_free(request->size_text);
+}

@@ -1,0 +1,34 @@
+/* analyze/request.h - what pact-analyze was asked for. */
+#ifndef ANALYZE_REQUEST_H
+#define ANALYZE_REQUEST_H
+
+#include "analyze/policies/choice.h"
+
+struct fast_size {
+    bool is_share;
+    double share; /* of the peak footprint */
+    uint64_t bytes;
+};
+
+/* A number that was not given is 0, and a text NULL. */
+struct request {
+    char **inputs;
+    GArray *policies; /* struct policy_choice */
+    GArray *sizes;    /* struct fast_size */
+    uint64_t page_size, window, footprint, seed;
+    bool starts_slow;
+
+    bool json, csv, list_policies;
+    const char *dump;
+    const char *schedule; /* of the first policy and size */
+    const char *plot, *format;
+
+    char *policy_text, *size_text;
+    const char *initial_text;
+};
+
+/* Returns 0, OPTIONS_ANSWERED, or -EINVAL with diag filled. Release the request in any case. */
+int request_parse(struct request *request, char **argv, struct diag *diag);
+void request_release(struct request *request);
+
+#endif

@@ -1,0 +1,30 @@
+/* analyze/survey/census.h - count an input's samples and note what was observed beside them. */
+#ifndef ANALYZE_SURVEY_CENSUS_H
+#define ANALYZE_SURVEY_CENSUS_H
+
+#include "analyze/survey/snapshots.h"
+#include "analyze/survey/weighing.h"
+#include "common/events/observation.h"
+
+/* Starts zeroed. */
+struct census {
+    struct stream_tally streams[MAX_STREAMS];
+    uint64_t samples, usable_samples, lost;
+    uint64_t touches, lost_touches;
+    uint64_t mappings, lost_observations;
+    uint64_t throttles;
+    uint64_t largest_rss; /* the kernel's peak for the largest process; 0 if unknown */
+
+    uint64_t first_usable, last_usable; /* times */
+    uint64_t time_step;                 /* the shortest between two usable samples, if not 0 */
+    uint64_t end;                       /* the time of the last event */
+    struct snapshots snapshots;
+};
+
+/* Times count from the input's start. */
+void census_count(struct census *census, const struct weighing *weighing, uint64_t time,
+                  const struct samples *samples, size_t index);
+void census_observe(struct census *census, const struct weighing *weighing, uint64_t time,
+                    const struct observation *observation);
+
+#endif

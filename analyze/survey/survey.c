@@ -1,0 +1,200 @@
+#include "analyze/survey/survey.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "analyze/memory/assumed.h"
+#include "common/base/units.h"
+
+#define COLUMNS_USED                                                                               \
+    (COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_PID) | COLUMN_BIT(COLUMN_CPU) |                \
+     COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_DATA_SOURCE) | COLUMN_BIT(COLUMN_NODE) |        \
+     COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_STREAM))
+
+enum {
+    BYTES_TO_TRACK_A_PAGE = 100
+};
+
+struct walk {
+    struct survey *survey;
+    struct model *model;
+    bool is_first;
+    struct diag *diag;
+};
+
+static int on_samples(void *context, const struct samples *samples, size_t from, size_t to)
+{
+    const struct walk *walk = context;
+    struct survey *survey = walk->survey;
+    const struct weighing *weighing = &survey->weighing;
+    int err = 0;
+
+    for (size_t i = from; i < to && !err; i++) {
+        const uint64_t time = samples->column[COLUMN_TIME][i] - survey->origin;
+        const struct reference reference = {
+            .address = samples->column[COLUMN_ADDRESS][i],
+            .weight = weighing_weight(weighing, samples, i),
+            .pid = (uint32_t)samples->column[COLUMN_PID][i],
+            .flags = weighing_flags(weighing, samples, i),
+            .is_access = weighing_is_access(weighing, samples->column[COLUMN_STREAM][i]),
+        };
+
+        if (walk->is_first)
+            census_count(&survey->census, weighing, time, samples, i);
+        if (address_is_usable(reference.address))
+            err = model_refer(walk->model, time, reference, walk->diag);
+    }
+    return err;
+}
+
+static int on_observation(void *context, const struct observation *observation)
+{
+    const struct walk *walk = context;
+    struct survey *survey = walk->survey;
+    const uint64_t time = observation->time - MIN(observation->time, survey->origin);
+
+    if (walk->is_first)
+        census_observe(&survey->census, &survey->weighing, time, observation);
+    return model_observe(walk->model, time, observation, walk->diag);
+}
+
+static int walk_input(struct survey *survey, struct activity_sink sink, struct model_peaks *peaks,
+                      struct diag *diag)
+{
+    static const struct event_visitor visitor = { on_samples, on_observation };
+    const struct model_setup setup = {
+        .pages = &survey->pages,
+        .places = &survey->places,
+        .has_scans = survey->has_scans,
+        .assumed_order = survey->assumed_order,
+        .nr_scored = survey->weighing.scored.count,
+        .sink = sink,
+    };
+
+    places_release(&survey->places);
+    places_init(&survey->places);
+
+    struct walk walk = { survey, model_new(&setup), !sink.take, diag };
+    const int err = input_walk(survey->input, COLUMNS_USED, &visitor, &walk, diag);
+
+    *peaks = model_finish(walk.model);
+    return err;
+}
+
+int survey_replay(struct survey *survey, struct activity_sink sink, struct diag *diag)
+{
+    struct model_peaks peaks;
+
+    return walk_input(survey, sink, &peaks, diag);
+}
+
+static int stop_at_sample(void *context, const struct samples *samples, size_t from,
+                          size_t to G_GNUC_UNUSED)
+{
+    ((struct survey *)context)->origin = samples->column[COLUMN_TIME][from];
+    return -ECANCELED;
+}
+
+static int stop_at_scan(void *context, const struct observation *observation)
+{
+    ((struct survey *)context)->has_scans = observation->kind == OBSERVED_SCAN;
+    return observation->kind == OBSERVED_SCAN ? -ECANCELED : 0;
+}
+
+/* A recording starts at time 0; an import, which has no cgroup snapshots, at its first sample. */
+static int stop_at_snapshot(void *context, const struct observation *observation)
+{
+    ((struct survey *)context)->origin = 0;
+    return observation->kind == OBSERVED_SNAPSHOT ? -ECANCELED : 0;
+}
+
+static int look_ahead(struct survey *survey, struct diag *diag)
+{
+    static const struct event_visitor for_origin = { stop_at_sample, stop_at_snapshot };
+    static const struct event_visitor for_scan = { NULL, stop_at_scan };
+    int err = input_walk(survey->input, 0, &for_origin, survey, diag);
+
+    if (err == -ECANCELED && survey->input->info.header)
+        err = input_walk(survey->input, 0, &for_scan, survey, diag);
+    if (survey->has_scans)
+        survey->origin = 0;
+    return err == -ECANCELED ? 0 : err;
+}
+
+static int assume_footprint(struct survey *survey, const struct survey_options *options,
+                            struct diag *diag)
+{
+    const uint64_t wanted = (options->footprint - 1) / survey_page_size(survey) + 1;
+    const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+
+    if (wanted >= MIN(MAX_INDEXED, memory / BYTES_TO_TRACK_A_PAGE))
+        return diag_set(diag, -E2BIG, "use a larger --page-size, such as 2M",
+                        "--footprint: %s pages are too many for this machine to track",
+                        format_count(wanted).text);
+    survey->footprint = options->footprint;
+    survey->footprint_basis = FOOTPRINT_GIVEN;
+    if (wanted < survey->pages.index.count) {
+        survey->footprint = survey->pages.index.count * survey_page_size(survey);
+        survey->footprint_basis = FOOTPRINT_SAMPLED;
+        diag_warn(diag, "--footprint is less than the sampled pages, whose %s are used instead",
+                  format_size(survey->footprint).text);
+    }
+    assume_pages(&survey->pages, (uint32_t)wanted);
+    survey->peak_pages = survey->pages.index.count;
+    survey->assumed_order = assume_order(survey->pages.index.count, options->seed);
+    return 0;
+}
+
+/*
+ * A peak can fall between two scans, while touches overstate it by whatever was freed meanwhile.
+ * So touches are believed only as far as the kernel's own high-water mark.
+ */
+static void settle_footprint(struct survey *survey, struct model_peaks peaks)
+{
+    survey->peak_pages = peaks.pages;
+    if (survey->has_scans) {
+        survey->footprint =
+            MAX(peaks.scanned_bytes, MIN(peaks.touched_bytes, survey->census.largest_rss));
+        survey->footprint_basis = FOOTPRINT_RESIDENCY;
+    } else {
+        survey->footprint = peaks.touched_bytes;
+        survey->footprint_basis = survey->census.touches ? FOOTPRINT_TOUCHED : FOOTPRINT_SAMPLED;
+    }
+}
+
+int survey_take(struct survey *survey, struct input *input, const struct survey_options *options,
+                struct diag *diag)
+{
+    const uint64_t recorded = CLAMP(input->info.page_size, BASE_PAGE_SIZE, GIB);
+    struct model_peaks peaks;
+
+    *survey = (struct survey){
+        .input = input,
+        .pages.shift = g_bit_storage(options->page_size ? options->page_size : recorded) - 1,
+    };
+    weighing_init(&survey->weighing, &input->info, options->latency_ratio);
+
+    int err = look_ahead(survey, diag);
+
+    if (!err)
+        err = walk_input(survey, (struct activity_sink){ 0 }, &peaks, diag);
+    if (err)
+        return err;
+    weighing_choose(&survey->weighing, &input->info, survey->census.streams, diag);
+    settle_footprint(survey, peaks);
+    pages_sort(&survey->pages);
+    if (options->footprint && survey->has_scans)
+        diag_warn(diag, "--footprint is ignored: the trace tells which pages were resident");
+    else if (options->footprint)
+        err = assume_footprint(survey, options, diag);
+    pages_group(&survey->pages);
+    return err;
+}
+
+void survey_release(struct survey *survey)
+{
+    weighing_release(&survey->weighing);
+    pages_release(&survey->pages);
+    places_release(&survey->places);
+    g_clear_pointer(&survey->assumed_order, g_free);
+}

@@ -1,0 +1,60 @@
+/* analyze/survey/survey.h - the first pass over an input: its samples, pages and footprint. */
+#ifndef ANALYZE_SURVEY_SURVEY_H
+#define ANALYZE_SURVEY_SURVEY_H
+
+#include "analyze/memory/model.h"
+#include "analyze/survey/census.h"
+#include "common/input/input.h"
+
+enum footprint_basis {
+    FOOTPRINT_RESIDENCY,
+    FOOTPRINT_GIVEN,
+    FOOTPRINT_TOUCHED,
+    FOOTPRINT_SAMPLED
+};
+
+/* A size that is 0 is left to the input. */
+struct survey_options {
+    uint64_t page_size;
+    uint64_t footprint;
+    uint32_t seed;
+    double latency_ratio;
+};
+
+struct survey {
+    struct input *input;
+    uint64_t origin; /* the input's time at its start */
+    bool has_scans;
+    struct census census;
+    struct weighing weighing;
+    struct pages pages;
+    struct places places; /* as the last walk left them */
+
+    uint64_t footprint;
+    enum footprint_basis footprint_basis;
+    uint64_t peak_pages;
+    uint32_t *assumed_order;
+};
+
+/* Returns 0, or -errno with diag filled. Release the survey in any case. */
+int survey_take(struct survey *survey, struct input *input, const struct survey_options *options,
+                struct diag *diag);
+
+/* Walks the input again, and hands the sink all that happens to its pages. */
+int survey_replay(struct survey *survey, struct activity_sink sink, struct diag *diag);
+
+/* Does nothing to a zeroed survey. */
+void survey_release(struct survey *survey);
+
+/* Where this is false, times count samples. */
+static inline bool survey_is_timed(const struct survey *survey)
+{
+    return survey->input->info.columns & COLUMN_BIT(COLUMN_TIME);
+}
+
+static inline uint64_t survey_page_size(const struct survey *survey)
+{
+    return UINT64_C(1) << survey->pages.shift;
+}
+
+#endif

@@ -1,0 +1,142 @@
+#include "analyze/survey/weighing.h"
+
+#include <linux/perf_event.h>
+
+#include "analyze/memory/activity.h"
+
+/* Values of mem_lvl_num that older headers lack. */
+enum {
+    LEVEL_CXL = 9,
+    LEVEL_NONE = 0
+};
+
+void weighing_init(struct weighing *weighing, const struct input_info *info, double latency_ratio)
+{
+    *weighing = (struct weighing){ .latency_ratio = latency_ratio };
+    for (size_t i = 0; i < info->nr_streams; i++) {
+        if (info->streams[i].role == ROLE_ACCESS)
+            weighing->access_streams |= UINT64_C(1) << i;
+        if (strcmp(info->streams[i].unit, "nanoseconds") == 0)
+            weighing->time_streams |= UINT64_C(1) << i;
+    }
+    /* First touches stand in for accesses where there is nothing else. */
+    if (!weighing->access_streams)
+        for (size_t i = 0; i < info->nr_streams; i++)
+            weighing->access_streams |= UINT64_C(1) << i;
+    topology_from_json(&weighing->topology,
+                       json_object_get(json_object_get(info->header, "machine"), "topology"));
+}
+
+void weighing_release(struct weighing *weighing)
+{
+    topology_release(&weighing->topology);
+}
+
+static void tally_merge(struct tally *tally, const struct tally *other)
+{
+    tally->count += other->count;
+    tally->weight += other->weight;
+}
+
+static const struct stream *leading_stream(const struct weighing *weighing,
+                                           const struct input_info *info,
+                                           const struct stream_tally *tallies)
+{
+    for (size_t i = 0; i < info->nr_streams; i++)
+        if (tallies[i].usable.count)
+            return &info->streams[i];
+    return weighing->access_streams ? &info->streams[__builtin_ctzll(weighing->access_streams)]
+                                    : NULL;
+}
+
+void weighing_choose(struct weighing *weighing, const struct input_info *info,
+                     const struct stream_tally *tallies, struct diag *diag)
+{
+    const struct stream *leader = leading_stream(weighing, info, tallies);
+    struct stream_tally sum = { 0 };
+
+    if (!leader)
+        return;
+    weighing->unit = leader->unit;
+    for (size_t i = 0; i < info->nr_streams; i++) {
+        if (!weighing_is_access(weighing, i) || strcmp(info->streams[i].unit, leader->unit) != 0)
+            continue;
+        weighing->scored_streams |= UINT64_C(1) << i;
+        tally_merge(&sum.all, &tallies[i].all);
+        tally_merge(&sum.usable, &tallies[i].usable);
+        tally_merge(&sum.from_memory, &tallies[i].from_memory);
+        sum.nr_cache_hits += tallies[i].nr_cache_hits;
+    }
+    weighing->memory_only = sum.nr_cache_hits && sum.from_memory.count;
+    weighing->scored = weighing->memory_only ? sum.from_memory : sum.usable;
+    weighing->sampled = sum.all;
+    if (sum.nr_cache_hits && !sum.from_memory.count)
+        diag_warn(diag, "no sample is known to have been served by memory, so cache hits are "
+                        "scored, though no tier would change them");
+    if (leader->role == ROLE_FIRST_TOUCH)
+        diag_warn(diag, "the input has only page faults: the figures describe first touches, and "
+                        "not how hot pages are");
+}
+
+double weighing_weight(const struct weighing *weighing, const struct samples *samples, size_t index)
+{
+    const double period = (double)samples->column[COLUMN_PERIOD][index];
+    const uint64_t node = samples->column[COLUMN_NODE][index];
+
+    if (node && node <= NODE_LIMIT &&
+        (weighing->time_streams >> samples->column[COLUMN_STREAM][index] & 1) &&
+        topology_is_far(&weighing->topology, samples->column[COLUMN_CPU][index], (int32_t)node - 1))
+        return period / weighing->latency_ratio;
+    return period;
+}
+
+static union perf_mem_data_src source_of(const struct samples *samples, size_t index)
+{
+    return (union perf_mem_data_src){ .val = samples->column[COLUMN_DATA_SOURCE][index] };
+}
+
+static bool is_store(const struct samples *samples, size_t index)
+{
+    return samples->column[COLUMN_OPERATION][index] == OPERATION_STORE ||
+           (source_of(samples, index).mem_op & PERF_MEM_OP_STORE);
+}
+
+static bool has_level_number(union perf_mem_data_src source)
+{
+    return source.mem_lvl_num != LEVEL_NONE && source.mem_lvl_num != PERF_MEM_LVLNUM_NA;
+}
+
+bool sample_is_memory_load(const struct samples *samples, size_t index)
+{
+    const union perf_mem_data_src source = source_of(samples, index);
+    const uint64_t level = source.mem_lvl_num;
+
+    if (!source.val || is_store(samples, index))
+        return false;
+    if (has_level_number(source) &&
+        (level == PERF_MEM_LVLNUM_RAM || level == PERF_MEM_LVLNUM_PMEM || level == LEVEL_CXL))
+        return true;
+    return source.mem_lvl & (PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2);
+}
+
+bool sample_is_cache_hit(const struct samples *samples, size_t index)
+{
+    const union perf_mem_data_src source = source_of(samples, index);
+    const uint64_t level = source.mem_lvl_num;
+
+    if (!source.val || (source.mem_lvl & PERF_MEM_LVL_MISS))
+        return false;
+    if (has_level_number(source))
+        return level <= PERF_MEM_LVLNUM_L4 || level == PERF_MEM_LVLNUM_ANY_CACHE ||
+               level == PERF_MEM_LVLNUM_LFB;
+    return source.mem_lvl & (PERF_MEM_LVL_L1 | PERF_MEM_LVL_LFB | PERF_MEM_LVL_L2 |
+                             PERF_MEM_LVL_L3 | PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2);
+}
+
+uint8_t weighing_flags(const struct weighing *weighing, const struct samples *samples, size_t index)
+{
+    const bool scored = (weighing->scored_streams >> samples->column[COLUMN_STREAM][index] & 1) &&
+                        (!weighing->memory_only || sample_is_memory_load(samples, index));
+
+    return (scored ? ACCESS_SCORED : 0) | (is_store(samples, index) ? ACCESS_STORE : 0);
+}
