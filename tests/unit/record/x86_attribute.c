@@ -1,4 +1,7 @@
-/* Each case is a snippet in which the label 0 marks the sampled instruction. */
+/*
+ * Each case is a snippet in which the label 0 marks the sampled instruction. Its registers and
+ * flags must be ones that the snippet can leave behind, parity included: replay rejects others.
+ */
 #include "tests/unit/unit.h"
 
 #include "record/x86/attribute.h"
@@ -166,7 +169,7 @@ TEST(refuses_what_did_not_just_run)
     assert_refused("call *8(%rbx); 0:", [BX] = 64);
     assert_refused("jmp *8(%rbx); 0:", [BX] = 64);
     assert_refused("mov (%rbx), %eax; jmp 0f; 0:", [BX] = 64);
-    assert_refused("mov (%rbx), %eax; 0: dec %ecx; jnz 0b", [BX] = 64, [CX] = 9);
+    assert_refused("mov (%rbx), %eax; 0: dec %ecx; jnz 0b", [BX] = 64, [CX] = 9, [FLAGS] = PARITY);
     assert_refused("mov (%rbx), %eax; 0:", [BX] = 64, [DX] = LOAD_ADDRESS + 2);
 }
 
@@ -174,8 +177,9 @@ TEST(rules_out_jumps_by_flags_and_registers)
 {
     assert_direct(64, "jz 0f; mov (%rbx), %eax; 0:", [BX] = 64);
     assert_refused("jz 0f; mov (%rbx), %eax; 0:", [BX] = 64, [FLAGS] = ZERO);
-    assert_direct(64,
-                  "mov $1, %ecx; jz 0f; mov (%rbx), %ecx; 0:", [BX] = 64, [CX] = 2, [FLAGS] = ZERO);
+    assert_direct(
+        64,
+        "mov $1, %ecx; jz 0f; and (%rbx), %ecx; 0:", [BX] = 64, [CX] = 0, [FLAGS] = ZERO | PARITY);
 }
 
 TEST(follows_fused_pairs)
@@ -193,7 +197,7 @@ TEST(replays_a_hashed_index)
     assert_replayed(0x1000 + ((1000 * 77) >> 4 & 0xff) * 8,
                     "imul $77, %rsi, %rax; shr $4, %rax; movzbl %al, %eax;"
                     "mov (%rdi,%rax,8), %rax; 0:",
-                    [SI] = 1000, [DI] = 0x1000, [AX] = 5);
+                    [SI] = 1000, [DI] = 0x1000, [AX] = 5, [FLAGS] = PARITY);
     assert_replayed(0x1012,
                     "movzbl %ch, %eax; mov (%rdi,%rax), %eax; 0:", [CX] = 0x1234, [DI] = 0x1000);
     assert_replayed(LOAD_ADDRESS + 7 + 0x100, "lea 0x100(%rip), %rax; mov (%rax), %eax; 0:", 0);
@@ -203,8 +207,8 @@ TEST(replay_inverts_moves_and_sums)
 {
     assert_replayed(0x100, "mov %rax, %rdx; mov (%rax), %rax; 0:", [DX] = 0x100);
     assert_replayed(0xf0, "mov %rsi, %rax; lea 16(%rsi), %rsi; mov (%rax), %rax; 0:", [SI] = 0x100);
-    assert_replayed(0xf8,
-                    "lea (%rsi,%rdx), %rax; add $8, %rsi; mov (%rax), %rax; 0:", [SI] = 0x100);
+    assert_replayed(0xf8, "lea (%rsi,%rdx), %rax; add $8, %rsi; mov (%rax), %rax; 0:", [SI] = 0x100,
+                    [FLAGS] = PARITY);
     /* The copy has only half of the pointer. */
     assert_refused("mov %eax, %edx; mov (%rax), %rax; 0:", [DX] = 0x100);
 }
