@@ -51,6 +51,14 @@ static void load_registers(struct machine *machine, const uint64_t registers[NR_
     machine->flags = (struct partial){ registers[SAMPLED_FLAGS], UINT64_MAX };
 }
 
+/* True if the two reach into one object through the same registers. */
+static bool shares_object(const struct instruction *a, const struct instruction *b)
+{
+    return a->operation != OPERATION_UNKNOWN && a->effect != EFFECT_REPEATED_STRING &&
+           address_form_gprs(&a->address) && a->address.base == b->address.base &&
+           a->address.index == b->address.index && a->address.scale == b->address.scale;
+}
+
 /* Tries the ways to an address from the most exact down. */
 static bool find_address(struct listing *listing, const struct code_line *line,
                          const struct machine *sampled, const struct culprit *culprit,
@@ -61,6 +69,7 @@ static bool find_address(struct listing *listing, const struct code_line *line,
     const bool has_run = culprit->state == CULPRIT_FINISHED;
     struct machine before;
 
+    access->operation = instruction->operation;
     if (culprit->state == CULPRIT_RUNNING || (has_run && is_intact)) {
         access->origin = ORIGIN_DIRECT;
         return machine_address(sampled, instruction, &access->address);
@@ -75,8 +84,18 @@ static bool find_address(struct listing *listing, const struct code_line *line,
 
     /* The next address is real even if the culprit has not run; a twin means nothing then. */
     access->origin = ORIGIN_NEXT_ITERATION;
-    return retrace_next_iteration(listing, line, sampled, instruction, is_consistent,
-                                  &access->address);
+    if (retrace_next_iteration(listing, line, sampled, instruction, is_consistent,
+                               &access->address))
+        return true;
+
+    /*
+     * A search through a list is sampled at the head of its loop, where the closing comparison
+     * may not have run yet and its next address depends on memory. The access that is about to
+     * follow the link is certain, and lies in the same element.
+     */
+    access->operation = line->instruction.operation;
+    return !has_run && is_intact && shares_object(&line->instruction, instruction) &&
+           machine_address(sampled, &line->instruction, &access->address);
 }
 
 bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
@@ -96,7 +115,6 @@ bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
         !find_address(code->listing, line, &sampled, &culprit, &found) ||
         !address_is_usable(found.address))
         return false;
-    found.operation = culprit.line->instruction.operation;
     *access = found;
     return true;
 }

@@ -93,16 +93,6 @@ static void drop_contradicted(struct ways *ways, const struct machine *sampled)
     ways->count = kept;
 }
 
-/*
- * True at the head of a loop that is closed by a fused pair and entered without an access. Only
- * the pair can have stalled, and a search through a list has no other place to be sampled at.
- */
-static bool only_closing_pair_stalls(const struct code_line *line, const struct ways *ways)
-{
-    return ways->count == 2 && ways->last[0] < line && !access_retired_with(ways->last[0]) &&
-           ways->last[1] > line;
-}
-
 bool culprit_choose(const struct code_line *line, const struct machine *sampled,
                     struct culprit *culprit)
 {
@@ -117,8 +107,7 @@ bool culprit_choose(const struct code_line *line, const struct machine *sampled,
     if (ways.count > 1 && any_has_access(&ways))
         drop_contradicted(&ways, sampled);
 
-    const bool is_clear =
-        !ways.has_others && (ways.count == 1 || only_closing_pair_stalls(line, &ways));
+    const bool is_clear = !ways.has_others && ways.count == 1;
 
     for (size_t i = 0; i < ways.count; i++) {
         const struct code_line *access = access_retired_with(ways.last[i]);

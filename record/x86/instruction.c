@@ -219,8 +219,11 @@ static void describe_memory(const ZydisDecodedInstruction *decoded,
         out->gprs_written |= (uint16_t)address_form_gprs(&form);
     if (memory->type == ZYDIS_MEMOP_TYPE_AGEN)
         out->address = form;
-    if (memory->type != ZYDIS_MEMOP_TYPE_MEM || form.base == GPR_SP || form.base == GPR_IP ||
-        memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
+    if (memory->type != ZYDIS_MEMOP_TYPE_MEM || memory->segment == ZYDIS_REGISTER_FS ||
+        memory->segment == ZYDIS_REGISTER_GS)
+        return;
+    /* describe_stack() sees to the implied slot of a push or pop. */
+    if (form.base == GPR_SP && operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)
         return;
     /* Of two operands the first load is kept: stores are buffered and seldom stall. */
     if (out->operation == OPERATION_LOAD)
@@ -228,6 +231,30 @@ static void describe_memory(const ZydisDecodedInstruction *decoded,
     out->address = form;
     out->operation =
         operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? OPERATION_STORE : OPERATION_LOAD;
+}
+
+static void describe_stack(const ZydisDecodedInstruction *decoded,
+                           const ZydisDecodedOperand *operands, struct instruction *out)
+{
+    const bool is_push = decoded->mnemonic == ZYDIS_MNEMONIC_PUSH;
+    const int64_t bytes = decoded->operand_width / 8;
+
+    if (!is_push && decoded->mnemonic != ZYDIS_MNEMONIC_POP)
+        return;
+    /* A pop into SP replaces it, and one into memory takes its address from the new SP. */
+    if (!is_push && (operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER ||
+                     gpr_of(operands[0].reg.value) == GPR_SP)) {
+        out->operation = OPERATION_UNKNOWN;
+        return;
+    }
+    out->effect = EFFECT_STACK;
+    out->immediate = is_push ? -bytes : bytes;
+    if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return;
+    out->operation = is_push ? OPERATION_STORE : OPERATION_LOAD;
+    out->address = (struct address_form){
+        .displacement = is_push ? -bytes : 0, .base = GPR_SP, .index = GPR_NONE, .bits = 64
+    };
 }
 
 static void describe_register(const ZydisDecodedOperand *operand, struct instruction *out)
@@ -289,6 +316,7 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t offset,
             (uint16_t)(decoded.cpu_flags->modified | decoded.cpu_flags->undefined |
                        decoded.cpu_flags->set_0 | decoded.cpu_flags->set_1);
     describe_effect(&decoded, operands, instruction);
+    describe_stack(&decoded, operands, instruction);
     describe_flow(&decoded, instruction);
     return true;
 }

@@ -56,6 +56,7 @@ enum effect {
     EFFECT_SWAP_BYTES,
     EFFECT_SELECT, /* right if the condition holds, else left */
     EFFECT_SET,    /* whether the condition holds */
+    EFFECT_STACK,  /* moves SP by `immediate` bytes; nothing is known of what else it writes */
     EFFECT_STRING, /* moves its pointers by `immediate` bytes, as the direction flag says */
     EFFECT_REPEATED_STRING
 };

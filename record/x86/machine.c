@@ -175,6 +175,16 @@ static void move_string(struct machine *machine, const struct instruction *instr
     forget_gprs(machine, instruction->gprs_written & ~(GPR_BIT(GPR_SI) | GPR_BIT(GPR_DI)));
 }
 
+/* The same for the stack pointer of a push or pop. */
+static void move_stack(struct machine *machine, const struct instruction *instruction, int sense)
+{
+    const struct partial pointer = machine->gpr[GPR_SP];
+
+    forget_gprs(machine, instruction->gprs_written);
+    if (knows(pointer, 64))
+        machine->gpr[GPR_SP] = exactly(pointer.value + (uint64_t)(instruction->immediate * sense));
+}
+
 void machine_step(struct machine *machine, const struct instruction *instruction)
 {
     struct partial flags = UNKNOWN;
@@ -184,6 +194,9 @@ void machine_step(struct machine *machine, const struct instruction *instruction
     case EFFECT_PADDING:
     case EFFECT_REPEATED_STRING:
         forget_gprs(machine, instruction->gprs_written);
+        break;
+    case EFFECT_STACK:
+        move_stack(machine, instruction, 1);
         break;
     case EFFECT_STRING:
         move_string(machine, instruction, 1);
@@ -248,6 +261,9 @@ void machine_undo(struct machine *machine, const struct instruction *instruction
     case EFFECT_REPEATED_STRING:
     case EFFECT_MULTIPLY_WIDE:
         forget_gprs(machine, instruction->gprs_written);
+        return;
+    case EFFECT_STACK:
+        move_stack(machine, instruction, -1);
         return;
     case EFFECT_STRING:
         move_string(machine, instruction, -1);

@@ -118,12 +118,22 @@ TEST(refuses_operands_that_are_not_accessed)
     assert_refused(".byte 0, 0; 0:", [AX] = 64);
 }
 
-TEST(refuses_stack_globals_and_thread_locals)
+TEST(finds_the_stack_and_globals)
 {
-    assert_refused("mov 8(%rsp), %rax; 0:", [SP] = 64);
-    assert_refused("push %rax; 0:", [SP] = 64);
+    assert_direct(72, "mov 8(%rsp), %rax; 0:", [SP] = 64);
+    assert_direct(LOAD_ADDRESS + 7 + 8, "mov 8(%rip), %rax; 0:", 0);
+    assert_replayed(64, "push %rax; 0:", [SP] = 64);
+    assert_replayed(64, "push $1000; 0:", [SP] = 64);
+    assert_replayed(56, "pop %rax; 0:", [SP] = 64);
+    assert_replayed(62, "pop %ax; 0:", [SP] = 64);
+    assert_replayed(64 + 8 + 16, "push 16(%rsp); 0:", [SP] = 64);
+    assert_refused("pop %rsp; 0:", [SP] = 64);
+    assert_refused("pop 8(%rsp); 0:", [SP] = 64);
     assert_refused("leave; 0:", [SP] = 64, [BP] = 128);
-    assert_refused("mov 8(%rip), %rax; 0:", 0);
+}
+
+TEST(refuses_thread_locals)
+{
     assert_refused("mov %fs:8(%rdi), %rax; 0:", [DI] = 64);
     assert_refused("mov %gs:8, %rax; 0:", 0);
 }
@@ -187,7 +197,9 @@ TEST(follows_fused_pairs)
     assert_direct(72, "cmp %rax, 8(%rbx); jb 1f; 0: nop; 1:", [BX] = 64);
     assert_refused("cmp %rax, 8(%rbx); jb 1f; 0: nop; 1:", [BX] = 64, [FLAGS] = CARRY);
     assert_direct(64, "testb $1, (%rbx); jz 0f; ret; nop; 0:", [BX] = 64, [FLAGS] = ZERO);
-    assert_direct(72, "nop; 0: mov (%rbx), %rbx; cmp %rax, 8(%rbx); jne 0b", [BX] = 64);
+    /* At the head of a loop the pair may not have run yet. */
+    assert_next(64, "nop; 0: mov (%rbx), %rbx; cmp %rax, 8(%rbx); jne 0b", [BX] = 64);
+    assert_refused("nop; 0: mov (%rdx), %rbx; cmp %rax, 8(%rbx); jne 0b", [BX] = 64, [DX] = 128);
     assert_refused("mov 8(%rbx), %eax; jb 1f; 0: nop; 1:", [BX] = 64);
     assert_refused("jmp 1f; cmp %rax, 8(%rbx); 1: jb 2f; 0: nop; 2:", [BX] = 64);
 }
@@ -313,7 +325,8 @@ int main(void)
         cmocka_unit_test(wraps_32_bit_addresses),
         cmocka_unit_test(scales_compressed_displacements),
         cmocka_unit_test(refuses_operands_that_are_not_accessed),
-        cmocka_unit_test(refuses_stack_globals_and_thread_locals),
+        cmocka_unit_test(finds_the_stack_and_globals),
+        cmocka_unit_test(refuses_thread_locals),
         cmocka_unit_test(refuses_addresses_that_the_operand_does_not_give),
         cmocka_unit_test(sees_partial_and_implicit_writes),
         cmocka_unit_test(a_running_repetition_is_its_own_culprit),
