@@ -57,6 +57,8 @@ int output_write(struct output *output, const void *data, size_t size, struct di
     for (size_t done = 0; done < size;) {
         const ssize_t written = write(output->fd, (const char *)data + done, size - done);
 
+        if (written < 0 && errno == EINTR)
+            continue;
         if (written < 0)
             return diag_errno(diag, "make room there, or write somewhere else", "cannot write %s",
                               output->path);

@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "descriptors are copied as they lie in the file");
-_Static_assert(sizeof(struct block_head) == 44 && sizeof(struct block_part) == 16, "file layout");
+_Static_assert(sizeof(struct block_head) == 48 && sizeof(struct block_part) == 16, "file layout");
 
 static const uint32_t skippable_magic = 0x184d2a5a;
 static const char sync_marker[8] = { '\x89', 'P', 'A', 'C', 'T', '\r', '\n', '\x1a' };
@@ -18,19 +18,21 @@ static size_t checked_size(const struct block *block)
     return sizeof(block->head) + block->head.nr_parts * sizeof(block->parts[0]);
 }
 
-void block_append(GByteArray *out, struct block *block)
+void block_append(GByteArray *out, struct block *block, const uint8_t *frames)
 {
     const size_t size = checked_size(block);
+    const uint64_t stored = block_stored_size(block);
 
     block->head.magic = skippable_magic;
     block->head.length = (uint32_t)(size + sizeof(uint32_t) - SYNC_AT);
-    block->head.version = TRACE_VERSION;
+    block->head.frames_checksum = XXH32(frames, stored, 0);
     memcpy(block->head.sync, sync_marker, sizeof(sync_marker));
 
     const uint32_t checksum = XXH32(block, size, 0);
 
     g_byte_array_append(out, (const uint8_t *)block, (guint)size);
     g_byte_array_append(out, (const uint8_t *)&checksum, sizeof(checksum));
+    g_byte_array_append(out, frames, (guint)stored);
 }
 
 size_t block_parse(const uint8_t *data, size_t size, struct block *block)
@@ -61,6 +63,13 @@ uint64_t block_stored_size(const struct block *block)
     for (size_t i = 0; i < block->head.nr_parts; i++)
         size += block->parts[i].stored;
     return size;
+}
+
+bool block_frames_intact(const struct block *block, const uint8_t *frames, size_t size)
+{
+    const uint64_t stored = block_stored_size(block);
+
+    return stored <= size && XXH32(frames, stored, 0) == block->head.frames_checksum;
 }
 
 size_t block_search(const uint8_t *data, size_t size)

@@ -57,6 +57,7 @@ struct __attribute__((packed)) block_head {
     uint32_t sequence;
     uint32_t nr_samples;
     uint64_t first, last; /* TSC */
+    uint32_t frames_checksum;
 };
 
 struct block {
@@ -64,14 +65,17 @@ struct block {
     struct block_part parts[MAX_PARTS];
 };
 
-/* Appends the descriptor, after filling in its magic, length, sync marker and version. */
-void block_append(GByteArray *out, struct block *block);
+/* Appends descriptor and frames, after filling in the magic, length, sync marker and checksums. */
+void block_append(GByteArray *out, struct block *block, const uint8_t *frames);
 
 /* Returns the size of the intact descriptor at `data`, or 0 if there is none. */
 size_t block_parse(const uint8_t *data, size_t size, struct block *block);
 
 /* Returns the bytes of the frames that follow the descriptor. */
 uint64_t block_stored_size(const struct block *block);
+
+/* True if the `size` bytes after the descriptor hold all of its frames, unchanged. */
+bool block_frames_intact(const struct block *block, const uint8_t *frames, size_t size);
 
 /* Returns the offset of the next place where a descriptor may start, or `size`. */
 size_t block_search(const uint8_t *data, size_t size);

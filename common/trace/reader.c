@@ -53,13 +53,14 @@ static bool parse_header(struct reader *reader)
     if (json_unpack(info->header, "{sssosos{sIsI}s?{s?I}}", "source", &source, "streams", &streams,
                     "columns", &columns, "tsc", "hz", &hz, "start", &start, "machine", "page_size",
                     &page_size) < 0 ||
-        hz < 1000 || json_array_size(streams) > MAX_STREAMS)
+        hz < 1000 || page_size < 0 || (page_size & (page_size - 1)) ||
+        json_array_size(streams) > MAX_STREAMS)
         return false;
     json_array_foreach (streams, i, entry)
         if (!stream_from_json(entry, &info->streams[info->nr_streams++]))
             return false;
     json_array_foreach (columns, i, entry)
-        if ((uint64_t)json_integer_value(entry) < NR_COLUMNS)
+        if (json_is_integer(entry) && (uint64_t)json_integer_value(entry) < NR_COLUMNS)
             info->columns |= COLUMN_BIT(json_integer_value(entry));
     g_strlcpy(info->source, source, sizeof(info->source));
     info->tsc_hz = (uint64_t)hz;
@@ -68,16 +69,42 @@ static bool parse_header(struct reader *reader)
     return true;
 }
 
+/* Returns 0, or -ENOTSUP if the block needs something that this reader does not know. */
+static int check_known(const struct block *block, struct diag *diag)
+{
+    if (block->head.version > TRACE_VERSION)
+        return diag_set(diag, -ENOTSUP, UPGRADE,
+                        "the trace has format version %d, and this pact reads up to %d",
+                        block->head.version, TRACE_VERSION);
+    if (block->head.kind > BLOCK_INDEX)
+        return block->head.flags & FLAG_REQUIRED
+                   ? diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs an unknown kind of block")
+                   : 0;
+    for (size_t i = 0; i < block->head.nr_parts; i++) {
+        const struct block_part *part = &block->parts[i];
+        const bool is_text = part->id == PART_JSON;
+
+        if (!is_text && part->id >= NR_COLUMNS) {
+            if (part->flags & FLAG_REQUIRED)
+                return diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs the unknown part %d",
+                                part->id);
+        } else if (is_text != (part->encoding == ENCODING_TEXT) ||
+                   part->encoding > ENCODING_DELTA_PLANES) {
+            return diag_set(diag, -ENOTSUP, UPGRADE, "part %d has the unknown encoding %d",
+                            part->id, part->encoding);
+        }
+    }
+    return 0;
+}
+
 static int read_header(struct reader *reader, struct diag *diag)
 {
     const struct file_bytes file = reader->file;
     struct block block;
     const size_t size = block_parse(file.data, file.size, &block);
 
-    if (size && block.head.version > TRACE_VERSION)
-        return diag_set(diag, -ENOTSUP, UPGRADE,
-                        "the trace has format version %d, and this pact reads up to %d",
-                        block.head.version, TRACE_VERSION);
+    if (size && check_known(&block, diag) < 0)
+        return -ENOTSUP;
     if (size ? size + block_stored_size(&block) > file.size
              : file.size < sizeof(block.head) + sizeof(block.parts[0]) + sizeof(uint32_t)) {
         /* Cut before its first chunk: a trace with nothing in it. */
@@ -86,6 +113,7 @@ static int read_header(struct reader *reader, struct diag *diag)
         return 0;
     }
     if (!size || block.head.kind != BLOCK_HEADER || block.head.nr_parts == 0 ||
+        !block_frames_intact(&block, file.data + size, file.size - size) ||
         !unpack(reader, file.data + size, block.parts[0].stored, block.parts[0].base) ||
         !parse_header(reader))
         return diag_set(diag, -EINVAL, "copy the trace again, or record it again",
@@ -170,7 +198,9 @@ static int read_observations(struct reader *reader, const struct block_head *hea
 
         observation.time = tsc_to_ns(reader, tsc);
         g_array_append_val(observations, observation);
-        if (tsc < previous || tsc > head->last)
+        if (tsc < previous || tsc > head->last ||
+            (observation.kind == OBSERVED_LOSS &&
+             observation.loss.stream >= (int32_t)reader->info->nr_streams))
             return DAMAGED;
         previous = tsc;
     }
@@ -178,12 +208,10 @@ static int read_observations(struct reader *reader, const struct block_head *hea
 }
 
 static int read_column(struct reader *reader, const struct block_part *part, const uint8_t *frame,
-                       struct samples *samples, struct diag *diag)
+                       struct samples *samples)
 {
-    if (part->encoding == ENCODING_TEXT || part->encoding > ENCODING_DELTA_PLANES)
-        return diag_set(diag, -ENOTSUP, UPGRADE, "column %d has the unknown encoding %d", part->id,
-                        part->encoding);
     if (part->width > sizeof(uint64_t) ||
+        (part->width == 0) != (part->encoding == ENCODING_CONSTANT) ||
         (part->width && !unpack(reader, frame, part->stored, part->width * samples->count)))
         return DAMAGED;
     planes_decode(part, reader->plain->data, samples->count, samples->column[part->id]);
@@ -216,7 +244,8 @@ static int read_chunk(struct reader *reader, const struct block *block, const ui
         columns | COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_STREAM);
     int result = 0;
 
-    if (head->nr_samples > MAX_CHUNK_SAMPLES || head->first < reader->last_tsc)
+    if (head->nr_samples > MAX_CHUNK_SAMPLES || head->first < reader->last_tsc ||
+        head->last < head->first)
         return DAMAGED;
     samples_reserve(&batch->samples, MAX(head->nr_samples, 1));
     batch->samples.count = head->nr_samples;
@@ -227,12 +256,8 @@ static int read_chunk(struct reader *reader, const struct block *block, const ui
             result = unpack(reader, frame, part->stored, part->base)
                          ? read_observations(reader, head, batch->observations, diag)
                          : DAMAGED;
-        } else if (part->id >= NR_COLUMNS) {
-            if (part->flags & FLAG_REQUIRED)
-                result = diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs the unknown column %d",
-                                  part->id);
-        } else if (missing & COLUMN_BIT(part->id)) {
-            result = read_column(reader, part, frame, &batch->samples, diag);
+        } else if (part->id < NR_COLUMNS && missing & COLUMN_BIT(part->id)) {
+            result = read_column(reader, part, frame, &batch->samples);
             missing &= ~COLUMN_BIT(part->id);
         }
     }
@@ -248,7 +273,10 @@ static void report_damage(struct reader *reader, size_t offset, struct diag *dia
     diag_warn(diag, "the trace is damaged at byte %zu; the samples there are left out", offset);
 }
 
-/* Moves past the next whole block, and returns its frames; NULL at the end of the file. */
+/*
+ * Moves past the next whole block, and returns its frames; NULL at the end of the file. All the
+ * frames are checked, so that passes which ask for different columns see the same samples.
+ */
 static const uint8_t *next_block(struct reader *reader, struct block *block, struct diag *diag)
 {
     const struct file_bytes file = reader->file;
@@ -258,7 +286,8 @@ static const uint8_t *next_block(struct reader *reader, struct block *block, str
         const size_t start = reader->at;
         const size_t size = block_parse(file.data + start, file.size - start, block);
 
-        if (size && size + block_stored_size(block) <= file.size - start) {
+        if (size && block->head.sequence >= reader->sequence &&
+            block_frames_intact(block, file.data + start + size, file.size - start - size)) {
             if (start != expected || block->head.sequence != reader->sequence)
                 report_damage(reader, expected, diag);
             reader->sequence = block->head.sequence + 1;
@@ -278,8 +307,8 @@ static int read_trace(void *state, uint32_t columns, struct batch *batch, struct
 
     while (!reader->seen_index && (frames = next_block(reader, &block, diag))) {
         reader->seen_index = block.head.kind == BLOCK_INDEX;
-        if (block.head.kind > BLOCK_INDEX && (block.head.flags & FLAG_REQUIRED))
-            return diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs an unknown kind of block");
+        if (check_known(&block, diag) < 0)
+            return -ENOTSUP;
         if (block.head.kind != BLOCK_CHUNK)
             continue;
 

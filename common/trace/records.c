@@ -88,7 +88,7 @@ static bool scan_from_json(const json_t *record, struct scan *scan)
         g_array_append_val(scan->runs, run);
         end = run.first + count;
     }
-    return json_is_array(mappings) && json_is_array(resident);
+    return json_is_array(mappings) && json_is_array(resident) && json_array_size(resident) % 3 == 0;
 }
 
 static int append_text(const char *text, size_t size, void *lines)
@@ -156,7 +156,8 @@ static bool parse_body(const json_t *record, struct observation *observation)
     case OBSERVED_LOSS:
         observation->loss.stream = (int32_t)integer_field(record, "stream");
         observation->loss.count = integer_field(record, "count");
-        return true;
+        return observation->loss.stream >= LOSS_OF_OBSERVATIONS &&
+               observation->loss.count <= INT64_MAX;
     default:
         observation->values = json_incref(json_object_get(record, "values"));
         return json_is_object(observation->values);

@@ -73,10 +73,10 @@ static int write_block(struct trace_writer *writer, enum block_kind kind)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
 
+    writer->block.head.version = TRACE_VERSION;
     writer->block.head.kind = (uint8_t)kind;
     writer->block.head.sequence = writer->sequence++;
-    block_append(bytes, &writer->block);
-    g_byte_array_append(bytes, writer->frames->data, writer->frames->len);
+    block_append(bytes, &writer->block, writer->frames->data);
     if (!writer->error)
         writer->error = output_write(writer->output, bytes->data, bytes->len, writer->diag);
     if (!writer->error)
