@@ -128,6 +128,9 @@ int options_parse(const struct program_spec *program, char **argv, void *values,
         } else if (key == KEY_VERSION) {
             printf("%s %s\n", program->name, PACT_VERSION);
             return OPTIONS_ANSWERED;
+        } else if (key == '?' && optopt >= KEY_FIRST_OPTION) {
+            return diag_set(diag, -EINVAL, see_help, "--%s takes no value",
+                            program->options[optopt - KEY_FIRST_OPTION].name);
         } else if (!spec) {
             return diag_set(diag, -EINVAL, see_help,
                             key == ':' ? "%s needs a value" : "unknown option %s", argv[at]);
