@@ -35,11 +35,12 @@ static int store_number(const struct option_spec *spec, const char *text, uint64
         struct formatted (*format)(uint64_t value);
         const char *noun, *hint;
     } kinds[] = {
-        [OPTION_COUNT] = { parse_count, format_count, "whole number", "write digits only" },
-        [OPTION_SIZE] = { parse_size, format_size, "size", SIZE_HINT },
-        [OPTION_TIME] = { parse_time, format_time, "time", TIME_HINT },
+        /* From OPTION_COUNT on. */
+        { parse_count, format_count, "whole number", "write digits only" },
+        { parse_size, format_size, "size", SIZE_HINT },
+        { parse_time, format_time, "time", TIME_HINT },
     };
-    const __auto_type kind = &kinds[spec->type];
+    const __auto_type kind = &kinds[spec->type - OPTION_COUNT];
 
     if (!kind->parse(text, value))
         return diag_set(diag, -EINVAL, kind->hint, "--%s: '%s' is not a %s", spec->name, text,

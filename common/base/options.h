@@ -16,6 +16,7 @@ enum option_type {
     OPTION_TIME,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables read best in this order */
 struct option_spec {
     const char *name;
     const char *value_name; /* NULL for a flag */

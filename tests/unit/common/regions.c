@@ -209,7 +209,7 @@ static void assert_matches(const struct regions *regions, const struct page *pag
             continue;
         assert_ptr_equal(extent->mapping.name, pages[page].name);
         assert_ptr_equal(extent->region->identity.file, pages[page].name);
-        if (pages[page].name[0])
+        if (mapping_has_file(&extent->mapping))
             assert_int_equal(extent->mapping.offset - extent->mapping.start, pages[page].shift);
     }
 }

@@ -12,15 +12,15 @@ TEST(takes_any_amount_from_any_place_in_order)
 {
     /* The counters run on without bound, and here past 2^64. */
     for (uint64_t tail = UINT64_MAX - RING_BYTES; tail != RING_BYTES; tail++) {
-        for (uint8_t waiting = 0; waiting <= RING_BYTES; waiting++) {
+        for (uint32_t waiting = 0; waiting <= RING_BYTES; waiting++) {
             struct perf_event_mmap_page control = { .data_head = tail + waiting,
                                                     .data_tail = tail };
             uint8_t data[RING_BYTES] = { 0 };
             struct ring ring = { &control, data, RING_BYTES };
             g_autoptr(GByteArray) records = g_byte_array_new();
 
-            for (uint8_t i = 0; i < waiting; i++)
-                data[(tail + i) % RING_BYTES] = i + 1;
+            for (uint32_t i = 0; i < waiting; i++)
+                data[(tail + i) % RING_BYTES] = (uint8_t)(i + 1);
             g_byte_array_append(records, &(uint8_t){ 0 }, 1);
             ring_take(&ring, records);
             ring_take(&ring, records);
