@@ -1,7 +1,8 @@
-# The share of accesses that the hottest share of memory serves. Needs `workload`, its name.
+# The share of accesses that the hottest share of memory serves. Needs the names `workload`
+# and `weight`.
 set title workload
 set xlabel 'Hottest share of memory (%)'
-set ylabel (format eq 'txt' ? '%' : 'Share of accesses (%)')
+set ylabel (format eq 'txt' ? '%' : 'Accesses, by '.weight.' (%)')
 set xrange [0:100]
 set yrange [0:102]
 set key bottom right

@@ -73,9 +73,11 @@ static void on_sample(void *context, struct perf_sample *sample)
         session->totals->usable_samples += address_is_usable(value[COLUMN_ADDRESS]);
     }
     if (space && address_is_usable(value[COLUMN_ADDRESS])) {
-        if (!is_access)
+        if (is_access)
+            follower_note_access(follower, space->pid, value[COLUMN_ADDRESS]);
+        else
             follower_note_touch(follower, space->pid);
-        else if (session->plan.columns & COLUMN_BIT(COLUMN_NODE))
+        if (is_access && (session->plan.columns & COLUMN_BIT(COLUMN_NODE)))
             value[COLUMN_NODE] = node_column(space_live_thread(space), value[COLUMN_ADDRESS]);
         if (!regions_find(&space->regions, value[COLUMN_ADDRESS]))
             follower_want_scan(follower);

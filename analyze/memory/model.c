@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "analyze/memory/residency.h"
-#include "analyze/memory/runs.h"
+#include "common/events/runs.h"
 
 enum {
     BATCH_ACTIVITIES = 16384,

@@ -86,6 +86,7 @@ int plot_draw(const json_t *report, const char *directory, const char *format, s
     append_variable(script, "figure", name);
     append_variable(script, "format", format);
     append_variable(script, "workload", report_text(report, "trace.name"));
+    append_variable(script, "weight", report_weight(report));
     g_string_append_printf(script, "\n%s\n%s", style_gp, hotness_gp);
 
     int err = save_in(directory, name, "dat", data, input, diag);

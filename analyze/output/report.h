@@ -34,4 +34,12 @@ static inline const char *report_text(const json_t *json, const char *path)
     return text ? text : "";
 }
 
+/* Returns what a sample's weight measures, in a person's words. */
+static inline const char *report_weight(const json_t *report)
+{
+    const char *unit = report_text(report, "trace.weight");
+
+    return strcmp(unit, "nanoseconds") == 0 ? "CPU time" : unit;
+}
+
 #endif

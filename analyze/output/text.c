@@ -64,8 +64,7 @@ static void print_trace(const json_t *report, FILE *out)
 static void print_hotness(const json_t *report, FILE *out)
 {
     const json_t *hotness = report_at(report, "hotness"), *set;
-    const char *unit = report_text(report, "trace.weight");
-    g_autofree char *weight = text_printable(strcmp(unit, "nanoseconds") == 0 ? "CPU time" : unit);
+    g_autofree char *weight = text_printable(report_weight(report));
     size_t i;
 
     fprintf(out, "\nHotness, weighed by %s", weight);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/clock/clock.h"
+#include "common/events/runs.h"
 #include "common/perf/open.h"
 #include "common/target/scan.h"
 
@@ -25,9 +26,18 @@ enum {
 
 struct scan_state {
     uint64_t digest, reported; /* of the last scan that was reported, and its time */
+    GArray *runs;              /* of that scan; NULL before it */
     bool changed;              /* an event since may have made that scan stale */
     uint32_t nr_misses;
 };
+
+static void scan_state_free(void *data)
+{
+    struct scan_state *state = data;
+
+    g_clear_pointer(&state->runs, g_array_unref);
+    g_free(state);
+}
 
 int follower_open(struct follower *follower, int32_t pid, const struct event_request *requests,
                   size_t nr_requests, struct follower_sink sink, struct diag *diag)
@@ -55,7 +65,7 @@ int follower_open(struct follower *follower, int32_t pid, const struct event_req
         .sink = sink,
         .diag = diag,
         .cpu_clock = perf_open(&cpu_clock, pid, -1, diag),
-        .scan_states = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .scan_states = g_hash_table_new_full(NULL, NULL, NULL, scan_state_free),
     };
     spaces_init(&follower->spaces, false);
     if (follower->cpu_clock < 0)
@@ -152,7 +162,10 @@ static void scan_space(struct follower *follower, const struct space *space)
 
         if (state->changed || digest != state->digest ||
             seen.time - state->reported >= CHECKPOINT_INTERVAL) {
-            *state = (struct scan_state){ .digest = digest, .reported = seen.time };
+            g_clear_pointer(&state->runs, g_array_unref);
+            *state = (struct scan_state){ .digest = digest,
+                                          .reported = seen.time,
+                                          .runs = g_array_ref(seen.scan.runs) };
             observe(follower, &seen);
         }
     } else if (err != -ESRCH) {
@@ -204,6 +217,14 @@ void follower_advance(struct follower *follower, int fd, uint64_t deadline)
 void follower_note_touch(struct follower *follower, uint32_t pid)
 {
     scan_state_of(follower, pid)->changed = true;
+}
+
+void follower_note_access(struct follower *follower, uint32_t pid, uint64_t address)
+{
+    struct scan_state *state = scan_state_of(follower, pid);
+
+    if (!state->changed && state->runs)
+        state->changed = !runs_find(state->runs, address >> BASE_PAGE_SHIFT);
 }
 
 void follower_want_scan(struct follower *follower)

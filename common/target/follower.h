@@ -44,6 +44,9 @@ void follower_advance(struct follower *follower, int fd, uint64_t deadline);
 /* Has the next scan of `pid` reported even if it equals the last: a page has come meanwhile. */
 void follower_note_touch(struct follower *follower, uint32_t pid);
 
+/* The same if the last scan lacks the address: the next will tell whether it is resident. */
+void follower_note_access(struct follower *follower, uint32_t pid, uint64_t address);
+
 /* Asks for an early scan: an address was in no known mapping. */
 void follower_want_scan(struct follower *follower);
 

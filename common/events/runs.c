@@ -1,4 +1,4 @@
-#include "analyze/memory/runs.h"
+#include "common/events/runs.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
-/* analyze/memory/runs.h - look into and compare the runs of resident pages that scans give. */
-#ifndef ANALYZE_MEMORY_RUNS_H
-#define ANALYZE_MEMORY_RUNS_H
+/* common/events/runs.h - look into and compare the runs of resident pages that scans give. */
+#ifndef COMMON_EVENTS_RUNS_H
+#define COMMON_EVENTS_RUNS_H
 
 #include "common/events/observation.h"
 

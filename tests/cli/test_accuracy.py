@@ -1,0 +1,85 @@
+"""Recordings of programs whose accesses, times and sizes are known."""
+import json
+import random
+from collections import Counter
+
+from support import MIB, WORKLOADS, Case, main
+
+
+class KnownWorkloads(Case):
+    def test_the_hot_tenth_is_found(self):
+        layout = json.loads(self.record(WORKLOADS / "hotcold").stdout)
+        hottest = self.dump("pages", "--page-size", "2M")[:layout["bytes"] // 10 // (2 * MIB)]
+        start, end = layout["hot_start"], layout["hot_start"] + layout["hot_bytes"]
+        found = sum(max(0, min(end, at + 2 * MIB) - max(start, at))
+                    for at in (int(page["address"], 16) for page in hottest))
+        print(f"{found / layout['hot_bytes']:.1%} of the hot tenth", flush=True)
+        self.assertGreaterEqual(found, 0.9 * layout["hot_bytes"])
+
+    def test_weights_follow_time_and_not_counts(self):
+        run = json.loads(self.record(WORKLOADS / "chase", 15).stdout)
+        weight = Counter()
+        for sample in self.dump("samples"):
+            for part in ("chase", "stream"):
+                if 0 <= int(sample["address"], 16) - run[part] < run["bytes"]:
+                    weight[part] += int(sample["period"]) / 1e9
+        for part in ("chase", "stream"):
+            print(f"{part}: {weight[part]:.3f} s by weight, {run[part + '_s']:.3f} s", flush=True)
+            self.assertTrue(0.5 < weight[part] / run[f"{part}_s"] < 2)
+
+    def test_uniform_accesses_get_the_fast_tiers_share(self):
+        # The hot tenth gets a tenth of the accesses.
+        self.record(WORKLOADS / "hotcold", 512, 5.3, 0.1)
+        report = self.analyze("--policy", "topk", "--fast", "25%")
+        print(report["trace"]["usable_samples"], report["policies"][0]["fast_share"], flush=True)
+        self.assertAlmostEqual(report["policies"][0]["fast_share"], 0.25, delta=0.02)
+        self.assertLess(report["hotness"]["hot_sets"][2]["bound_bytes"], 128 * MIB)
+
+    def test_footprint_is_resident_memory_counted_once(self):
+        for mode in ("brief populated by-kernel zero-pages sparse remapped freed forked shared "
+                     "threads").split():
+            with self.subTest(mode):
+                self.record(WORKLOADS / "footprint", mode)
+                report = self.analyze()
+                self.assertAlmostEqual(report["trace"]["footprint_bytes"] / MIB, 65, delta=2)
+                self.assertEqual(any("zero page" in text for text in report["warnings"]),
+                                 mode == "zero-pages")
+
+
+class DebiansPrograms(Case):
+    def check(self, *command):
+        self.record(*command, options=["--frequency", "4000"])
+        trace = self.analyze()["trace"]
+        with_address = trace["usable_samples"] / trace["samples"]
+        mapped = trace["mapped_samples"] / trace["usable_samples"]
+        print(f"{trace['samples']} samples, {with_address:.1%} with an address, {mapped:.2%} mapped",
+              flush=True)
+        self.assertGreaterEqual(with_address, 0.6)
+        self.assertGreaterEqual(mapped, 0.99)
+        self.assertEqual(trace["lost"], 0)
+
+    def write_lines(self, count):
+        draw = random.Random(1)
+        (self.dir / "lines").write_text("".join(f"{draw.random()}\n" for _ in range(count)))
+
+    def test_sort(self):
+        self.write_lines(2000000)
+        self.check("/usr/bin/sort", "lines", "-o", "sorted")
+
+    def test_xz(self):
+        self.write_lines(150000)
+        self.check("/usr/bin/xz", "-9", "lines")
+
+    def test_sqlite3(self):
+        self.check("/usr/bin/sqlite3", ":memory:", """
+            CREATE TABLE t(k, v); CREATE INDEX i ON t(k);
+            INSERT INTO t SELECT value * 2654435761 % 1000003, value FROM generate_series(1, 1e6);
+            SELECT count(*) FROM t a JOIN t b ON a.v = b.k;""")
+
+    def test_python3(self):
+        self.check("/usr/bin/python3", "-c", "d = {i * 7919 % 1000003: str(i) for i in range(10**6)}\n"
+                   "print(sum(len(d.get(i, '')) for _ in range(3) for i in range(10**6)))")
+
+
+if __name__ == "__main__":
+    main()
