@@ -35,11 +35,12 @@ static int store_number(const struct option_spec *spec, const char *text, uint64
         struct formatted (*format)(uint64_t value);
         const char *noun, *hint;
     } kinds[] = {
-        [OPTION_COUNT] = { parse_count, format_count, "whole number", "write digits only" },
-        [OPTION_SIZE] = { parse_size, format_size, "size", SIZE_HINT },
-        [OPTION_TIME] = { parse_time, format_time, "time", TIME_HINT },
+        /* From OPTION_COUNT on. */
+        { parse_count, format_count, "whole number", "write digits only" },
+        { parse_size, format_size, "size", SIZE_HINT },
+        { parse_time, format_time, "time", TIME_HINT },
     };
-    const __auto_type kind = &kinds[spec->type];
+    const __auto_type kind = &kinds[spec->type - OPTION_COUNT];
 
     if (!kind->parse(text, value))
         return diag_set(diag, -EINVAL, kind->hint, "--%s: '%s' is not a %s", spec->name, text,
@@ -128,6 +129,9 @@ int options_parse(const struct program_spec *program, char **argv, void *values,
         } else if (key == KEY_VERSION) {
             printf("%s %s\n", program->name, PACT_VERSION);
             return OPTIONS_ANSWERED;
+        } else if (key == '?' && optopt >= KEY_FIRST_OPTION) {
+            return diag_set(diag, -EINVAL, see_help, "--%s takes no value",
+                            program->options[optopt - KEY_FIRST_OPTION].name);
         } else if (!spec) {
             return diag_set(diag, -EINVAL, see_help,
                             key == ':' ? "%s needs a value" : "unknown option %s", argv[at]);

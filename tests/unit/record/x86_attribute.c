@@ -1,4 +1,7 @@
-/* Each case is a snippet in which the label 0 marks the sampled instruction. */
+/*
+ * Each case is a snippet in which the label 0 marks the sampled instruction. Its registers and
+ * flags must be ones that the snippet can leave behind, parity included: replay rejects others.
+ */
 #include "tests/unit/unit.h"
 
 #include "record/x86/attribute.h"
@@ -115,12 +118,22 @@ TEST(refuses_operands_that_are_not_accessed)
     assert_refused(".byte 0, 0; 0:", [AX] = 64);
 }
 
-TEST(refuses_stack_globals_and_thread_locals)
+TEST(finds_the_stack_and_globals)
 {
-    assert_refused("mov 8(%rsp), %rax; 0:", [SP] = 64);
-    assert_refused("push %rax; 0:", [SP] = 64);
+    assert_direct(72, "mov 8(%rsp), %rax; 0:", [SP] = 64);
+    assert_direct(LOAD_ADDRESS + 7 + 8, "mov 8(%rip), %rax; 0:", 0);
+    assert_replayed(64, "push %rax; 0:", [SP] = 64);
+    assert_replayed(64, "push $1000; 0:", [SP] = 64);
+    assert_replayed(56, "pop %rax; 0:", [SP] = 64);
+    assert_replayed(62, "pop %ax; 0:", [SP] = 64);
+    assert_replayed(64 + 8 + 16, "push 16(%rsp); 0:", [SP] = 64);
+    assert_refused("pop %rsp; 0:", [SP] = 64);
+    assert_refused("pop 8(%rsp); 0:", [SP] = 64);
     assert_refused("leave; 0:", [SP] = 64, [BP] = 128);
-    assert_refused("mov 8(%rip), %rax; 0:", 0);
+}
+
+TEST(refuses_thread_locals)
+{
     assert_refused("mov %fs:8(%rdi), %rax; 0:", [DI] = 64);
     assert_refused("mov %gs:8, %rax; 0:", 0);
 }
@@ -166,7 +179,7 @@ TEST(refuses_what_did_not_just_run)
     assert_refused("call *8(%rbx); 0:", [BX] = 64);
     assert_refused("jmp *8(%rbx); 0:", [BX] = 64);
     assert_refused("mov (%rbx), %eax; jmp 0f; 0:", [BX] = 64);
-    assert_refused("mov (%rbx), %eax; 0: dec %ecx; jnz 0b", [BX] = 64, [CX] = 9);
+    assert_refused("mov (%rbx), %eax; 0: dec %ecx; jnz 0b", [BX] = 64, [CX] = 9, [FLAGS] = PARITY);
     assert_refused("mov (%rbx), %eax; 0:", [BX] = 64, [DX] = LOAD_ADDRESS + 2);
 }
 
@@ -174,8 +187,9 @@ TEST(rules_out_jumps_by_flags_and_registers)
 {
     assert_direct(64, "jz 0f; mov (%rbx), %eax; 0:", [BX] = 64);
     assert_refused("jz 0f; mov (%rbx), %eax; 0:", [BX] = 64, [FLAGS] = ZERO);
-    assert_direct(64,
-                  "mov $1, %ecx; jz 0f; mov (%rbx), %ecx; 0:", [BX] = 64, [CX] = 2, [FLAGS] = ZERO);
+    assert_direct(
+        64,
+        "mov $1, %ecx; jz 0f; and (%rbx), %ecx; 0:", [BX] = 64, [CX] = 0, [FLAGS] = ZERO | PARITY);
 }
 
 TEST(follows_fused_pairs)
@@ -183,7 +197,9 @@ TEST(follows_fused_pairs)
     assert_direct(72, "cmp %rax, 8(%rbx); jb 1f; 0: nop; 1:", [BX] = 64);
     assert_refused("cmp %rax, 8(%rbx); jb 1f; 0: nop; 1:", [BX] = 64, [FLAGS] = CARRY);
     assert_direct(64, "testb $1, (%rbx); jz 0f; ret; nop; 0:", [BX] = 64, [FLAGS] = ZERO);
-    assert_direct(72, "nop; 0: mov (%rbx), %rbx; cmp %rax, 8(%rbx); jne 0b", [BX] = 64);
+    /* At the head of a loop the pair may not have run yet. */
+    assert_next(64, "nop; 0: mov (%rbx), %rbx; cmp %rax, 8(%rbx); jne 0b", [BX] = 64);
+    assert_refused("nop; 0: mov (%rdx), %rbx; cmp %rax, 8(%rbx); jne 0b", [BX] = 64, [DX] = 128);
     assert_refused("mov 8(%rbx), %eax; jb 1f; 0: nop; 1:", [BX] = 64);
     assert_refused("jmp 1f; cmp %rax, 8(%rbx); 1: jb 2f; 0: nop; 2:", [BX] = 64);
 }
@@ -193,7 +209,7 @@ TEST(replays_a_hashed_index)
     assert_replayed(0x1000 + ((1000 * 77) >> 4 & 0xff) * 8,
                     "imul $77, %rsi, %rax; shr $4, %rax; movzbl %al, %eax;"
                     "mov (%rdi,%rax,8), %rax; 0:",
-                    [SI] = 1000, [DI] = 0x1000, [AX] = 5);
+                    [SI] = 1000, [DI] = 0x1000, [AX] = 5, [FLAGS] = PARITY);
     assert_replayed(0x1012,
                     "movzbl %ch, %eax; mov (%rdi,%rax), %eax; 0:", [CX] = 0x1234, [DI] = 0x1000);
     assert_replayed(LOAD_ADDRESS + 7 + 0x100, "lea 0x100(%rip), %rax; mov (%rax), %eax; 0:", 0);
@@ -203,8 +219,8 @@ TEST(replay_inverts_moves_and_sums)
 {
     assert_replayed(0x100, "mov %rax, %rdx; mov (%rax), %rax; 0:", [DX] = 0x100);
     assert_replayed(0xf0, "mov %rsi, %rax; lea 16(%rsi), %rsi; mov (%rax), %rax; 0:", [SI] = 0x100);
-    assert_replayed(0xf8,
-                    "lea (%rsi,%rdx), %rax; add $8, %rsi; mov (%rax), %rax; 0:", [SI] = 0x100);
+    assert_replayed(0xf8, "lea (%rsi,%rdx), %rax; add $8, %rsi; mov (%rax), %rax; 0:", [SI] = 0x100,
+                    [FLAGS] = PARITY);
     /* The copy has only half of the pointer. */
     assert_refused("mov %eax, %edx; mov (%rax), %rax; 0:", [DX] = 0x100);
 }
@@ -309,7 +325,8 @@ int main(void)
         cmocka_unit_test(wraps_32_bit_addresses),
         cmocka_unit_test(scales_compressed_displacements),
         cmocka_unit_test(refuses_operands_that_are_not_accessed),
-        cmocka_unit_test(refuses_stack_globals_and_thread_locals),
+        cmocka_unit_test(finds_the_stack_and_globals),
+        cmocka_unit_test(refuses_thread_locals),
         cmocka_unit_test(refuses_addresses_that_the_operand_does_not_give),
         cmocka_unit_test(sees_partial_and_implicit_writes),
         cmocka_unit_test(a_running_repetition_is_its_own_culprit),
