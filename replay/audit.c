@@ -7,7 +7,6 @@
 
 struct census {
     const struct mover *mover;
-    const struct page_index *promoted;
     struct audit sum;
     struct page_index inherited;     /* (family, page number) */
     struct page_index of_files;      /* (file, page in it) */
@@ -40,7 +39,7 @@ static void count_file_page(struct census *census, const struct space *space,
     if (is_new(&census->of_files, file, number))
         *(fast ? &census->sum.fast_file_bytes : &census->sum.slow_bytes) += BASE_PAGE_SIZE;
     if (fast && census->sum.fast_file_bytes &&
-        page_index_find(census->promoted, space->id, address / BASE_PAGE_SIZE) != NO_INDEX &&
+        page_set_contains(&census->mover->promoted, space->id, address) &&
         is_new(&census->promoted_here, file, number)) {
         census->sum.fast_file_bytes -= BASE_PAGE_SIZE;
         census->sum.fast_bytes += BASE_PAGE_SIZE;
@@ -115,11 +114,10 @@ static int count_space(struct census *census, const struct space *space)
     return err;
 }
 
-bool audit_take(struct audit *audit, const struct spaces *spaces, const struct page_index *promoted,
-                const struct mover *mover)
+bool audit_take(struct audit *audit, const struct spaces *spaces, const struct mover *mover)
 {
     g_autoptr(GList) live = spaces_live(spaces);
-    struct census census = { .mover = mover, .promoted = promoted };
+    struct census census = { .mover = mover };
     bool any = false, whole = true;
 
     for (const GList *entry = live; entry && whole; entry = entry->next) {

@@ -2,7 +2,6 @@
 #ifndef REPLAY_AUDIT_H
 #define REPLAY_AUDIT_H
 
-#include "common/base/index.h"
 #include "common/space/spaces.h"
 #include "replay/mover.h"
 
@@ -14,11 +13,9 @@ struct audit {
 };
 
 /*
- * `promoted` is the list of ledger_list_file_pages; the mover lends its kernel, tiers and pause.
- * A process that exits meanwhile is left out. False, with no figures, if no process could be
- * read, or if a live one could not.
+ * The mover lends its kernel, tiers and pause. A process that exits meanwhile is left out. False,
+ * with no figures, if no process could be read, or if a live one could not.
  */
-bool audit_take(struct audit *audit, const struct spaces *spaces, const struct page_index *promoted,
-                const struct mover *mover);
+bool audit_take(struct audit *audit, const struct spaces *spaces, const struct mover *mover);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "common/base/index.h"
 #include "replay/queue.h"
 
 enum {
@@ -15,7 +16,6 @@ struct page {
     uint8_t obstacle; /* the outcome that the pending move would end in now */
     bool wanted;      /* on the fast tier, by the latest line */
     bool held;        /* it has a place */
-    bool promoted;    /* and did not merely turn out to be there */
     bool parked;
 };
 
@@ -156,7 +156,7 @@ static void abandon_move(struct ledger *ledger, uint32_t id, enum outcome if_bor
 static void give_up_place(struct ledger *ledger, struct page *page)
 {
     ledger->nr_held -= page->held;
-    page->held = page->promoted = false;
+    page->held = false;
 }
 
 static void take_place(struct ledger *ledger, uint32_t id, const struct move *move)
@@ -172,14 +172,11 @@ static void take_place(struct ledger *ledger, uint32_t id, const struct move *mo
     struct page *former = page_at(ledger, *holder);
 
     /* Another region has had this address: evicting its page would demote this one. */
-    if (former != page && former->held && former->address == move->address) {
-        page->promoted |= former->promoted;
+    if (former != page && former->held && former->address == move->address)
         give_up_place(ledger, former);
-    }
     *holder = id;
     ledger->nr_held += !page->held;
     page->held = true;
-    page->promoted |= move->nr_moved > 0;
     page->address = move->address;
     ledger->tally->peak_places = MAX(ledger->tally->peak_places, ledger->nr_held);
 }
@@ -279,7 +276,8 @@ static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t l
 
         *bytes += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         end_move(ledger, page, move->outcome);
-        if (move->nr_fast && page->promoted)
+        /* What was fast anyway, such as a library, does not keep the place. */
+        if (move->nr_promoted && page->held)
             queue_push(&ledger->queues[STUCK], batch.ids[i]);
         else
             give_up_place(ledger, page);
@@ -455,26 +453,8 @@ void ledger_refill(struct ledger *ledger)
                 add_page(ledger, &batch, id);
         }
         mover_move(ledger->mover, TO_FAST, batch.moves, batch.count);
-        for (uint32_t i = 0; i < batch.count; i++) {
+        for (uint32_t i = 0; i < batch.count; i++)
             ledger->tally->refilled_bytes += (uint64_t)batch.moves[i].nr_moved * BASE_PAGE_SIZE;
-            page_at(ledger, batch.ids[i])->promoted |= batch.moves[i].nr_moved > 0;
-        }
-    }
-}
-
-void ledger_list_file_pages(const struct ledger *ledger, struct page_index *list)
-{
-    for (uint32_t id = 0; id < ledger->pages->len; id++) {
-        const struct page *page = page_at(ledger, id);
-        const uint32_t region = ledger->index.owner[id];
-        const struct schedule_region *named =
-            &g_array_index(ledger->schedule->regions, struct schedule_region, region);
-
-        if (!page->promoted || named->identity.kind != REGION_FILE)
-            continue;
-        for (uint64_t at = 0; at < ledger->schedule->page_size; at += BASE_PAGE_SIZE)
-            page_index_intern(list, ledger->matcher->matches[region].space,
-                              (page->address + at) / BASE_PAGE_SIZE);
     }
 }
 

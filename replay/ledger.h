@@ -7,7 +7,6 @@
 #ifndef REPLAY_LEDGER_H
 #define REPLAY_LEDGER_H
 
-#include "common/base/index.h"
 #include "replay/matcher.h"
 #include "replay/mover.h"
 
@@ -49,9 +48,6 @@ void ledger_retry(struct ledger *ledger);
 
 /* Promotes whatever has been faulted in, on the slow tier, within pages that hold a place. */
 void ledger_refill(struct ledger *ledger);
-
-/* Adds the base pages of files that were promoted and hold a place, as (space, page number). */
-void ledger_list_file_pages(const struct ledger *ledger, struct page_index *list);
 
 /* Ends the pending moves, and those of the steps never entered. */
 void ledger_finish(struct ledger *ledger);

@@ -119,21 +119,30 @@ static void move_chunk(struct mover *mover, struct chunk *chunk)
 }
 
 /* A page takes the weightiest outcome of its base pages. */
-static void fold(struct move *move, enum outcome outcome, const struct chunk *chunk)
+static void fold(struct mover *mover, const struct chunk *chunk, size_t slot)
 {
     static const uint8_t weights[NR_OUTCOMES] = {
         [OUTCOME_NEVER_RESIDENT] = 0, [OUTCOME_ALREADY_THERE] = 1, [OUTCOME_SHARED] = 2,
         [OUTCOME_MOVED] = 3,          [OUTCOME_BUSY] = 4,          [OUTCOME_NO_MEMORY] = 5,
         [OUTCOME_REFUSED] = 6,        [OUTCOME_EXITED] = 7,
     };
+    struct move *move = chunk->owners[slot];
+    const uint64_t address = chunk->addresses[slot];
+    const enum outcome outcome = chunk->outcomes[slot];
     const bool moved = outcome == OUTCOME_MOVED && !chunk->survey;
     const bool arrived = moved || outcome == OUTCOME_ALREADY_THERE;
     const bool exists = outcome != OUTCOME_NEVER_RESIDENT && outcome != OUTCOME_EXITED;
+    const bool fast = exists && arrived == (chunk->direction == TO_FAST);
 
+    if (moved && fast)
+        page_set_add(&mover->promoted, chunk->task.space, address);
+    else if (!fast && (arrived || !exists))
+        page_set_remove(&mover->promoted, chunk->task.space, address);
     if (weights[outcome] > weights[move->outcome])
         move->outcome = outcome;
     move->nr_moved += moved;
-    move->nr_fast += exists && arrived == (chunk->direction == TO_FAST);
+    move->nr_fast += fast;
+    move->nr_promoted += fast && page_set_contains(&mover->promoted, chunk->task.space, address);
 }
 
 static void flush(struct mover *mover, struct chunk *chunk)
@@ -154,7 +163,7 @@ static void flush(struct mover *mover, struct chunk *chunk)
     if (!result && !chunk->survey)
         move_chunk(mover, chunk);
     for (size_t i = 0; i < chunk->count; i++)
-        fold(chunk->owners[i], chunk->outcomes[i], chunk);
+        fold(mover, chunk, i);
     chunk->count = 0;
     if (mover->pause.call)
         mover->pause.call(mover->pause.context);
@@ -167,7 +176,7 @@ static void run(struct mover *mover, enum direction direction, bool survey, stru
 
     for (struct move *move = moves; move < moves + count; move++) {
         move->outcome = OUTCOME_NEVER_RESIDENT;
-        move->nr_moved = move->nr_fast = 0;
+        move->nr_moved = move->nr_fast = move->nr_promoted = 0;
         for (uint64_t at = 0; at < mover->page_size; at += BASE_PAGE_SIZE) {
             if (chunk.count == CALL_PAGES || (chunk.count && chunk.task.space != move->task.space))
                 flush(mover, &chunk);
@@ -188,4 +197,9 @@ void mover_move(struct mover *mover, enum direction direction, struct move *move
 void mover_survey(struct mover *mover, struct move *moves, size_t count)
 {
     run(mover, TO_FAST, true, moves, count);
+}
+
+void mover_release(struct mover *mover)
+{
+    page_set_release(&mover->promoted);
 }

@@ -11,6 +11,7 @@
 #include "common/target/scan.h"
 #include "replay/kernel.h"
 #include "replay/outcome.h"
+#include "replay/page_set.h"
 
 /* The base pages in one system call: a whole number of huge pages. */
 enum {
@@ -31,8 +32,9 @@ struct move {
      * resident.
      */
     enum outcome outcome;
-    uint32_t nr_moved; /* base pages */
-    uint32_t nr_fast;  /* base pages seen on the fast tier afterwards */
+    uint32_t nr_moved;    /* base pages */
+    uint32_t nr_fast;     /* base pages seen on the fast tier afterwards */
+    uint32_t nr_promoted; /* those of them that the mover has put there, at any time */
 };
 
 struct mover {
@@ -41,8 +43,9 @@ struct mover {
     uint64_t page_size;
     struct pause pause; /* between calls; may be zeroed */
 
-    uint64_t moving_ns; /* CPU time in calls that moved something */
-    int refusal;        /* the errno behind the last OUTCOME_REFUSED */
+    struct page_set promoted; /* by this mover, and not seen to have left */
+    uint64_t moving_ns;       /* CPU time in calls that moved something */
+    int refusal;              /* the errno behind the last OUTCOME_REFUSED */
 };
 
 /* Moves the pages, filling a tier's nodes in order, and writes each one's results. */
@@ -50,5 +53,7 @@ void mover_move(struct mover *mover, enum direction direction, struct move *move
 
 /* Only looks: OUTCOME_MOVED then means that a promotion would have something to move. */
 void mover_survey(struct mover *mover, struct move *moves, size_t count);
+
+void mover_release(struct mover *mover);
 
 #endif

@@ -9,10 +9,6 @@
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 
-enum {
-    GROUP_PAGES = 64
-};
-
 /* Reads each address's pagemap entry, a run of neighbours at a time. Returns 0 or -errno. */
 static int read_entries(uint32_t tid, size_t count, const uint64_t *addresses, uint64_t *entries)
 {
@@ -36,16 +32,7 @@ static int read_entries(uint32_t tid, size_t count, const uint64_t *addresses, u
     return err;
 }
 
-static uint64_t *group_of(struct rehearsal *rehearsal, struct task task, uint64_t page)
-{
-    const uint32_t group = page_index_intern(&rehearsal->groups, task.space, page / GROUP_PAGES);
-
-    if (group == rehearsal->fast->len)
-        g_array_set_size(rehearsal->fast, group + 1);
-    return &g_array_index(rehearsal->fast, uint64_t, group);
-}
-
-static int64_t pretend(void *context, struct task task, size_t count, const uint64_t *addresses,
+static int64_t pretend(void *fast, struct task task, size_t count, const uint64_t *addresses,
                        const int32_t *nodes, int32_t *status)
 {
     g_autofree uint64_t *entries = g_new0(uint64_t, count);
@@ -54,21 +41,17 @@ static int64_t pretend(void *context, struct task task, size_t count, const uint
     const int err = read_entries(task.tid, count, addresses, entries);
 
     for (size_t i = 0; i < count && !err; i++) {
-        const uint64_t page = addresses[i] / BASE_PAGE_SIZE;
-        const uint64_t bit = UINT64_C(1) << (page % GROUP_PAGES);
-        uint64_t *fast = group_of(context, task, page);
-
-        if (!(entries[i] & PAGEMAP_PRESENT) || (queried && status[i] < 0)) {
-            *fast &= ~bit;
+        if (!(entries[i] & PAGEMAP_PRESENT) || (queried && status[i] < 0))
             status[i] = -ENOENT;
-        } else if (!nodes) {
-            status[i] = *fast & bit ? REHEARSAL_FAST_NODE : REHEARSAL_SLOW_NODE;
-        } else if (!(entries[i] & PAGEMAP_EXCLUSIVE)) {
-            status[i] = -EACCES;
-        } else {
-            *fast = nodes[i] == REHEARSAL_FAST_NODE ? *fast | bit : *fast & ~bit;
-            status[i] = nodes[i];
-        }
+        else if (nodes)
+            status[i] = entries[i] & PAGEMAP_EXCLUSIVE ? nodes[i] : -EACCES;
+        else
+            status[i] = page_set_contains(fast, task.space, addresses[i]) ? REHEARSAL_FAST_NODE
+                                                                          : REHEARSAL_SLOW_NODE;
+        if (status[i] == REHEARSAL_FAST_NODE)
+            page_set_add(fast, task.space, addresses[i]);
+        else if (status[i] != -EACCES)
+            page_set_remove(fast, task.space, addresses[i]);
     }
     /* The real query's answers name real nodes, which the caller must not see. */
     for (size_t i = 0; i < count && err; i++)
@@ -76,14 +59,7 @@ static int64_t pretend(void *context, struct task task, size_t count, const uint
     return err;
 }
 
-struct kernel rehearsal_kernel(struct rehearsal *rehearsal)
+struct kernel rehearsal_kernel(struct page_set *fast)
 {
-    rehearsal->fast = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    return (struct kernel){ pretend, rehearsal };
-}
-
-void rehearsal_release(struct rehearsal *rehearsal)
-{
-    page_index_release(&rehearsal->groups);
-    g_clear_pointer(&rehearsal->fast, g_array_unref);
+    return (struct kernel){ pretend, fast };
 }

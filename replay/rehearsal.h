@@ -5,21 +5,15 @@
 #ifndef REPLAY_REHEARSAL_H
 #define REPLAY_REHEARSAL_H
 
-#include "common/base/index.h"
 #include "replay/kernel.h"
+#include "replay/page_set.h"
 
 enum {
     REHEARSAL_FAST_NODE,
     REHEARSAL_SLOW_NODE
 };
 
-/* Starts zeroed. */
-struct rehearsal {
-    struct page_index groups; /* of 64 pages, by space */
-    GArray *fast;             /* uint64_t by group: a bit for each page that would be fast */
-};
-
-struct kernel rehearsal_kernel(struct rehearsal *rehearsal);
-void rehearsal_release(struct rehearsal *rehearsal);
+/* `fast` starts empty, and holds the pages that would be fast. */
+struct kernel rehearsal_kernel(struct page_set *fast);
 
 #endif

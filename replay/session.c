@@ -11,7 +11,7 @@ struct session {
     const struct replay_plan *plan;
     struct result *result;
     struct follower follower;
-    struct rehearsal rehearsal;
+    struct page_set rehearsal;
     struct matcher matcher;
     struct mover mover;
     struct ledger *ledger;
@@ -85,15 +85,12 @@ static void audit(struct session *session)
     struct result *result = session->result;
     struct dated_audit taken = { .wall_ns = clock_now() - session->start,
                                  .traffic = result_traffic(result) };
-    struct page_index promoted = { 0 };
 
-    ledger_list_file_pages(session->ledger, &promoted);
-    if (audit_take(&taken.audit, &session->follower.spaces, &promoted, &session->mover)) {
+    if (audit_take(&taken.audit, &session->follower.spaces, &session->mover)) {
         if (!result->nr_audits++ || taken.audit.fast_bytes > result->peak.audit.fast_bytes)
             result->peak = taken;
         result->last = taken;
     }
-    page_index_release(&promoted);
 }
 
 static bool is_waiting(const struct session *session)
@@ -197,7 +194,8 @@ int session_replay(const struct replay_plan *plan, struct workload *workload, st
         finish(&session);
     }
     ledger_free(session.ledger);
-    rehearsal_release(&session.rehearsal);
+    mover_release(&session.mover);
+    page_set_release(&session.rehearsal);
     matcher_release(&session.matcher);
     follower_close(&session.follower);
     return err;

@@ -92,7 +92,7 @@ static inline int64_t fake_move_pages(void *context, struct task task G_GNUC_UNU
     return fake->failure;
 }
 
-/* Release fake->tiers afterwards. */
+/* Release the mover and fake->tiers afterwards. */
 static inline struct mover fake_mover(struct fake_kernel *fake, uint64_t page_size)
 {
     fake->tiers = (struct tiers){ .fast = id_list_new(), .slow = id_list_new() };

@@ -48,6 +48,7 @@ static void end(void)
     assert_in_range(fake.peak_fast, 0, scene.schedule.capacity / BASE_PAGE_SIZE);
     ledger_free(ledger);
     scene_release(&scene);
+    mover_release(&mover);
     tiers_release(&fake.tiers);
 }
 
@@ -139,6 +140,20 @@ TEST(a_shared_page_that_was_fast_anyway_does_not_keep_a_place)
     end();
     assert_int_equal(tally.ended[VERB_FAST][OUTCOME_ALREADY_THERE], 1);
     assert_int_equal(tally.ended[VERB_FAST][OUTCOME_MOVED], 10);
+}
+
+TEST(nor_does_a_library_within_a_large_page)
+{
+    begin("page-size 2M\ncapacity 2M\nregion a size=4M\n" STEP "fast a 0 2M\n" STEP
+          "slow a 0 2M\nfast a 2M 2M");
+    scene_map(&scene, PID, FAKE_BASE, 4 * MIB, "");
+    fake_touch(&fake, 0, 1000);
+    fake.pages[7] = (struct fake_page){ .resident = true, .shared = true, .node = FAST };
+    take(0);
+    take(1);
+    end();
+    assert_int_equal(fake_count(&fake, FAST, 0, 512), 1);
+    assert_int_equal(fake_count(&fake, FAST, 512, 512), 488);
 }
 
 TEST(a_freed_page_is_evicted_only_for_a_resident_one)
@@ -258,6 +273,7 @@ int main(void)
         cmocka_unit_test(overdue_steps_are_merged),
         cmocka_unit_test(a_failed_demotion_makes_no_room_until_it_can_be_made_good),
         cmocka_unit_test(a_shared_page_that_was_fast_anyway_does_not_keep_a_place),
+        cmocka_unit_test(nor_does_a_library_within_a_large_page),
         cmocka_unit_test(a_freed_page_is_evicted_only_for_a_resident_one),
         cmocka_unit_test(evicting_a_dead_region_spares_the_next_one_at_its_address),
         cmocka_unit_test(a_process_that_exits_gives_up_its_places),

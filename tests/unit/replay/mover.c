@@ -14,6 +14,7 @@ static int set_up(void **unused G_GNUC_UNUSED)
 
 static int tear_down(void **unused G_GNUC_UNUSED)
 {
+    mover_release(&mover);
     tiers_release(&fake.tiers);
     return 0;
 }
