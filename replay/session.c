@@ -16,6 +16,7 @@ struct session {
     struct mover mover;
     struct ledger *ledger;
     uint64_t start;
+    uint64_t next_step; /* none is due before then */
 };
 
 /* Recurring work. It comes often at first, for short programs, and thins out. */
@@ -61,13 +62,21 @@ static struct progress progress_of(const struct session *session)
     return (struct progress){ clock_now() - session->start, follower_cpu_ns(&session->follower) };
 }
 
+/* Reading the CPU time interrupts the workload, so it waits until a step can be due. */
 static void take_steps(struct session *session)
 {
+    if (clock_now() < session->next_step)
+        return;
+
     const struct progress now = progress_of(session);
 
     for (uint32_t step; pacer_take(&session->result->pacer, now, &step);)
         ledger_enter(session->ledger, step);
     ledger_apply(session->ledger);
+
+    const uint64_t pause = pacer_pause(&session->result->pacer, now);
+
+    session->next_step = pause == UINT64_MAX ? pause : session->start + now.wall_ns + pause;
 }
 
 static void retry(struct session *session)
@@ -134,20 +143,17 @@ static void run(struct session *session, struct workload *workload, void (*warn)
     };
 
     while (workload_check(workload, diag) == WORKLOAD_RUNNING) {
-        uint64_t deadline = UINT64_MAX;
-
         take_steps(session);
+
+        uint64_t deadline = session->next_step;
+
         for (size_t i = 0; i < G_N_ELEMENTS(chores); i++) {
             const uint64_t due = tend(session, &chores[i]);
 
             deadline = MIN(deadline, due);
         }
         warn(diag);
-
-        const uint64_t pause = pacer_pause(&session->result->pacer, progress_of(session));
-        const uint64_t wake = clock_now() + MIN(pause, NS_PER_S);
-
-        follower_advance(&session->follower, workload->events, MIN(deadline, wake));
+        follower_advance(&session->follower, workload->events, deadline);
     }
 }
 
@@ -172,7 +178,7 @@ int session_replay(const struct replay_plan *plan, struct workload *workload, st
     *result = (struct result){
         .schedule = plan->schedule,
         .tiers = plan->dry_run ? NULL : plan->tiers,
-        .pacer = { plan->schedule, plan->pace, .nr_cpus = g_get_num_processors() },
+        .pacer = { plan->schedule, plan->pace, .nr_cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) },
     };
     matcher_init(&session.matcher, plan->schedule, &session.follower.spaces);
 
