@@ -7,7 +7,6 @@
  *   place SLOT PAGES SKEW              map private memory SKEW pages past a 2 MiB boundary
  *   file SLOT PAGES                    map standard input
  *   touch, read, drop or pin SLOT FIRST COUNT
- *   unmap SLOT
  *   await SLOT FIRST COUNT             sleep until those pages are on node 0
  *   show SLOT                          print the pages on node 0, as [[FIRST, COUNT], ...]
  *   maps                               print /proc/self/numa_maps
@@ -146,19 +145,28 @@ static void leave_child(void)
     }
 }
 
-static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_t count)
+static bool run_mapping(const char *verb, struct slot *slot, size_t nr_pages, size_t skew)
 {
     const int private = MAP_PRIVATE | MAP_ANONYMOUS;
 
     if (strcmp(verb, "map") == 0)
-        map_slot(slot, first, 0, private);
+        map_slot(slot, nr_pages, 0, private);
     else if (strcmp(verb, "share") == 0)
-        map_slot(slot, first, 0, MAP_SHARED | MAP_ANONYMOUS);
+        map_slot(slot, nr_pages, 0, MAP_SHARED | MAP_ANONYMOUS);
     else if (strcmp(verb, "place") == 0)
-        map_slot(slot, first, FIXED_ADDRESS + count * PAGE, private | MAP_FIXED);
+        map_slot(slot, nr_pages, FIXED_ADDRESS + skew * PAGE, private | MAP_FIXED);
     else if (strcmp(verb, "file") == 0)
-        map_slot(slot, first, 0, MAP_PRIVATE);
-    else if (strcmp(verb, "touch") == 0)
+        map_slot(slot, nr_pages, 0, MAP_PRIVATE);
+    else
+        return false;
+    return true;
+}
+
+static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_t count)
+{
+    if (!slot->memory)
+        return run_mapping(verb, slot, first, count);
+    if (strcmp(verb, "touch") == 0)
         for (size_t page = first; page < first + count; page++)
             slot->memory[page * PAGE] = 1;
     else if (strcmp(verb, "read") == 0)
@@ -168,8 +176,6 @@ static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_
         madvise(slot->memory + first * PAGE, count * PAGE, MADV_DONTNEED);
     else if (strcmp(verb, "pin") == 0)
         pin(slot->memory + first * PAGE, count * PAGE);
-    else if (strcmp(verb, "unmap") == 0)
-        munmap(slot->memory, slot->nr_pages * PAGE);
     else if (strcmp(verb, "await") == 0)
         await(slot, first, count);
     else if (strcmp(verb, "show") == 0)
