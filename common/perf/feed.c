@@ -9,6 +9,7 @@
 #include "common/base/units.h"
 #include "common/clock/clock.h"
 #include "common/numa/id_list.h"
+#include "common/perf/clock.h"
 #include "common/perf/open.h"
 #include "common/perf/ring.h"
 
@@ -18,12 +19,17 @@
 struct channel {
     struct event_request request;
     uint32_t cpu;
-    int fd;
+    struct perf_group group;
     struct ring ring;
-    GByteArray *records; /* taken from the ring, not yet handed over */
-    size_t at;           /* of the next record in them */
-    uint64_t time;       /* of that record */
+    GByteArray *records;   /* taken from the ring, not yet handed over */
+    size_t at;             /* of the next record in them */
+    uint64_t time;         /* of that record */
+    uint64_t clock_offset; /* from its records' times to ours */
     uint64_t reported_loss;
+};
+
+struct counts {
+    uint64_t value, running_ns, lost;
 };
 
 struct feed {
@@ -37,10 +43,17 @@ static void channel_free(void *data)
     struct channel *channel = data;
 
     ring_unmap(&channel->ring);
-    if (channel->fd >= 0)
-        close(channel->fd);
+    perf_group_close(&channel->group);
     g_byte_array_unref(channel->records);
     g_free(channel);
+}
+
+/* All zero for a pinned event that has lost its counter. */
+static struct counts read_counts(const struct channel *channel)
+{
+    struct counts counts = { 0 };
+
+    return read(channel->group.event, &counts, sizeof(counts)) > 0 ? counts : (struct counts){ 0 };
 }
 
 /* Returns -ENOBUFS if the ring is too large. */
@@ -56,26 +69,28 @@ static int open_channel(struct feed *feed, const struct event_request *request, 
     g_ptr_array_add(feed->channels, channel);
     attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     attr->sample_id_all = attr->inherit = attr->disabled = attr->enable_on_exec = 1;
-    attr->use_clockid = attr->watermark = 1;
-    attr->clockid = PACT_CLOCK;
+    attr->use_clockid = !request->batched;
+    attr->clockid = request->batched ? 0 : PACT_CLOCK;
+    attr->watermark = 1;
     attr->wakeup_watermark = (uint32_t)(ring_bytes / 4);
-    attr->read_format = READ_FORMAT_LOST;
-    channel->fd = perf_open(attr, pid, cpu, &(struct diag){ 0 });
-    if (channel->fd < 0) {
-        attr->read_format = 0; /* before Linux 6.0, only the ring reports loss */
-        channel->fd = perf_open(attr, pid, cpu, diag);
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
+
+    int err = perf_group_open(&channel->group, attr, request->auxiliary, pid, cpu);
+
+    if (err) {
+        /* Before Linux 6.0, only the ring reports loss. */
+        attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+        err = perf_group_open(&channel->group, attr, request->auxiliary, pid, cpu);
     }
-    if (channel->fd < 0)
-        return channel->fd;
-
-    const int err = ring_map(&channel->ring, channel->fd, ring_bytes);
-
+    if (err)
+        return perf_explain("", attr, pid, err, diag);
+    err = ring_map(&channel->ring, channel->group.event, ring_bytes);
     if (err == -EPERM || err == -ENOMEM)
         return -ENOBUFS;
     if (err)
         return diag_set(diag, err, NULL, "cannot map a sample buffer: %s", g_strerror(-err));
     /* Edge-triggered, since an event whose task has left stays ready for ever. */
-    if (epoll_ctl(feed->epoll, EPOLL_CTL_ADD, channel->fd,
+    if (epoll_ctl(feed->epoll, EPOLL_CTL_ADD, channel->group.event,
                   &(struct epoll_event){ .events = EPOLLIN | EPOLLET }) < 0)
         return diag_errno(diag, NULL, "cannot watch a sample buffer");
     return 0;
@@ -91,6 +106,11 @@ static int online_cpus(GArray *cpus, struct diag *diag)
     return 0;
 }
 
+static bool runs_on(const struct event_request *request, int32_t cpu)
+{
+    return !request->cpus || id_list_contains(request->cpus, cpu);
+}
+
 static int open_channels(struct feed *feed, const struct event_request *requests,
                          size_t nr_requests, int32_t pid, struct diag *diag)
 {
@@ -100,9 +120,10 @@ static int open_channels(struct feed *feed, const struct event_request *requests
     for (uint32_t halvings = 0; !err && halvings < 10; halvings++) {
         for (size_t r = 0; r < nr_requests; r++)
             for (guint c = 0; c < cpus->len && !err; c++)
-                err = open_channel(feed, &requests[r],
-                                   MAX(requests[r].ring_bytes >> halvings, MIN_RING_BYTES), pid,
-                                   g_array_index(cpus, int32_t, c), diag);
+                if (runs_on(&requests[r], g_array_index(cpus, int32_t, c)))
+                    err = open_channel(feed, &requests[r],
+                                       MAX(requests[r].ring_bytes >> halvings, MIN_RING_BYTES), pid,
+                                       g_array_index(cpus, int32_t, c), diag);
         if (err != -ENOBUFS)
             return err;
         g_ptr_array_set_size(feed->channels, 0);
@@ -147,12 +168,26 @@ void feed_collect(struct feed *feed)
     }
 }
 
+/* Reading a PEBS event makes the kernel move the CPU's batch into the rings. */
+static void flush_batches(struct feed *feed)
+{
+    for (guint i = 0; i < feed->channels->len; i++) {
+        struct channel *channel = feed->channels->pdata[i];
+
+        if (channel->request.batched) {
+            read_counts(channel);
+            perf_clock_offset(channel->ring.control, &channel->clock_offset);
+        }
+    }
+}
+
 /* Notes the time of the channel's next record. False if there is none up to `until`. */
 static bool has_record(struct channel *channel, uint64_t until)
 {
     if (channel->at == channel->records->len)
         return false;
-    channel->time = perf_record_time(&channel->request.attr, channel->records->data + channel->at);
+    channel->time = perf_record_time(&channel->request.attr, channel->records->data + channel->at) +
+                    channel->clock_offset;
     return channel->time <= until;
 }
 
@@ -202,6 +237,7 @@ void feed_deliver(struct feed *feed, uint64_t until, feed_handler *handler, void
 {
     g_autoptr(GPtrArray) heap = g_ptr_array_new();
 
+    flush_batches(feed);
     feed_collect(feed);
     for (guint i = 0; i < feed->channels->len; i++)
         if (has_record(feed->channels->pdata[i], until))
@@ -224,18 +260,16 @@ void feed_deliver(struct feed *feed, uint64_t until, feed_handler *handler, void
 uint64_t feed_stop(struct feed *feed, feed_handler *handler, void *context)
 {
     for (guint i = 0; i < feed->channels->len; i++)
-        ioctl(((struct channel *)feed->channels->pdata[i])->fd, PERF_EVENT_IOC_DISABLE, 0);
+        ioctl(((struct channel *)feed->channels->pdata[i])->group.event, PERF_EVENT_IOC_DISABLE, 0);
     feed_deliver(feed, clock_now(), handler, context);
 
     /* A ring reports its loss only with the next record, which may never have come. */
     for (guint i = 0; i < feed->channels->len; i++) {
         const struct channel *channel = feed->channels->pdata[i];
-        struct {
-            uint64_t value, lost;
-        } counts = { 0 };
+        const struct counts counts = read_counts(channel);
         struct perf_event event = { .kind = EVENT_OBSERVATION };
 
-        if (read(channel->fd, &counts, sizeof(counts)) < 0 || counts.lost <= channel->reported_loss)
+        if (counts.lost <= channel->reported_loss)
             continue;
         event.observation = (struct observation){
             .kind = OBSERVED_LOSS,
@@ -245,6 +279,19 @@ uint64_t feed_stop(struct feed *feed, feed_handler *handler, void *context)
         handler(context, &event);
     }
     return feed->delivered;
+}
+
+uint64_t feed_running_ns(const struct feed *feed, int32_t stream)
+{
+    uint64_t ns = 0;
+
+    for (guint i = 0; i < feed->channels->len; i++) {
+        const struct channel *channel = feed->channels->pdata[i];
+
+        if (channel->request.stream == stream)
+            ns += read_counts(channel).running_ns;
+    }
+    return ns;
 }
 
 void feed_close(struct feed *feed)

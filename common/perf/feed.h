@@ -8,8 +8,15 @@
 struct event_request {
     /* The event and its own sample fields. The feed adds time, thread and inheritance. */
     struct perf_event_attr attr;
-    int32_t stream;    /* or LOSS_OF_OBSERVATIONS, for mapping and process events */
-    size_t ring_bytes; /* per CPU; halved until the locked-memory limit allows */
+    int32_t stream;     /* or LOSS_OF_OBSERVATIONS, for mapping and process events */
+    size_t ring_bytes;  /* per CPU; halved until the locked-memory limit allows */
+    const GArray *cpus; /* int32_t: those that have the event's PMU; NULL for all */
+    uint64_t auxiliary; /* see perf_group_open */
+    /*
+     * Keeps perf's own clock, without which the kernel takes an interrupt for every PEBS sample.
+     * Only for a machine where perf_clock_offset succeeds.
+     */
+    bool batched;
 };
 
 typedef void feed_handler(void *context, struct perf_event *event);
@@ -34,6 +41,9 @@ void feed_deliver(struct feed *feed, uint64_t until, feed_handler *handler, void
 
 /* Stops the events and hands over the rest, with any loss not yet reported. Returns the time. */
 uint64_t feed_stop(struct feed *feed, feed_handler *handler, void *context);
+
+/* Returns for how much of the workload's CPU time the events of `stream` were on their PMU. */
+uint64_t feed_running_ns(const struct feed *feed, int32_t stream);
 
 void feed_close(struct feed *feed);
 

@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "common/events/samples.h"
+#include "common/target/page_search.h"
 
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_FILE (UINT64_C(1) << 61)
@@ -19,15 +20,6 @@
 enum {
     SLICE_PAGES = 8192
 };
-
-/* The PAGEMAP_SCAN request of Linux 6.7, which older headers lack. */
-struct page_search {
-    uint64_t size, flags, start, end, walk_end, results, nr_results, max_pages;
-    uint64_t inverted, required, any_of, returned;
-};
-
-#define SEARCH_PAGES _IOWR('f', 16, struct page_search)
-#define SEARCH_PRESENT (UINT64_C(1) << 3)
 
 struct walk {
     int pagemap;
