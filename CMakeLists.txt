@@ -45,7 +45,8 @@ pact_room(replay common)
 
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-pact_room(record common PkgConfig::ELFUTILS ${ZYDIS_LIBRARY})
+find_library(PFM_LIBRARY pfm REQUIRED)
+pact_room(record common PkgConfig::ELFUTILS ${ZYDIS_LIBRARY} ${PFM_LIBRARY})
 
 # plots/NAME.gp becomes the string NAME_gp in pact-analyze.
 file(GLOB plots CONFIGURE_DEPENDS plots/*.gp)
