@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/numa/id_list.h"
+#include "record/check.h"
 #include "record/session.h"
 
 #define FIELD(name) offsetof(struct record_options, name)
@@ -19,11 +20,22 @@ enum {
 static const struct option_spec option_table[] = {
     { "output", "FILE", OPTION_TEXT, FIELD(output),
       .help = "the trace (trace.zst); an earlier one is kept as FILE.old", .letter = 'o' },
-    { "source", "NAME", OPTION_TEXT, FIELD(source), .help = "auto or timer (auto)" },
+    { "source", "NAME", OPTION_TEXT, FIELD(source), .help = "auto, pebs, ibs or timer (auto)" },
+    { "check", NULL, OPTION_FLAG, FIELD(check),
+      .help = "print what this machine can record, and how to fix what it cannot" },
+    { "event", "NAME", OPTION_LIST, FIELD(request.events),
+      .help = "sample these instead: libpfm4 names, rHEX or PMU/FIELD=VALUE/" },
+    { "min-latency", "CYCLES", OPTION_COUNT, FIELD(request.min_latency),
+      .help = "sample loads slower than this, instead of cache misses", .min = 3, .max = UINT16_MAX },
     { "period", "N", OPTION_COUNT, FIELD(request.period),
       .help = "events between samples; nanoseconds for the timer", .min = 1, .max = UINT32_MAX },
     { "frequency", "HZ", OPTION_COUNT, FIELD(request.frequency),
       .help = "samples per second of CPU time (about 1000)", .min = 1, .max = 100000 },
+    { "store-period", "N", OPTION_COUNT, FIELD(request.store_period),
+      .help = "stores between PEBS samples (2000003)", .min = 1, .max = UINT32_MAX },
+    { "no-stores", NULL, OPTION_FLAG, FIELD(request.no_stores), .help = "sample only loads" },
+    { "no-counters", NULL, OPTION_FLAG, FIELD(no_counters),
+      .help = "do not count cycles, misses and stalls" },
     { "snapshot-interval", "T", OPTION_TIME, FIELD(snapshot_interval),
       .help = "between snapshots of memory.stat (1s)", .min = NS_PER_MS, .max = A_YEAR },
     { "duration", "T", OPTION_TIME, FIELD(duration),
@@ -40,6 +52,7 @@ static const struct program_spec program = {
     .synopsis = "[OPTION...] -- COMMAND [ARGUMENT...]",
     .summary = "Record which memory a command uses, with all its threads and children.",
     .examples = "  pact-record -- ./bench\n"
+                "  pact-record --check\n"
                 "  pact-record -o sort.zst --frequency 4000 -- sort big.txt -o /dev/null\n",
     .options = option_table,
     .options_first = true,
@@ -54,6 +67,11 @@ static int read_options(char **argv, struct record_options *options, struct diag
     options->command = operands.after;
     if (result)
         return result;
+    if (options->check)
+        return options->command && options->command[0]
+                   ? diag_set(diag, -EINVAL, "run it alone: pact-record --check",
+                              "--check takes no command")
+                   : 0;
     if (!options->command || !options->command[0])
         return diag_set(diag, -EINVAL, "for example: pact-record -- ./bench",
                         "no command to record");
@@ -70,7 +88,7 @@ static void warn_about(const struct record_totals *totals, struct diag *diag)
                   "the recorder a free CPU with --cpu, or sample less often",
                   format_count(totals->lost).text, format_count(totals->lost_touches).text,
                   format_count(totals->lost_observations).text);
-    if (totals->usable_samples < FEW_SAMPLES)
+    if (totals->scored_samples < FEW_SAMPLES)
         diag_warn(diag, "few samples: run longer, or raise --frequency (4000 suits short runs)");
 }
 
@@ -78,12 +96,23 @@ static void print_closing_line(const struct record_totals *totals, const char *p
 {
     g_autofree char *as_operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
     g_autofree char *next = text_command((char *[]){ "pact-analyze", as_operand, NULL });
+    g_autofree char *reason = text_printable(totals->source_reason);
 
+    fprintf(stderr, "pact-record: source: %s\n", reason);
     fprintf(stderr,
             "pact-record: %s %s samples (%s with an address), %s lost, %s in %s. Next: %s\n",
             format_count(totals->samples).text, totals->source,
             format_count(totals->usable_samples).text, format_count(totals->lost).text,
             format_size(totals->bytes).text, format_time(totals->duration_ns).text, next);
+}
+
+static int print_check(void)
+{
+    g_autoptr(GString) report = g_string_new(NULL);
+    const bool can_record = check_machine("", report);
+
+    fputs(report->str, stdout);
+    return can_record ? 0 : EXIT_OWN_FAILURE;
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)
@@ -93,6 +122,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         .source = "auto",
         .snapshot_interval = NS_PER_S,
         .cpu = UINT64_MAX,
+        .root = "",
     };
     struct workload workload = { .status = EXIT_OWN_FAILURE };
     struct record_totals totals = { 0 };
@@ -101,6 +131,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 
     if (err == OPTIONS_ANSWERED)
         return 0;
+    if (!err && options.check)
+        return print_check();
     if (!err)
         err = workload_prepare(&workload, options.command, NULL, NULL, &diag);
     if (!err)
@@ -116,6 +148,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 
     const int status = workload_finish(&workload);
 
+    g_free(options.request.events);
     diag_clear(&diag);
     return err && !workload.failed_to_start ? EXIT_OWN_FAILURE : status;
 }

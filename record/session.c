@@ -4,10 +4,15 @@
 #include <numaif.h>
 #include <sched.h>
 
+#include "common/base/text.h"
 #include "common/clock/clock.h"
 #include "common/trace/writer.h"
+#include "record/counters.h"
 #include "record/header.h"
 #include "record/snapshot.h"
+#include "record/sources/choice.h"
+#include "record/sources/coverage.h"
+#include "record/sources/page_sizes.h"
 
 /* Under a second, so that a chunk reaches the file every second even after a late wake-up. */
 #define FLUSH_INTERVAL (900 * NS_PER_MS)
@@ -24,9 +29,10 @@ struct session {
     struct record_totals *totals;
     struct diag *diag;
 
-    const struct source_ops *source;
-    void *source_state;
-    struct source_plan plan;
+    struct host host;
+    struct source_choice source;
+    struct counters *counters;
+    struct page_sizes *page_sizes;
     struct topology topology;
     struct cgroup cgroup;
     struct tsc tsc;
@@ -65,20 +71,27 @@ static void on_sample(void *context, struct perf_sample *sample)
     struct follower *follower = &session->follower;
     uint64_t *value = sample->sample.value;
     const struct space *space = spaces_find(&follower->spaces, (uint32_t)value[COLUMN_PID]);
-    const bool is_access = session->plan.streams[value[COLUMN_STREAM]].role == ROLE_ACCESS;
+    const bool is_access = session->source.plan.streams[value[COLUMN_STREAM]].role == ROLE_ACCESS;
 
     if (is_access) {
-        session->source->finish_sample(session->source_state, &follower->spaces, sample);
+        if (!session->source.ops->finish_sample(session->source.state, &follower->spaces, sample))
+            return;
         session->totals->samples++;
         session->totals->usable_samples += address_is_usable(value[COLUMN_ADDRESS]);
+        session->totals->scored_samples +=
+            address_is_usable(value[COLUMN_ADDRESS]) &&
+            source_plan_scores(&session->source.plan, value[COLUMN_STREAM]);
     }
     if (space && address_is_usable(value[COLUMN_ADDRESS])) {
         if (is_access)
             follower_note_access(follower, space->pid, value[COLUMN_ADDRESS]);
         else
             follower_note_touch(follower, space->pid);
-        if (is_access && (session->plan.columns & COLUMN_BIT(COLUMN_NODE)))
+        if (is_access && (session->source.plan.columns & COLUMN_BIT(COLUMN_NODE)))
             value[COLUMN_NODE] = node_column(space_live_thread(space), value[COLUMN_ADDRESS]);
+        if (is_access && session->page_sizes && !value[COLUMN_PAGE_SIZE])
+            value[COLUMN_PAGE_SIZE] =
+                page_sizes_find(session->page_sizes, space, value[COLUMN_ADDRESS]);
         if (!regions_find(&space->regions, value[COLUMN_ADDRESS]))
             follower_want_scan(follower);
     }
@@ -91,12 +104,14 @@ static void on_observation(void *context, const struct observation *observation)
     struct session *session = context;
     struct observation stamped = *observation;
 
+    if (observation->kind == OBSERVED_EXEC || observation->kind == OBSERVED_EXIT)
+        page_sizes_forget(session->page_sizes, observation->pid);
     if (observation->kind == OBSERVED_LOSS) {
         const int32_t stream = observation->loss.stream;
 
         if (stream == LOSS_OF_OBSERVATIONS)
             session->totals->lost_observations += observation->loss.count;
-        else if (session->plan.streams[stream].role == ROLE_FIRST_TOUCH)
+        else if (session->source.plan.streams[stream].role == ROLE_FIRST_TOUCH)
             session->totals->lost_touches += observation->loss.count;
         else
             session->totals->lost += observation->loss.count;
@@ -121,8 +136,10 @@ static void write_snapshot(struct session *session)
 
 static void write_counters(struct session *session)
 {
-    write_values(session, OBSERVED_COUNTERS,
-                 json_pack("{sI}", "cpu_ns", (json_int_t)follower_cpu_ns(&session->follower)));
+    json_t *values = json_pack("{sI}", "cpu_ns", (json_int_t)follower_cpu_ns(&session->follower));
+
+    counters_read(session->counters, values);
+    write_values(session, OBSERVED_COUNTERS, values);
 }
 
 static void write_clock(struct session *session)
@@ -160,19 +177,24 @@ static int plan_events(struct session *session)
 {
     const struct record_options *options = session->options;
 
-    session->source = source_find(options->source, session->diag);
-    if (!session->source)
-        return -EINVAL;
-    session->totals->source = session->source->name;
+    host_read(&session->host, options->root);
 
-    const int err = session->source->create(&options->request, &session->plan,
-                                            &session->source_state, session->diag);
+    const int err = source_choose(&session->source, &session->host, options->source,
+                                  &options->request, session->diag);
 
-    add_first_touches(&session->plan);
-    session->plan.columns |= COLUMNS_OF_EVERY_SOURCE;
+    if (err)
+        return err;
+    session->totals->source = session->source.ops->name;
+    g_strlcpy(session->totals->source_reason, session->source.reason,
+              sizeof(session->totals->source_reason));
+    session->page_sizes = page_sizes_new("");
+    if (session->page_sizes)
+        session->source.plan.columns |= COLUMN_BIT(COLUMN_PAGE_SIZE);
+    add_first_touches(&session->source.plan);
+    session->source.plan.columns |= COLUMNS_OF_EVERY_SOURCE;
     if (topology_memory_nodes(&session->topology) > 1)
-        session->plan.columns |= COLUMN_BIT(COLUMN_NODE);
-    return err;
+        session->source.plan.columns |= COLUMN_BIT(COLUMN_NODE);
+    return 0;
 }
 
 /* Does all that can fail before the workload runs. */
@@ -194,17 +216,20 @@ static int prepare(struct session *session)
     if (cgroup_find(&session->cgroup, "", session->workload->pid, &aside) < 0)
         diag_warn(diag, "recording without memory.stat: %s", aside.cause);
     tsc_init(&session->tsc);
-    err = follower_open(&session->follower, session->workload->pid, session->plan.events,
-                        session->plan.nr_streams,
+    err = follower_open(&session->follower, session->workload->pid, session->source.plan.events,
+                        session->source.plan.nr_events,
                         (struct follower_sink){ on_sample, on_observation, session }, diag);
     if (err)
         return err;
+    if (!options->no_counters)
+        session->counters = counters_open(&session->host, session->workload->pid, diag);
     tsc_stamp(&session->tsc, session->follower.time);
 
     json_auto_t *header = header_build(&(struct header_facts){
-        options->name, options->command, session->source->name, &session->plan, &session->tsc,
-        &session->cgroup, &session->topology });
+        options->name, options->command, session->source.ops->name, &session->source.plan,
+        &session->tsc, &session->cgroup, &session->topology });
 
+    json_object_set_new(header, "source_reason", text_json(session->source.reason));
     session->writer = trace_writer_new(&session->output, header, diag);
     write_clock(session);
     write_snapshot(session);
@@ -256,6 +281,9 @@ static int finish(struct session *session)
     write_counters(session);
     write_clock(session);
     json_object_set_new(end, "throttles", json_integer((json_int_t)follower->nr_throttles));
+    json_object_set_new(end, "sampled_ns",
+                        coverage_audit(&session->source.plan, follower, session->diag));
+    counters_audit(session->counters, session->diag);
     if (workload->first_exited) {
         json_object_set_new(end, "status", json_integer(workload->status));
         json_object_set_new(end, "largest_rss", json_integer((json_int_t)workload->largest_rss));
@@ -294,7 +322,9 @@ int session_record(const struct record_options *options, struct workload *worklo
     follower_close(&session->follower);
     cgroup_release(&session->cgroup);
     topology_release(&session->topology);
-    if (session->source_state)
-        session->source->destroy(session->source_state);
+    counters_close(session->counters);
+    page_sizes_free(session->page_sizes);
+    source_release(&session->source);
+    host_release(&session->host);
     return err;
 }

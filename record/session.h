@@ -13,12 +13,17 @@ struct record_options {
     uint64_t snapshot_interval;
     uint64_t duration; /* 0 for none */
     uint64_t cpu;      /* UINT64_MAX for any */
+    bool no_counters;
+    bool check;
+    const char *root; /* goes before /proc and /sys in the search for PMUs; "" for this machine */
     char *const *command;
 };
 
 struct record_totals {
     const char *source;
+    char source_reason[1024];
     uint64_t samples, usable_samples, lost;
+    uint64_t scored_samples; /* the usable ones in the first stream's unit */
     uint64_t lost_touches, lost_observations;
     uint64_t duration_ns;
     uint64_t bytes;

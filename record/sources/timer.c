@@ -10,11 +10,14 @@
 /* The kernel would lengthen a shorter period unasked, and every weight would be wrong. */
 #define SHORTEST_PERIOD_NS UINT64_C(10000)
 
-static int create(const struct source_request *request, struct source_plan *plan, void **state,
-                  struct diag *diag)
+static int create(const struct host *host G_GNUC_UNUSED, const struct source_request *request,
+                  struct source_plan *plan, void **state, struct diag *diag)
 {
     uint64_t period = request->period ? request->period : DEFAULT_PERIOD_NS;
 
+    if (request->events || request->min_latency || request->store_period)
+        return diag_set(diag, -EINVAL, "leave the option out, or use --source pebs or ibs",
+                        "the timer takes no --event, --min-latency or --store-period");
     if (request->frequency)
         period = NS_PER_S / request->frequency;
     if (period < SHORTEST_PERIOD_NS)
@@ -40,7 +43,7 @@ static int create(const struct source_request *request, struct source_plan *plan
     return 0;
 }
 
-static void finish_sample(void *state, const struct spaces *spaces, struct perf_sample *sample)
+static bool finish_sample(void *state, const struct spaces *spaces, struct perf_sample *sample)
 {
     uint64_t *value = sample->sample.value;
     const struct space *space = spaces_find(spaces, (uint32_t)value[COLUMN_PID]);
@@ -49,16 +52,17 @@ static void finish_sample(void *state, const struct spaces *spaces, struct perf_
     uint64_t offset;
 
     if (!space || !sample->registers)
-        return;
+        return true;
 
     struct code *code = workload_code_at(state, space, value[COLUMN_IP], &offset);
 
     memcpy(registers, sample->registers, sizeof(registers));
     if (!code || !attribute_sample(code, offset, value[COLUMN_IP], registers, &access))
-        return;
+        return true;
     value[COLUMN_ADDRESS] = access.address;
     value[COLUMN_OPERATION] = access.operation;
     value[COLUMN_ORIGIN] = access.origin;
+    return true;
 }
 
 static void destroy(void *state)
@@ -68,6 +72,7 @@ static void destroy(void *state)
 
 const struct source_ops timer_source = {
     .name = "timer",
+    .trial_period = 10 * SHORTEST_PERIOD_NS,
     .create = create,
     .finish_sample = finish_sample,
     .destroy = destroy,
