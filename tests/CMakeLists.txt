@@ -40,3 +40,5 @@ foreach(label cli guest)
                   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli python3 -B ${script})
     endforeach()
 endforeach()
+
+pact_test(self-test hardware ${PROJECT_SOURCE_DIR}/scripts/self-test)
