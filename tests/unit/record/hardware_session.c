@@ -1,6 +1,7 @@
 /* Whole recordings, in which the stand-in's page faults play the hardware's samples. */
 #include "common/input/input.h"
 #include "record/session.h"
+#include "record/sources/page_sizes.h"
 #include "tests/unit/record/fake_kernel.h"
 
 #define PLANTED_START UINT64_C(0x200000000000)
@@ -12,7 +13,7 @@ enum {
 /* What the trace holds on the planted pages. */
 struct findings {
     struct input_info info;
-    size_t nr_loads, nr_stores, nr_touches;
+    size_t nr_loads, nr_stores, nr_touches, nr_sized;
     uint64_t load_time[PLANTED_PAGES], touch_time[PLANTED_PAGES];
     json_t *counters;
 };
@@ -50,6 +51,7 @@ static int note_samples(void *context, const struct samples *samples, size_t fro
             found->nr_stores += operation == OPERATION_STORE;
         } else {
             found->nr_loads += operation == OPERATION_LOAD;
+            found->nr_sized += samples->column[COLUMN_PAGE_SIZE][i] == BASE_PAGE_SIZE;
             found->load_time[page] = samples->column[COLUMN_TIME][i];
         }
     }
@@ -124,6 +126,8 @@ ROOT_TEST(samples_behind_a_leader_reach_the_trace_with_their_times_and_counters)
     record(root, REQUEST(.min_latency = 200), &found);
     assert_complete(&found);
     assert_int_equal(found.info.streams[0].threshold, 200);
+    /* A batch has no page sizes, so these were looked up while the workload lived. */
+    assert_true(found.nr_sized > 0 || !page_sizes_available(root));
     assert_true(json_is_integer(json_object_get(found.counters, "cpu_ns")));
     assert_int_equal(
         json_integer_value(json_object_get(json_object_get(found.counters, "llc_misses"), "value")),
