@@ -18,7 +18,7 @@ class Sources(Case):
         report, subject = {}, None
         for line in self.call(RECORD, "--check").stdout.splitlines():
             subject = line[:15].strip() or f"{subject} fix"
-            report[subject] = line[15:]
+            report[subject] = line[15:].removeprefix("fix: ")
         return report
 
     def need_no_pmu(self):
@@ -54,9 +54,9 @@ class Sources(Case):
         self.need_no_pmu()
         report = self.check()
         cause = report[OWN_SOURCE].removeprefix("no: ")
-        self.assertIn(f"timer (task-clock), because {cause}", self.record("true").stderr)
         self.assertIn("counters fix", report)
         self.refuses("--source", OWN_SOURCE, cause=cause, remedy=report[f"{OWN_SOURCE} fix"])
+        self.assertIn(f"timer (task-clock), because {cause}", self.record("true").stderr)
 
     def test_options_that_need_a_pmu_never_fall_back(self):
         self.need_no_pmu()

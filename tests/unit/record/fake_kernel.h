@@ -254,6 +254,9 @@ static inline void open_source(const char *name, struct source_request request)
     if (choose(name, request) < 0)
         fail_msg("%s", diag.cause);
     kernel.nr_calls = 0;
+    /* Or a low locked-memory limit would have the feed open everything again. */
+    for (size_t i = 0; i < choice.plan.nr_events; i++)
+        choice.plan.events[i].ring_bytes = 16 * KIB;
     if (feed_open(&feed, choice.plan.events, choice.plan.nr_events, getpid(), &diag) < 0)
         fail_msg("%s", diag.cause);
     feed_close(feed);
