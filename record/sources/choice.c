@@ -92,8 +92,8 @@ static int choose_best(struct source_choice *choice, const struct host *host,
                         .remedy = "leave the option out" };
     struct trial trial;
 
-    for (size_t i = 0; all_sources[i] != &timer_source; i++)
-        if (all_sources[i]->vendor == host->id.vendor &&
+    for (size_t i = 0; all_sources[i]; i++)
+        if (all_sources[i] != &timer_source && all_sources[i]->vendor == host->id.vendor &&
             try_source(all_sources[i], host, &trial, &why) == 0)
             return adopt(choice, all_sources[i], host, request, &trial,
                          "the best source on this CPU", diag);

@@ -17,7 +17,7 @@ json_t *coverage_audit(const struct source_plan *plan, const struct follower *fo
                        struct diag *diag)
 {
     const uint64_t cpu_ns = follower_cpu_ns(follower);
-    uint64_t running_ns[MAX_STREAMS];
+    uint64_t running_ns[MAX_STREAMS] = { 0 };
     json_t *by_stream = json_array();
 
     for (size_t i = 0; i < plan->nr_streams; i++)
