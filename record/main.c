@@ -26,7 +26,7 @@ static const struct option_spec option_table[] = {
     { "event", "NAME", OPTION_LIST, FIELD(request.events),
       .help = "sample these instead: libpfm4 names, rHEX or PMU/FIELD=VALUE/" },
     { "min-latency", "CYCLES", OPTION_COUNT, FIELD(request.min_latency),
-      .help = "sample loads slower than this, instead of cache misses", .min = 3, .max = UINT16_MAX },
+      .help = "sample loads slower than this instead of misses", .min = 3, .max = UINT16_MAX },
     { "period", "N", OPTION_COUNT, FIELD(request.period),
       .help = "events between samples; nanoseconds for the timer", .min = 1, .max = UINT32_MAX },
     { "frequency", "HZ", OPTION_COUNT, FIELD(request.frequency),

@@ -67,7 +67,7 @@ class Sources(Case):
         self.refuses("--source", FOREIGN_SOURCE, cause="needs an", remedy="--source auto")
         self.refuses("--source", "spe", cause="no source 'spe'", remedy="pebs, ibs or timer")
         self.refuses("--source", "timer", "--event", "r20d1", cause="timer takes no --event")
-        self.refuses("--event", "mem-loads", "--min-latency", "64", cause="conflict", remedy="ldlat")
+        self.refuses("--event=mem-loads", "--min-latency=64", cause="conflict", remedy="ldlat")
         self.refuses("--no-stores", "--store-period", "9", cause="conflict")
         self.refuses("--min-latency", "2", cause="--min-latency")
         self.refuses("--check", cause="takes no command")

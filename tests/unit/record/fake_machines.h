@@ -29,13 +29,17 @@ struct machine {
 #define SKX ((struct machine){ INTEL(0x55), .stepping = 4, .has_chas = true })
 #define CLX ((struct machine){ INTEL(0x55), .stepping = 7, .has_chas = true })
 #define ICX ((struct machine){ INTEL(0x6a), .has_chas = true })
-#define SPR ((struct machine){ INTEL(0x8f), .has_chas = true, .has_golden_cove = true, .needs_auxiliary = true })
-#define EMR ((struct machine){ INTEL(0xcf), .has_chas = true, .has_golden_cove = true, .needs_auxiliary = true })
+#define SPR ((struct machine){ INTEL(0x8f), .has_chas = true, .has_golden_cove = true, \
+                               .needs_auxiliary = true })
+#define EMR ((struct machine){ INTEL(0xcf), .has_chas = true, .has_golden_cove = true, \
+                               .needs_auxiliary = true })
 #define GNR ((struct machine){ INTEL(0xad), .has_chas = true, .has_golden_cove = true })
-#define ADL ((struct machine){ INTEL(0x97), .is_hybrid = true, .has_golden_cove = true, .needs_auxiliary = true })
+#define ADL ((struct machine){ INTEL(0x97), .is_hybrid = true, .has_golden_cove = true, \
+                               .needs_auxiliary = true })
 #define MTL ((struct machine){ INTEL(0xaa), .is_hybrid = true, .has_golden_cove = true })
 #define ZEN3 ((struct machine){ .family = 0x19, .model = 0x01, .linux_version = 612 })
-#define ZEN5 ((struct machine){ .family = 0x1a, .model = 0x02, .linux_version = 615, .has_miss_filter = true, .has_latency_filter = true })
+#define ZEN5 ((struct machine){ .family = 0x1a, .model = 0x02, .linux_version = 615, \
+                                .has_miss_filter = true, .has_latency_filter = true })
 /* clang-format on */
 
 static inline void put_pmu_file(const char *root, const char *pmu, const char *name,
