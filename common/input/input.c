@@ -8,9 +8,14 @@
 
 #include "common/base/output.h"
 
-#define FORMATS_HINT "give a trace made by pact-record, or a CSV file with an 'address' column"
+#define FORMATS_HINT \
+    "give a trace made by pact-record, a perf.data, the output of perf script or of valgrind's " \
+    "lackey, or a CSV file with an 'address' column"
 
-static const struct reader_ops *const readers[] = { &trace_reader, &csv_reader };
+/* The strictest first: much that is not CSV has the shape of a table. */
+static const struct reader_ops *const readers[] = {
+    &trace_reader, &perf_data_reader, &lackey_reader, &perf_script_reader, &csv_reader,
+};
 
 static int map_file(struct input *input, int fd, struct diag *diag)
 {

@@ -53,6 +53,9 @@ struct reader_ops {
 };
 
 extern const struct reader_ops trace_reader;
+extern const struct reader_ops perf_data_reader;
+extern const struct reader_ops perf_script_reader;
+extern const struct reader_ops lackey_reader;
 extern const struct reader_ops csv_reader;
 
 #endif

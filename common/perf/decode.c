@@ -2,10 +2,11 @@
 
 #include <sys/mman.h>
 
-/* Reading past the end yields zeros and sets `overrun`. */
-struct cursor {
-    const uint8_t *at, *end;
-    bool overrun;
+#include "common/perf/cursor.h"
+
+/* PERF_SAMPLE_BRANCH_COUNTERS, which older headers lack. */
+enum {
+    BRANCH_COUNTERS = 1U << 19
 };
 
 static struct perf_event_header open_record(const uint8_t *record, struct cursor *cursor)
@@ -16,52 +17,6 @@ static struct perf_event_header open_record(const uint8_t *record, struct cursor
     *cursor = (struct cursor){ .at = record + sizeof(header),
                                .end = record + MAX(header.size, sizeof(header)) };
     return header;
-}
-
-/* Moves past `count` items of `size` bytes and returns the first, or NULL. */
-static const uint8_t *take(struct cursor *cursor, uint64_t count, size_t size)
-{
-    const uint8_t *first = cursor->at;
-
-    if (count > (size_t)(cursor->end - cursor->at) / size) {
-        cursor->overrun = true;
-        return NULL;
-    }
-    cursor->at += count * size;
-    return first;
-}
-
-static uint64_t take_integer(struct cursor *cursor, size_t size)
-{
-    const uint8_t *bytes = take(cursor, 1, size);
-    uint64_t value = 0;
-
-    if (bytes)
-        memcpy(&value, bytes, size);
-    return value;
-}
-
-static uint64_t take64(struct cursor *cursor)
-{
-    return take_integer(cursor, sizeof(uint64_t));
-}
-
-static uint32_t take32(struct cursor *cursor)
-{
-    return (uint32_t)take_integer(cursor, sizeof(uint32_t));
-}
-
-static uint64_t take_if(struct cursor *cursor, uint64_t present)
-{
-    return present ? take64(cursor) : 0;
-}
-
-static const char *take_text(struct cursor *cursor)
-{
-    if (memchr(cursor->at, '\0', (size_t)(cursor->end - cursor->at)))
-        return (const char *)cursor->at;
-    cursor->overrun = true;
-    return "";
 }
 
 static uint64_t count_bits(uint64_t bits)
@@ -87,6 +42,36 @@ uint64_t perf_record_time(const struct perf_event_attr *attr, const uint8_t *rec
     else
         return 0;
     return cursor.overrun ? 0 : take64(&cursor);
+}
+
+uint64_t perf_record_id(const struct perf_event_attr *attr, const uint8_t *record)
+{
+    const uint64_t type = attr->sample_type;
+    const bool at_edge = type & PERF_SAMPLE_IDENTIFIER;
+    const uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+    const uint64_t after = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+    struct cursor cursor;
+    const struct perf_event_header header = open_record(record, &cursor);
+    const uint64_t nr_words = (size_t)(cursor.end - cursor.at) / sizeof(uint64_t);
+
+    if (!at_edge && !(type & PERF_SAMPLE_ID))
+        return 0;
+    if (header.type == PERF_RECORD_SAMPLE)
+        take(&cursor, at_edge ? 0 : count_bits(type & before), sizeof(uint64_t));
+    else if (attr->sample_id_all)
+        take(&cursor, nr_words - 1 - (at_edge ? 0 : count_bits(type & after)), sizeof(uint64_t));
+    else
+        return 0;
+    return cursor.overrun ? 0 : take64(&cursor);
+}
+
+enum operation perf_operation(uint64_t data_source)
+{
+    const union perf_mem_data_src source = { .val = data_source };
+
+    if (source.mem_op & PERF_MEM_OP_LOAD)
+        return OPERATION_LOAD;
+    return source.mem_op & PERF_MEM_OP_STORE ? OPERATION_STORE : OPERATION_UNKNOWN;
 }
 
 static void skip_counts(struct cursor *cursor, uint64_t format)
@@ -116,6 +101,8 @@ static void decode_middle(const struct perf_event_attr *attr, struct cursor *cur
 
         take_if(cursor, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
         take(cursor, nr_branches, sizeof(struct perf_branch_entry));
+        if (attr->branch_sample_type & BRANCH_COUNTERS)
+            take(cursor, nr_branches, sizeof(uint64_t));
     }
 
     const uint64_t abi = take_if(cursor, type & PERF_SAMPLE_REGS_USER);
@@ -161,17 +148,17 @@ static void decode_sample(const struct perf_event_attr *attr, struct cursor *cur
     take_if(cursor, type & PERF_SAMPLE_PHYS_ADDR);
     take_if(cursor, type & PERF_SAMPLE_CGROUP);
     value[COLUMN_PAGE_SIZE] = take_if(cursor, type & PERF_SAMPLE_DATA_PAGE_SIZE);
-
-    const union perf_mem_data_src source = { .val = value[COLUMN_DATA_SOURCE] };
-
-    if (source.mem_op & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE))
-        value[COLUMN_OPERATION] =
-            source.mem_op & PERF_MEM_OP_LOAD ? OPERATION_LOAD : OPERATION_STORE;
+    value[COLUMN_OPERATION] = perf_operation(value[COLUMN_DATA_SOURCE]);
 }
 
 static bool decode_mapping(struct perf_event_header header, struct cursor *cursor,
                            struct mapping *mapping)
 {
+    const uint32_t mode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+    /* The address alone does not give away a 32-bit kernel's own mappings. */
+    if (mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL)
+        return false;
     mapping->start = take64(cursor);
     mapping->end = mapping->start + take64(cursor);
     mapping->offset = take64(cursor);

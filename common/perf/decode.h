@@ -42,4 +42,13 @@ void perf_decode(const struct perf_event_attr *attr, int32_t stream, const uint8
 /* Returns the record's time, or 0 if it has none. Cheaper than decoding it. */
 uint64_t perf_record_time(const struct perf_event_attr *attr, const uint8_t *record);
 
+/*
+ * Returns the id of the event that wrote the record, or 0 if it has none. `attr` may be any event
+ * of the recording: perf keeps the id in one place for all of them.
+ */
+uint64_t perf_record_id(const struct perf_event_attr *attr, const uint8_t *record);
+
+/* Returns the operation that a union perf_mem_data_src names. */
+enum operation perf_operation(uint64_t data_source);
+
 #endif
