@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/numa/id_list.h"
+#include "record/convert.h"
 #include "record/session.h"
 
 #define FIELD(name) offsetof(struct record_options, name)
@@ -31,19 +32,34 @@ static const struct option_spec option_table[] = {
     { "cpu", "N", OPTION_COUNT, FIELD(cpu),
       .help = "pin the recorder, not the workload, to this CPU", .max = ID_LIMIT - 1 },
     { "name", "LABEL", OPTION_TEXT, FIELD(name), .help = "what reports call the workload" },
+    { "from", "FILE", OPTION_TEXT, FIELD(from),
+      .help = "convert a perf.data, perf script text, lackey log, CSV file or trace" },
+    { "anonymize", NULL, OPTION_FLAG, FIELD(anonymize),
+      .help = "leave out the host, the command and all paths" },
     { 0 },
 };
 /* clang-format on */
 
 static const struct program_spec program = {
     .name = "pact-record",
-    .synopsis = "[OPTION...] -- COMMAND [ARGUMENT...]",
+    .synopsis = "[OPTION...] -- COMMAND [ARGUMENT...] | --from FILE",
     .summary = "Record which memory a command uses, with all its threads and children.",
     .examples = "  pact-record -- ./bench\n"
-                "  pact-record -o sort.zst --frequency 4000 -- sort big.txt -o /dev/null\n",
+                "  pact-record -o sort.zst --frequency 4000 -- sort big.txt -o /dev/null\n"
+                "  pact-record --from perf.data --anonymize -o public.zst\n",
     .options = option_table,
     .options_first = true,
 };
+
+static int check_conversion(const struct record_options *options, struct diag *diag)
+{
+    if (options->command || options->request.period || options->request.frequency ||
+        options->duration || options->cpu != UINT64_MAX || strcmp(options->source, "auto") != 0 ||
+        options->snapshot_interval != NS_PER_S)
+        return diag_set(diag, -EINVAL, "with --from, give only -o, --name and --anonymize",
+                        "--from converts a file as it is, and records nothing");
+    return 0;
+}
 
 static int read_options(char **argv, struct record_options *options, struct diag *diag)
 {
@@ -54,6 +70,8 @@ static int read_options(char **argv, struct record_options *options, struct diag
     options->command = operands.after;
     if (result)
         return result;
+    if (options->from)
+        return check_conversion(options, diag);
     if (!options->command || !options->command[0])
         return diag_set(diag, -EINVAL, "for example: pact-record -- ./bench",
                         "no command to record");
@@ -79,11 +97,23 @@ static void print_closing_line(const struct record_totals *totals, const char *p
     g_autofree char *as_operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
     g_autofree char *next = text_command((char *[]){ "pact-analyze", as_operand, NULL });
 
-    fprintf(stderr,
-            "pact-record: %s %s samples (%s with an address), %s lost, %s in %s. Next: %s\n",
+    fprintf(stderr, "pact-record: %s %s samples (%s with an address), %s lost, %s%s%s. Next: %s\n",
             format_count(totals->samples).text, totals->source,
             format_count(totals->usable_samples).text, format_count(totals->lost).text,
-            format_size(totals->bytes).text, format_time(totals->duration_ns).text, next);
+            format_size(totals->bytes).text, totals->duration_ns ? " in " : "",
+            totals->duration_ns ? format_time(totals->duration_ns).text : "", next);
+}
+
+static int convert(const struct record_options *options, struct diag *diag)
+{
+    struct record_totals totals = { 0 };
+    const int err = convert_input(options, &totals, diag);
+
+    diag_print(diag);
+    if (!err)
+        print_closing_line(&totals, options->output);
+    diag_clear(diag);
+    return err ? EXIT_OWN_FAILURE : 0;
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)
@@ -101,6 +131,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 
     if (err == OPTIONS_ANSWERED)
         return 0;
+    if (!err && options.from)
+        return convert(&options, &diag);
     if (!err)
         err = workload_prepare(&workload, options.command, NULL, NULL, &diag);
     if (!err)

@@ -6,6 +6,7 @@
 
 #include "common/clock/clock.h"
 #include "common/trace/writer.h"
+#include "record/anonymize.h"
 #include "record/header.h"
 #include "record/snapshot.h"
 
@@ -33,6 +34,7 @@ struct session {
     struct follower follower;
     struct output output;
     struct trace_writer *writer;
+    struct anonymizer anonymizer;
 };
 
 static void add_first_touches(struct source_plan *plan)
@@ -99,6 +101,8 @@ static void on_observation(void *context, const struct observation *observation)
         else
             session->totals->lost += observation->loss.count;
     }
+    if (session->options->anonymize)
+        anonymize_observation(&session->anonymizer, &stamped);
     stamped.time = tsc_stamp(&session->tsc, observation->time);
     trace_write_observation(session->writer, &stamped);
 }
@@ -203,6 +207,8 @@ static int prepare(struct session *session)
         options->name, options->command, session->source->name, &session->plan, &session->tsc,
         &session->cgroup, &session->topology });
 
+    if (options->anonymize)
+        anonymize_header(header);
     session->writer = trace_writer_new(&session->output, header, diag);
     write_clock(session);
     write_snapshot(session);
@@ -288,6 +294,7 @@ int session_record(const struct record_options *options, struct workload *worklo
         err = finish(session);
     }
     trace_writer_free(session->writer);
+    anonymizer_release(&session->anonymizer);
     output_close(&session->output);
     follower_close(&session->follower);
     cgroup_release(&session->cgroup);

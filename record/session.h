@@ -9,6 +9,8 @@ struct record_options {
     const char *output;
     const char *source;
     const char *name;
+    const char *from; /* a file to convert instead of recording */
+    bool anonymize;
     struct source_request request;
     uint64_t snapshot_interval;
     uint64_t duration; /* 0 for none */

@@ -15,7 +15,7 @@ enum stream_role {
 
 struct stream {
     char event[96];
-    /* Of a sample's period: nanoseconds, misses, loads, stores, ops, faults, events or samples. */
+    /* Of a period: nanoseconds, cycles, misses, loads, stores, ops, faults, events or samples. */
     char unit[16];
     uint64_t threshold; /* cycles of latency below which nothing was sampled */
     enum stream_role role;

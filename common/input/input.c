@@ -7,9 +7,10 @@
 #include <xxhash.h>
 
 #include "common/base/output.h"
+#include "common/input/perf/streams.h"
 
-#define FORMATS_HINT \
-    "give a trace made by pact-record, a perf.data, the output of perf script or of valgrind's " \
+#define FORMATS_HINT                                                                               \
+    "give a trace made by pact-record, a perf.data, the output of perf script or of valgrind's "   \
     "lackey, or a CSV file with an 'address' column"
 
 /* The strictest first: much that is not CSV has the shape of a table. */
@@ -70,17 +71,28 @@ static int open_reader(struct input *input, struct diag *diag)
     return diag_set(diag, -EINVAL, FORMATS_HINT, "not a format that pact reads");
 }
 
+static int refuse_folder(int fd, struct diag *diag)
+{
+    if (faccessat(fd, "data.0", F_OK, 0) == 0)
+        return diag_set(diag, -EISDIR, PERF_FOLDER_HINT,
+                        "it is a folder from perf record --threads");
+    return diag_set(diag, -EISDIR, FORMATS_HINT, "it is a folder");
+}
+
 int input_open(struct input *input, const char *path, struct diag *diag)
 {
     const int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
+    struct stat status = { 0 };
 
     *input = (struct input){ 0 };
     if (fd < 0)
         return diag_errno(diag, "check the name, and that you may read the file", "cannot open it");
 
-    int err = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? map_file(input, fd, diag)
-                                                                 : spool_and_map(input, fd, diag);
+    fstat(fd, &status);
+
+    int err = S_ISDIR(status.st_mode)   ? refuse_folder(fd, diag)
+              : S_ISREG(status.st_mode) ? map_file(input, fd, diag)
+                                        : spool_and_map(input, fd, diag);
 
     close(fd);
     if (!err)

@@ -23,9 +23,9 @@ struct progress {
     struct lines lines;
     uint64_t ip;
     uint64_t nr_samples;
-    uint64_t pid;     /* of the first of valgrind's own messages */
-    bool has_banner;  /* so valgrind is not quiet, and will have the last word */
-    bool unfinished;  /* as far as has been read */
+    uint64_t pid;    /* of the first of valgrind's own messages */
+    bool has_banner; /* so valgrind is not quiet, and will have the last word */
+    bool unfinished; /* as far as has been read */
     size_t nr_foreign, first_foreign;
 };
 
@@ -137,7 +137,8 @@ static int open_input(struct file_bytes file, struct input_info *info, void **st
     *input = (struct lackey_input){ .file = file, .info = info };
     rewind_input(input);
     g_strlcpy(info->source, "lackey", sizeof(info->source));
-    info->streams[info->nr_streams++] = (struct stream){ "loads and stores", "ops", 0, ROLE_ACCESS };
+    info->streams[info->nr_streams++] =
+        (struct stream){ "loads and stores", "ops", 0, ROLE_ACCESS };
     info->columns = COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_OPERATION) |
                     (has_instruction(file) ? COLUMN_BIT(COLUMN_IP) : 0);
     *state = input;

@@ -19,7 +19,7 @@ struct reader {
     struct input_info *info;
     ZSTD_DCtx *zstd;
     GByteArray *plain; /* the part last unpacked */
-    uint64_t start_tsc;
+    uint64_t start_tsc, hz;
     size_t first_chunk;
 
     size_t at;
@@ -63,7 +63,9 @@ static bool parse_header(struct reader *reader)
         if (json_is_integer(entry) && (uint64_t)json_integer_value(entry) < NR_COLUMNS)
             info->columns |= COLUMN_BIT(json_integer_value(entry));
     g_strlcpy(info->source, source, sizeof(info->source));
-    info->tsc_hz = (uint64_t)hz;
+    entry = json_object_get(json_object_get(info->header, "tsc"), "origin");
+    reader->hz = (uint64_t)hz;
+    info->tsc_hz = g_strcmp0(json_string_value(entry), TSC_ORIGIN_NONE) == 0 ? 0 : reader->hz;
     info->page_size = (uint64_t)page_size;
     reader->start_tsc = (uint64_t)start;
     return true;
@@ -165,8 +167,7 @@ static int open_trace(struct file_bytes file, struct input_info *info, void **st
 
 static uint64_t tsc_to_ns(const struct reader *reader, uint64_t tsc)
 {
-    return (uint64_t)((unsigned __int128)(tsc - reader->start_tsc) * NS_PER_S /
-                      reader->info->tsc_hz);
+    return (uint64_t)((unsigned __int128)(tsc - reader->start_tsc) * NS_PER_S / reader->hz);
 }
 
 static int read_observations(struct reader *reader, const struct block_head *head,

@@ -5,6 +5,9 @@
 #include "common/events/observation.h"
 #include "common/events/stream.h"
 
+/* The tsc.origin of a converted import, whose ticks are the input's own times. */
+#define TSC_ORIGIN_NONE "none"
+
 /* Appends one line. */
 void record_append(GString *lines, const struct observation *observation);
 

@@ -135,9 +135,10 @@ int order_read(struct event_order *order, event_supplier *supply, void *context,
 void order_rewind(struct event_order *order)
 {
     g_array_set_size(order->waiting, 0);
-    *order = (struct event_order){
-        .earliest = order->earliest, .timed = order->timed, .waiting = order->waiting, .sorted = true
-    };
+    *order = (struct event_order){ .earliest = order->earliest,
+                                   .timed = order->timed,
+                                   .waiting = order->waiting,
+                                   .sorted = true };
 }
 
 void order_release(struct event_order *order)

@@ -15,9 +15,10 @@ static const char *const spe_names[] = {
 static const struct {
     const char *word, *unit;
 } units[] = {
-    { "tlb", "events" },    { "miss", "misses" },  { "store", "stores" },     { "load", "loads" },
-    { "cnt_ctl=1", "ops" }, { "ibs_op", "cycles" }, { "ldlat", "loads" },     { "cycles", "cycles" },
-    { "instructions", "ops" }, { "memory", "ops" }, { "-access", "ops" },
+    { "tlb", "events" },  { "miss", "misses" },   { "store", "stores" },
+    { "load", "loads" },  { "cnt_ctl=1", "ops" }, { "ibs_op", "cycles" },
+    { "ldlat", "loads" }, { "cycles", "cycles" }, { "instructions", "ops" },
+    { "memory", "ops" },  { "-access", "ops" },
 };
 
 static const char *meaning(const struct event_tally *tally)

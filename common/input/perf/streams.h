@@ -7,6 +7,8 @@
 #define PERF_RECORD_HINT                                                                           \
     "record with: perf mem record -- COMMAND (or, without a PMU: pact-record -- COMMAND)"
 #define PERF_SCRIPT_FIELDS "--ns -F pid,tid,time,period,event,addr"
+#define PERF_FOLDER_HINT                                                                           \
+    "give the folder as text: perf script -i FOLDER " PERF_SCRIPT_FIELDS " > samples.txt"
 
 enum {
     NO_STREAM = -1,

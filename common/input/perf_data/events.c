@@ -126,7 +126,8 @@ struct declared_event *declared_author(const struct declared_events *events,
     if (events->all->len == 1)
         return first;
 
-    struct declared_event *event = declared_find(events, perf_record_id(&first->attr, record->bytes));
+    struct declared_event *event =
+        declared_find(events, perf_record_id(&first->attr, record->bytes));
 
     /* The records that perf makes up itself have no id, and the first event's layout. */
     return event || record->header.type == PERF_RECORD_SAMPLE ? event : first;

@@ -105,9 +105,9 @@ static void read_file_form(struct file_bytes file, struct cursor cursor, struct 
     }
     /* perf fills in the size of the data, and adds the features, only when it ends in order. */
     header->cut = data.overrun || bytes_left(data) == 0;
-    header->data = (struct file_bytes){
-        data.at, header->cut ? (size_t)(file.data + file.size - data.at) : bytes_left(data)
-    };
+    header->data =
+        (struct file_bytes){ data.at, header->cut ? (size_t)(file.data + file.size - data.at)
+                                                  : bytes_left(data) };
     if (!header->cut)
         read_features(file, cursor, header);
 }

@@ -156,7 +156,7 @@ static int explain_no_stream(const struct perf_input *input, bool truncated, str
     if (input->header.has_spe)
         return diag_set(diag, -ENOTSUP, SPE_HINT, "the perf.data holds raw Arm SPE packets");
     if (input->header.heads_directory && !input->nr_samples)
-        return diag_set(diag, -ENOTSUP, "join the files: perf inject -i FOLDER -o joined.data",
+        return diag_set(diag, -ENOTSUP, PERF_FOLDER_HINT,
                         "the samples of perf record --threads are in the files beside this one");
     if (truncated && !input->nr_samples)
         return diag_set(diag, -EINVAL, "copy the file again, or record it again",

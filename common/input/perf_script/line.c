@@ -254,7 +254,8 @@ static bool parse_numbers(struct span rest, bool after_decoded, struct script_li
         parse_decimal(word.text, &line->as_weight))
         line->readings |= READS_AS_WEIGHT;
 
-    const bool may_be_ip = after_decoded ? word.reach > NUMBER_WIDTH : word.reach == NUMBER_WIDTH + 1;
+    const bool may_be_ip =
+        after_decoded ? word.reach > NUMBER_WIDTH : word.reach == NUMBER_WIDTH + 1;
 
     do {
         word = take_word(&rest);

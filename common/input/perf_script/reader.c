@@ -20,7 +20,8 @@ static bool recognises(struct file_bytes file)
         const enum line_kind kind = script_line_parse(text, &line);
 
         if (kind == LINE_SAMPLE)
-            return !has_title || (line.columns & COLUMN_BIT(COLUMN_TIME)) || span_length(line.event);
+            return !has_title || (line.columns & COLUMN_BIT(COLUMN_TIME)) ||
+                   span_length(line.event);
         has_title = has_title || kind == LINE_FOREIGN;
     }
     return false;

@@ -69,8 +69,8 @@ static bool fits(const struct script_event *event, const struct script_line *lin
 
 static bool same_operation(const struct sample *a, const struct sample *b)
 {
-    static const enum column columns[] = { COLUMN_TIME, COLUMN_ADDRESS, COLUMN_IP, COLUMN_TID,
-                                           COLUMN_CPU,  COLUMN_DATA_SOURCE };
+    static const enum column columns[] = { COLUMN_TIME, COLUMN_ADDRESS, COLUMN_IP,
+                                           COLUMN_TID,  COLUMN_CPU,     COLUMN_DATA_SOURCE };
 
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         if (a->value[columns[i]] != b->value[columns[i]])
@@ -116,7 +116,8 @@ static int check_line(struct pass *pass, struct span text, struct script_line *l
 {
     const size_t number = pass->lines.number;
     const enum line_kind kind = script_line_parse(text, line);
-    struct script_event *event = kind == LINE_SAMPLE ? script_survey_find(pass->survey, line) : NULL;
+    struct script_event *event =
+        kind == LINE_SAMPLE ? script_survey_find(pass->survey, line) : NULL;
 
     if (kind == LINE_ASIDE)
         return 0;
@@ -180,8 +181,8 @@ static int settle_columns(struct script_event *event, struct diag *diag)
  */
 static bool repeats_operations(const struct pass *pass)
 {
-    return pass->nr_repeats &&
-           (pass->in_nanoseconds || 4 * pass->nr_repeats >= pass->previous_event->tally.nr_addressed);
+    return pass->nr_repeats && (pass->in_nanoseconds ||
+                                4 * pass->nr_repeats >= pass->previous_event->tally.nr_addressed);
 }
 
 static int conclude(const struct pass *pass, struct input_info *info, struct diag *diag)
@@ -196,9 +197,10 @@ static int conclude(const struct pass *pass, struct input_info *info, struct dia
     if (err)
         return err;
     if (info->nr_streams == 0)
-        return diag_set(diag, -ENODATA, REMEDY "; if that has none either, " PERF_RECORD_HINT,
-                        "the text has %s sample%s and no data addresses where perf script puts them",
-                        format_count(pass->nr_samples).text, pass->nr_samples == 1 ? "" : "s");
+        return diag_set(
+            diag, -ENODATA, REMEDY "; if that has none either, " PERF_RECORD_HINT,
+            "the text has %s sample%s and no data addresses where perf script puts them",
+            format_count(pass->nr_samples).text, pass->nr_samples == 1 ? "" : "s");
     if (repeats_operations(pass))
         return diag_set(diag, -EINVAL, REMEDY,
                         "lines that repeat the one before (%s) may be one operation under several "
