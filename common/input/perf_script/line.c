@@ -310,8 +310,10 @@ enum line_kind script_line_parse(struct span text, struct script_line *line)
     struct span rest = text;
     size_t count = 0, time = 0;
 
-    if (!span_length(text) || *text.start == '#' || is_frame(text))
+    if (!span_length(text) || *text.start == '#')
         return LINE_ASIDE;
+    if (is_frame(text))
+        return LINE_FRAME;
     if (memchr(text.start, '\r', span_length(text)) || memchr(text.start, '\0', span_length(text)))
         return LINE_FOREIGN;
     *line = (struct script_line){ .sample.value[COLUMN_PERIOD] = 1 };

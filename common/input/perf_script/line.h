@@ -16,7 +16,8 @@
 
 enum line_kind {
     LINE_SAMPLE,
-    LINE_ASIDE, /* blank, a comment, a frame of a call chain, or a record that is no sample */
+    LINE_FRAME, /* of a call chain, which takes the place of the sample's ip */
+    LINE_ASIDE, /* blank, a comment, or a record that is no sample */
     LINE_FOREIGN
 };
 
@@ -25,7 +26,6 @@ enum reading {
     READS_AS_WEIGHT = 1,
     READS_AS_IP = 2,
     READS_AS_OTHER = 4, /* such as a physical address */
-    READS_AS_ANY = 7
 };
 
 struct script_line {

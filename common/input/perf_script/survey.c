@@ -18,10 +18,12 @@ struct pass {
     struct script_survey *survey;
     struct lines lines;
     uint64_t nr_samples;
-    struct sample previous;
+    struct script_event *last_event;
+    struct sample previous; /* the last with an address */
     const struct script_event *previous_event;
     uint64_t nr_repeats; /* lines without an event that repeat the one before */
     bool in_nanoseconds;
+    bool surely_addresses;
     bool several_threads;
     bool cut;
 };
@@ -67,6 +69,11 @@ static bool fits(const struct script_event *event, const struct script_line *lin
            (event->readings ? event->readings & line->readings : !line->readings);
 }
 
+static bool is_ambiguous(const struct script_event *event)
+{
+    return (event->readings & READS_AS_WEIGHT) && (event->readings & READS_AS_IP);
+}
+
 static bool same_operation(const struct sample *a, const struct sample *b)
 {
     static const enum column columns[] = { COLUMN_TIME, COLUMN_ADDRESS, COLUMN_IP,
@@ -87,7 +94,8 @@ static void count_sample(struct pass *pass, struct script_event *event,
     pass->nr_samples++;
     pass->in_nanoseconds = line->in_nanoseconds;
     event->readings &= line->readings;
-    event->surely_addresses = event->surely_addresses || line->surely_address;
+    pass->last_event = event;
+    pass->surely_addresses = pass->surely_addresses || line->surely_address;
     event->tally.nr_samples++;
     if (!value[COLUMN_ADDRESS] || tally_is_auxiliary(&event->tally))
         return;
@@ -119,7 +127,9 @@ static int check_line(struct pass *pass, struct span text, struct script_line *l
     struct script_event *event =
         kind == LINE_SAMPLE ? script_survey_find(pass->survey, line) : NULL;
 
-    if (kind == LINE_ASIDE)
+    if (kind == LINE_FRAME && pass->last_event && is_ambiguous(pass->last_event))
+        pass->last_event->readings &= ~(uint32_t)READS_AS_IP;
+    if (kind == LINE_FRAME || kind == LINE_ASIDE)
         return 0;
     if (pass->lines.unended && pass->nr_samples && !(event && fits(event, line))) {
         pass->cut = true;
@@ -152,15 +162,18 @@ static int check_line(struct pass *pass, struct span text, struct script_line *l
     return 1;
 }
 
-static int settle_columns(struct script_event *event, struct diag *diag)
+static int settle_columns(const GPtrArray *events, struct script_event *event, struct diag *diag)
 {
     if (!event->tally.nr_addressed)
         return 0;
-    if (!event->surely_addresses)
-        return diag_set(diag, -EINVAL, REMEDY,
-                        "line %zu: cannot tell whether the first numbers are addresses or weights",
-                        event->first_line);
-    if ((event->readings & READS_AS_WEIGHT) && (event->readings & READS_AS_IP))
+    for (guint i = 0; i < events->len && is_ambiguous(event); i++) {
+        const struct script_event *other = events->pdata[i];
+
+        /* One choice of fields holds for all events, so another's lines may settle it. */
+        if (other->line_columns == event->line_columns && (other->readings & event->readings))
+            event->readings &= other->readings;
+    }
+    if (is_ambiguous(event))
         return diag_set(diag, -EINVAL, REMEDY,
                         "line %zu: cannot tell whether the number after the data source is a "
                         "weight or an ip",
@@ -190,8 +203,12 @@ static int conclude(const struct pass *pass, struct input_info *info, struct dia
     const GPtrArray *events = pass->survey->events;
     int err = 0;
 
+    if (pass->previous_event && !pass->surely_addresses)
+        return diag_set(diag, -EINVAL, REMEDY,
+                        "line %zu: cannot tell whether the first numbers are addresses or weights",
+                        pass->previous_event->first_line);
     for (guint i = 0; i < events->len && !err; i++)
-        err = settle_columns(events->pdata[i], diag);
+        err = settle_columns(events, events->pdata[i], diag);
     if (!err)
         err = streams_choose(events, info, diag);
     if (err)

@@ -12,7 +12,6 @@ struct script_event {
     size_t first_line;
     uint32_t line_columns; /* as in struct script_line */
     uint32_t readings;     /* what all its lines allow; a single one after the survey */
-    bool surely_addresses;
 };
 
 struct script_survey {
