@@ -7,6 +7,7 @@
 enum {
     ID_WIDTH = 5,
     PERIOD_WIDTH = 10,
+    COMM_WIDTH = 16,
     NUMBER_WIDTH = 16
 };
 
@@ -143,8 +144,8 @@ static bool consists_of(struct span text, const char *characters)
     return true;
 }
 
-/* Reads the thread and CPU from the end of the first `count` words; the rest is the comm. */
-static void parse_task(const struct word *words, size_t count, struct script_line *line)
+/* Reads the thread and CPU from the end of the first `count` words. Returns the comm's length. */
+static size_t parse_task(const struct word *words, size_t count, struct script_line *line)
 {
     uint64_t cpu, pid, tid;
 
@@ -160,10 +161,13 @@ static void parse_task(const struct word *words, size_t count, struct script_lin
     if (count && parse_both_ids(words[count - 1].text, &pid, &tid)) {
         set_column(line, COLUMN_PID, pid);
         set_column(line, COLUMN_TID, tid);
+        count--;
     } else if (count && parse_id(words[count - 1].text, &tid) &&
                (count == 1 || width_of(words, count - 1) >= ID_WIDTH)) {
         set_column(line, COLUMN_TID, tid);
+        count--;
     }
+    return count ? (size_t)(words[count - 1].text.end - words[0].text.start) : 0;
 }
 
 static bool parse_period(const struct word *words, size_t i, struct script_line *line)
@@ -227,8 +231,7 @@ static size_t parse_untimed_start(const struct word *words, size_t count, struct
     }
     if (i && parse_period(words, i - 1, line))
         i--;
-    parse_task(words, i, line);
-    return first;
+    return parse_task(words, i, line) <= COMM_WIDTH ? first : count;
 }
 
 /* Moves past text, such as a symbol, to the next padded number. Its reach is 0 if there is none. */
@@ -264,6 +267,8 @@ static bool parse_numbers(struct span rest, bool after_decoded, struct script_li
         set_column(line, COLUMN_IP, value);
     else if (may_be_ip)
         line->readings |= READS_AS_IP;
+    else if (word.reach > NUMBER_WIDTH)
+        return false;
     return line->readings != 0;
 }
 
@@ -275,6 +280,8 @@ static bool parse_access(struct span first, struct span rest, struct script_line
 
     if (!parse_hex(first, &address))
         return true;
+    if (!decoded && span_find(rest, "SNP ") && span_find(rest, "TLB "))
+        return false;
     if (decoded) {
         struct span before = { rest.start, decoded };
         const struct word word = take_number(&before, &source);

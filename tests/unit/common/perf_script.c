@@ -91,6 +91,9 @@ TEST(no_other_number_passes_for_an_address)
 
 TEST(refuses_text_that_lost_its_spacing)
 {
+    assert_refused(ADDRESS "\n" ADDRESS "     10650100842 ;OP LOAD;SNP None;TLB L2 miss\n",
+                   "line 2");
+    assert_refused(ADDRESS WEIGHT "\n" ADDRESS WEIGHT IP ",\n", "line 2");
     assert_refused("1/1 1.000000: ffff8b6d0d9cb308 ffffffff8187cfb8\n"
                    "1/1 1.000001: 7f0655e2b110 401136\n",
                    "line 2: the columns, or their spacing, are not those of line 1");
