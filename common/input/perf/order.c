@@ -124,6 +124,7 @@ int order_read(struct event_order *order, event_supplier *supply, void *context,
     for (const guint end = MIN(order->nr_ready, order->next + BATCH_EVENTS); order->next < end;) {
         const struct perf_event *event = waiting_at(order, order->next++);
 
+        order->last_time = time_of(event);
         if (event->kind == EVENT_SAMPLE)
             samples_append(&batch->samples, &event->sample.sample);
         else

@@ -23,6 +23,7 @@ struct event_order {
     bool timed;
     uint64_t position;   /* events noted, or supplied in this pass */
     uint64_t nr_samples; /* supplied in this pass */
+    uint64_t last_time;  /* delivered in this pass */
     GArray *waiting;     /* struct perf_event */
     guint next, nr_ready;
     bool sorted, ended;

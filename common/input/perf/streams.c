@@ -103,14 +103,30 @@ static const char *unit_of(const struct event_tally *tally)
 {
     g_autofree char *name = g_ascii_strdown(meaning(tally), -1);
 
-    if (!(tally->columns & COLUMN_BIT(COLUMN_PERIOD)))
-        return "samples";
     if (counts_all_faults(tally) || counts_some_faults(tally))
         return "faults";
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
         if (strstr(name, units[i].word))
             return units[i].unit;
     return "events";
+}
+
+static int rank_of(const struct event_tally *tally)
+{
+    static const char *const best_first[] = {
+        "misses", "loads", "ops", "stores", "cycles", "events"
+    };
+    int rank = 0;
+
+    while (rank < (int)G_N_ELEMENTS(best_first) && strcmp(best_first[rank], unit_of(tally)) != 0)
+        rank++;
+    return rank;
+}
+
+/* The first stream decides which unit is scored, and that must not depend on a file's order. */
+static int by_rank(const void *a, const void *b)
+{
+    return rank_of(*(struct event_tally *const *)a) - rank_of(*(struct event_tally *const *)b);
 }
 
 static void describe(const struct event_tally *tally, struct stream *stream)
@@ -120,7 +136,8 @@ static void describe(const struct event_tally *tally, struct stream *stream)
     g_autofree char *name = text_printable(tally->name);
 
     g_strlcpy(stream->event, name, sizeof(stream->event));
-    g_strlcpy(stream->unit, unit_of(tally), sizeof(stream->unit));
+    g_strlcpy(stream->unit, tally->columns & COLUMN_BIT(COLUMN_PERIOD) ? unit_of(tally) : "samples",
+              sizeof(stream->unit));
     stream->threshold = tally->threshold || !threshold
                             ? tally->threshold
                             : g_ascii_strtoull(threshold + strlen(term), NULL, 0);
@@ -144,10 +161,13 @@ static void warn_of_left_out(const GPtrArray *tallies, struct diag *diag)
     }
 }
 
-int streams_choose(const GPtrArray *tallies, struct input_info *info, struct diag *diag)
+int streams_choose(const GPtrArray *declared, struct input_info *info, struct diag *diag)
 {
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new();
     bool all_timed = true;
 
+    g_ptr_array_extend(tallies, (GPtrArray *)declared, NULL, NULL);
+    g_ptr_array_sort(tallies, by_rank); /* stable */
     for (guint i = 0; i < tallies->len; i++) {
         struct event_tally *tally = tallies->pdata[i];
         g_autofree char *reason = objection(tallies, tally);

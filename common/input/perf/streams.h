@@ -34,6 +34,6 @@ bool tally_is_auxiliary(const struct event_tally *tally);
  * Gives each struct event_tally its stream, fills in the streams and columns of `info`, and warns
  * of samples left out. There may be no stream at all. Returns 0, or -E2BIG with diag filled.
  */
-int streams_choose(const GPtrArray *tallies, struct input_info *info, struct diag *diag);
+int streams_choose(const GPtrArray *declared, struct input_info *info, struct diag *diag);
 
 #endif

@@ -15,6 +15,7 @@ struct perf_input {
     struct perf_records records;
     struct event_order order;
     uint64_t latest; /* the latest time so far in this pass */
+    bool ended;
 
     /* From the first pass. */
     uint64_t start; /* the earliest time that is not 0 */
@@ -174,11 +175,6 @@ static void warn(const struct perf_input *input, struct diag *diag)
     if (input->nr_malformed)
         diag_warn(diag, "damaged records of the perf.data (%s) are left out",
                   format_count(input->nr_malformed).text);
-    if (input->nr_throttles)
-        diag_warn(diag,
-                  "the kernel throttled sampling (%s times), so busy phases are under-counted; "
-                  "record with a longer period",
-                  format_count(input->nr_throttles).text);
     if (input->header.has_spe)
         diag_warn(diag, "raw Arm SPE packets are left out; " SPE_HINT);
 }
@@ -190,6 +186,7 @@ static void rewind_input(void *state)
     perf_records_rewind(&input->records);
     order_rewind(&input->order);
     input->latest = 0;
+    input->ended = false;
 }
 
 static void close_input(void *state)
@@ -233,8 +230,21 @@ static int read_batch(void *state, uint32_t columns G_GNUC_UNUSED, struct batch 
                       struct diag *diag)
 {
     struct perf_input *input = state;
+    const int result = order_read(&input->order, supply, input, batch, diag);
 
-    return order_read(&input->order, supply, input, batch, diag);
+    if (result != 0 || input->ended || !input->nr_throttles)
+        return result;
+
+    /* As in a trace, the last observation counts the times that the kernel paused sampling. */
+    const struct observation end = {
+        .kind = OBSERVED_END,
+        .time = input->order.last_time + (input->order.last_time < UINT64_MAX),
+        .values = json_pack("{sI}", "throttles", (json_int_t)input->nr_throttles),
+    };
+
+    input->ended = true;
+    g_array_append_val(batch->observations, end);
+    return 1;
 }
 
 const struct reader_ops perf_data_reader = {

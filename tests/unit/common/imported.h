@@ -74,6 +74,7 @@ static inline struct imported import(const struct reader_ops *ops, const void *d
     struct batch batch = { .observations = g_array_copy(all.observations) };
     void *state = NULL;
 
+    g_array_set_clear_func(all.observations, observation_clear);
     all.status = ops->recognises(file) ? ops->open(file, &all.info, &state, &all.diag) : 1;
     if (all.status == 0) {
         ops->read(state, ALL_COLUMNS, &batch, &all.diag);

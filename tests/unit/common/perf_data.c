@@ -58,9 +58,9 @@ static GByteArray *new_pipe(void)
     GByteArray *file = empty_pipe();
 
     declare(file, AUX, precise(0x8203, 0));
-    declare(file, LOADS, precise(0x1cd, 30));
-    declare(file, STORES, precise(0x2cd, 0));
     declare(file, FAULTS, (struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = 2 });
+    declare(file, STORES, precise(0x2cd, 0));
+    declare(file, LOADS, precise(0x1cd, 30));
     declare(file, CYCLES, (struct perf_event_attr){ PERF_TYPE_HARDWARE, .config = 0 });
     declare(file, DUMMY, (struct perf_event_attr){ PERF_TYPE_SOFTWARE, .config = 9, .mmap = 1 });
     return file;
@@ -144,14 +144,16 @@ TEST(loss_is_counted_once)
 
     assert_int_equal(observation_at(&from_the_ring, 0)->loss.count, 12);
     assert_int_equal(observation_at(&from_the_ring, 0)->loss.stream, 1);
-    assert_warned(&from_the_ring, "throttled");
+    assert_int_equal(
+        json_integer_value(json_object_get(observation_at(&from_the_ring, 1)->values, "throttles")),
+        1);
     add(file, PERF_RECORD_LOST_SAMPLES, 0, WORDS(9, 0, 0, LOADS));
     add(file, PERF_RECORD_LOST_SAMPLES, 0, WORDS(3, 0, 0, DUMMY));
     add(file, PERF_RECORD_LOST_SAMPLES, 1U << 15, WORDS(1000, 0, 0, LOADS));
 
     IMPORTED totals = parse(file);
 
-    assert_int_equal(totals.observations->len, 2);
+    assert_int_equal(totals.observations->len, 3);
     assert_int_equal(observation_at(&totals, 0)->loss.count, 9);
     assert_int_equal(observation_at(&totals, 0)->loss.stream, 0);
     assert_int_equal(observation_at(&totals, 1)->loss.count, 3);
