@@ -194,8 +194,9 @@ static int settle_columns(const GPtrArray *events, struct script_event *event, s
  */
 static bool repeats_operations(const struct pass *pass)
 {
-    return pass->nr_repeats && (pass->in_nanoseconds ||
-                                4 * pass->nr_repeats >= pass->previous_event->tally.nr_addressed);
+    return pass->previous_event && pass->nr_repeats &&
+           (pass->in_nanoseconds ||
+            4 * pass->nr_repeats >= pass->previous_event->tally.nr_addressed);
 }
 
 static int conclude(const struct pass *pass, struct input_info *info, struct diag *diag)
