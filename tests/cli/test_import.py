@@ -1,0 +1,246 @@
+"""Other tools' recordings, against what those tools say of them; conversion; anonymity."""
+import json
+import os
+import re
+import shutil
+import socket
+import unittest
+
+from support import ANALYZE, RECORD, Case, main, shared_data
+
+FIELDS = "pid,tid,time,addr,weight,data_src,ip"
+SCRIPT_LINE = re.compile(r"(\d+)/(\d+) +(\d+)\.(\d{9}): +(\w+) +(\w+) \|.* (\d+) +(\w+)$", re.M)
+KEYS = ("pid", "tid", "time_ns", "address", "data_source", "latency", "ip")
+# Two processes at once, one with a name that could pass for more columns.
+WORKLOAD = ("sh", "-c", "'./a b 12' & dd if=/dev/zero of=/dev/null bs=24M count=1; wait")
+
+
+def perf_samples(script):
+    """Reads the output of perf script --ns -F FIELDS."""
+    return [
+        dict(zip(KEYS, (int(pid), int(tid), int(s + ns), int(address, 16), int(source, 16),
+                        int(weight), int(ip, 16))))
+        for pid, tid, s, ns, address, source, weight, ip in SCRIPT_LINE.findall(script)
+    ]
+
+
+class ImportCase(Case):
+    def samples(self, path):
+        rows = self.dump("samples", input=path)
+        return [{key: int(cell, 0) for key, cell in row.items() if key in KEYS and cell}
+                for row in rows]
+
+    def assert_same(self, samples, expected, keys=KEYS):
+        self.assertEqual(len(samples), len(expected))
+        self.assertGreater(len(samples), 0)
+        for ours, theirs in zip(samples, expected):
+            self.assertEqual({key: ours.get(key) for key in keys},
+                             {key: theirs[key] for key in keys})
+
+    def results(self, path):
+        """Returns the analysis, without the names of the input, its programs and their files."""
+        text = self.call(ANALYZE, path, "--json", "--policy", "all").stdout
+        report = json.loads(text, object_hook=lambda entry: {
+            key: value for key, value in entry.items() if key not in ("name", "command", "program")
+        })
+        return {key: report[key] for key in ("trace", "hotness", "policies")}
+
+    def assert_converts(self, path):
+        self.call(RECORD, "--from", path, "-o", "converted.zst")
+        self.call("zstd", "-t", "converted.zst")
+        for table in ("samples", "mappings"):
+            self.assertTrue(self.dump(table, input="converted.zst") == self.dump(table, input=path))
+        self.assertEqual(self.results("converted.zst"), self.results(path))
+
+
+class PublicFiles(ImportCase):
+    def pebs_files(self):
+        files = sorted(shared_data("perf-mem").glob("*.data"))
+        self.assertGreater(len(files), 0)
+        return files
+
+    def test_pebs_agrees_with_perf(self):
+        for data in self.pebs_files():
+            script = data.with_suffix(".script.txt")
+            for path, source in ((data, "perf.data"), (script, "perf-script")):
+                with self.subTest(path.name):
+                    self.assert_same(self.samples(path), perf_samples(script.read_text()))
+                    self.assertEqual(self.analyze(input=path)["trace"]["source"], source)
+
+    @unittest.skipUnless(shutil.which("perf"), "no perf")
+    def test_default_script_of_pebs(self):
+        for data in self.pebs_files():
+            with self.subTest(data.name):
+                text = self.call("perf", "script", "-f", "--header", "--ns", "-i", data).stdout
+                (self.dir / "default.txt").write_text(text)
+                expected = perf_samples(data.with_suffix(".script.txt").read_text())
+                self.assert_same(self.samples("default.txt"), expected, KEYS[1:])
+
+    def test_variants_give_perfs_count(self):
+        for figures in sorted(shared_data("perf-variants").glob("*.expected")):
+            count = int(re.search(r"^samples (\d+)", figures.read_text(), re.M)[1])
+            data = figures.with_suffix("")
+            with self.subTest(data.name):
+                if "|ADDR|" in figures.read_text():
+                    self.assertEqual(self.analyze(input=data)["trace"]["samples"], count)
+                else:
+                    self.refused(ANALYZE, data, status=1, remedy="perf mem record",
+                                 cause=f"has {count:,} samples and no data addresses")
+
+    def test_conversion_changes_nothing(self):
+        texts = shared_data("perf-mem").glob("*.script.txt")
+        for path in (*self.pebs_files(), *texts, shared_data("traces/parsec-vips.csv")):
+            with self.subTest(path.name):
+                self.assert_converts(path)
+
+
+@unittest.skipUnless(shutil.which("perf"), "no perf")
+class FreshRecordings(ImportCase):
+    def perf_record(self, *options, output="perf.data"):
+        shutil.copy(shutil.which("true"), self.dir / "a b 12")
+        command = ("perf", "record", "-q", "-N", "-d", "-W", "-e", "page-faults", "-c", "1")
+        done = self.call(*command, *options, "-o", output, "--", *WORKLOAD, status=None, text=False)
+        if done.returncode and b"perf_event_paranoid" in done.stderr:
+            self.skipTest("perf events are not allowed")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        if output == "-":
+            (self.dir / "perf.data").write_bytes(done.stdout)
+        return perf_samples(self.script("-G", "-F", FIELDS))
+
+    def script(self, *options):
+        return self.call("perf", "script", "--ns", "-i", "perf.data", *options).stdout
+
+    def test_plain_compressed_and_piped(self):
+        for options, output in (((), "perf.data"), (("-z",), "perf.data"), ((), "-"),
+                                (("-g", "--sample-cpu", "-e", "cpu-clock"), "perf.data")):
+            with self.subTest(options=options, output=output):
+                expected = [row for row in self.perf_record(*options, output=output)
+                            if row["address"]]
+                in_order = lambda rows: sorted(rows, key=lambda row: (row["time_ns"], row["tid"]))
+                self.assert_same(in_order(self.samples("perf.data")), in_order(expected))
+
+    def test_through_standard_input(self):
+        expected = self.perf_record(output="-")
+        done = self.call(ANALYZE, "-", "--dump", "samples", text=False,
+                         input=(self.dir / "perf.data").read_bytes())
+        self.assertEqual(len(done.stdout.splitlines()), 1 + len(expected))
+
+    def test_mappings_name_the_programs(self):
+        self.perf_record()
+        mappings = self.call(ANALYZE, "perf.data", "--dump", "mappings").stdout
+        self.assertIn("/a b 12", mappings)
+        self.assertNotIn("kallsyms", mappings)
+        self.assert_converts("perf.data")
+
+    def test_field_selections(self):
+        expected = self.perf_record("-g", "--sample-cpu")
+        for options, keys in (
+            (f"-G -F {FIELDS}", KEYS),
+            (f"-G -F {FIELDS},comm,cpu,misc,period,event,sym,symoff,dso --header", KEYS),
+            (f"-F {FIELDS},comm,event,sym,dso --show-mmap-events --show-task-events", KEYS[:-1]),
+            ("-G -F +addr", ("tid", "time_ns", "address", "ip")),
+            ("-G -F comm,pid,tid,time,addr,data_src,ip", ("pid", "address", "data_source", "ip")),
+            ("-F comm,tid,period,event,addr,weight", ("tid", "address", "latency")),
+            ("-G -F comm,pid,tid,cpu,addr,ip", ("pid", "tid", "address", "ip")),
+            ("-F pid,tid,addr", ("pid", "tid", "address")),
+            ("-F addr", ("address",)),
+        ):
+            with self.subTest(options):
+                (self.dir / "script.txt").write_text(self.script(*options.split()))
+                self.assert_same(self.samples("script.txt"), expected, keys)
+
+    def test_no_selection_without_addr_is_misread(self):
+        self.perf_record()
+        for fields in ("-addr", "ip", "tid,ip", "pid,tid,ip", "time,ip,sym", "time,weight,ip",
+                       "event,data_src,weight,ip", "comm,tid,time,period"):
+            with self.subTest(fields):
+                (self.dir / "script.txt").write_text(self.script("-F", fields))
+                self.refused(ANALYZE, "script.txt", status=1, cause="addresses",
+                             remedy="perf script --ns -F pid,tid,time,period,event,addr")
+
+    def test_unfinished_file(self):
+        expected = self.perf_record()
+        data = bytearray((self.dir / "perf.data").read_bytes())
+        start, size = (int.from_bytes(data[at:at + 8], "little") for at in (40, 48))
+        data[48:56] = bytes(8)  # as a killed perf leaves the size of the data
+        (self.dir / "killed.data").write_bytes(data[:start + size])
+        trace = self.analyze(input="killed.data")["trace"]
+        self.assertEqual((trace["samples"], trace["truncated"]), (len(expected), True))
+        self.assert_converts("killed.data")
+
+    def test_loss_is_perfs(self):
+        self.perf_record("-m", "1")
+        dump = self.call("perf", "report", "-D", "-i", "perf.data").stdout
+        totals, in_rings = (sum(map(int, re.findall(pattern, dump))) for pattern in
+                            (r"lost samples :(\d+)", r"PERF_RECORD_LOST: id:\d+: lost:(\d+)"))
+        if not totals and not in_rings:
+            self.skipTest("perf kept up")
+        self.assertEqual(self.analyze(input="perf.data")["trace"]["lost"], totals or in_rings)
+
+
+@unittest.skipUnless(shutil.which("valgrind"), "no valgrind")
+class Lackey(ImportCase):
+    def test_agrees_with_valgrinds_own_counts(self):
+        self.call("valgrind", "--tool=lackey", "--trace-mem=yes", "--detailed-counts=yes",
+                  "--log-file=log.txt", "true")
+        log = (self.dir / "log.txt").read_text()
+        counts = re.findall(r"== +[IFVD]\d+ +([\d,]+) +([\d,]+) ", log.replace(",", ""))
+        addresses = [int(address, 16) for kind, address in re.findall(r"^ ([LSM]) (\w+)", log, re.M)
+                     for _ in range(2 if kind == "M" else 1)]
+        trace = self.analyze(input="log.txt")["trace"]
+        self.assertEqual((trace["source"], trace["truncated"]), ("lackey", False))
+        self.assertTrue([row["address"] for row in self.samples("log.txt")] == addresses)
+        # valgrind's table is by type, and comes out a few accesses short of its own trace.
+        counted = sum(int(loads) + int(stores) for loads, stores in counts)
+        self.assertAlmostEqual(trace["samples"] / counted, 1, delta=0.02)
+        self.assert_converts("log.txt")
+
+
+class Conversion(ImportCase):
+    CSV = "address\n0x1000\n0x2000\n0x1008\n"
+
+    def test_never_replaces_the_input(self):
+        for name in ("trace.zst", "trace.zst.old"):
+            (self.dir / name).write_text(self.CSV)
+        os.symlink("trace.zst", self.dir / "link")
+        for name in ("trace.zst", "trace.zst.old", "link"):
+            self.refused(RECORD, "--from", name, status=125, cause="replace the input", remedy="-o")
+            self.assertEqual((self.dir / name).read_text(), self.CSV)
+
+    def test_a_refusal_leaves_no_file(self):
+        (self.dir / "bad.csv").write_text(self.CSV + "oops\n")
+        self.refused(RECORD, "--from", "bad.csv", status=125, cause="bad.csv: line 5")
+        self.refused(RECORD, "--from", "bad.csv", "--", "true", status=125, cause="--from")
+        self.refused(RECORD, "--from", ".", status=125, cause="folder")
+        self.assertEqual(os.listdir(self.dir), ["bad.csv"])
+
+    def record_secretly(self, *options):
+        shutil.copy(shutil.which("dd"), self.dir / "secret-dd")
+        self.record("./secret-dd", "if=/dev/urandom", "of=/dev/null", "bs=16M", "count=4",
+                    options=options)
+
+    def secrets_in(self, path):
+        text = self.call("zstd", "-dc", path, text=False).stdout
+        secrets = ("secret-dd", "urandom", "libc", self.dir.name, f'"{socket.gethostname()}"',
+                   '"path"')
+        return [secret for secret in secrets if secret.encode() in text]
+
+    def test_a_trace_converts_to_itself(self):
+        self.record_secretly()
+        self.assert_converts("trace.zst")
+
+    def test_anonymizing_changes_no_result(self):
+        self.record_secretly()
+        self.call(RECORD, "--from", "trace.zst", "--anonymize", "-o", "public.zst")
+        self.assertGreaterEqual(len(self.secrets_in("trace.zst")), 5)
+        self.assertEqual(self.secrets_in("public.zst"), [])
+        self.assertEqual(self.results("public.zst"), self.results("trace.zst"))
+
+    def test_anonymizing_while_recording(self):
+        self.record_secretly("--anonymize")
+        self.assertEqual(self.secrets_in("trace.zst"), [])
+        self.assertIn("file-2", self.call(ANALYZE, "trace.zst", "--dump", "mappings").stdout)
+
+
+if __name__ == "__main__":
+    main()
