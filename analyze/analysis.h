@@ -3,31 +3,20 @@
 #define ANALYZE_ANALYSIS_H
 
 #include "analyze/hotness/summary.h"
+#include "analyze/lab/target.h"
 #include "analyze/request.h"
-#include "analyze/sim/simulator.h"
-#include "analyze/survey/survey.h"
-
-/* One policy with one size of fast tier. */
-struct row {
-    const struct policy_choice *choice;
-    uint64_t fast_bytes;
-    json_t *params, *findings;
-    struct outcome outcome;
-    struct slowdown slowdown;
-    struct simulator *simulator; /* while it runs */
-};
 
 struct analysis {
     const char *path;
     const struct request *request;
     const struct machine_model *machine;
     struct input input;
-    struct survey survey;
+    struct lab lab;
+    const struct survey *survey; /* the lab's */
     struct heat heat;
     struct hotness hotness;
-    uint64_t window; /* nanoseconds, or samples for an input without times */
-    struct row *rows;
-    size_t nr_rows;
+    struct table table;
+    GArray *sizings;          /* struct sizing, for a target slowdown */
     struct schedule schedule; /* of the first row, if it was asked for */
 };
 

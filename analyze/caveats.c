@@ -55,7 +55,7 @@ static void of_footprint(const struct survey *survey, struct diag *diag)
 
 static void of_samples(const struct analysis *analysis, struct diag *diag)
 {
-    const struct survey *survey = &analysis->survey;
+    const struct survey *survey = analysis->survey;
     const double not_resident =
         (double)analysis->heat.nr_not_resident / (double)survey->census.usable_samples;
 
@@ -73,7 +73,7 @@ static void of_samples(const struct analysis *analysis, struct diag *diag)
 
 void caveats_give(const struct analysis *analysis, struct diag *diag)
 {
-    const struct survey *survey = &analysis->survey;
+    const struct survey *survey = analysis->survey;
 
     of_recording(&survey->census, diag);
     if (!survey->census.usable_samples) {
@@ -81,14 +81,14 @@ void caveats_give(const struct analysis *analysis, struct diag *diag)
                         "run, or raise --frequency");
         return;
     }
-    of_footprint(survey, diag);
+    for (guint i = 0; i < analysis->lab.surveys->len; i++)
+        of_footprint(analysis->lab.surveys->pdata[i], diag);
     of_samples(analysis, diag);
-    for (size_t i = 0; i < analysis->request->sizes->len; i++) {
-        const struct fast_size *size =
-            &g_array_index(analysis->request->sizes, struct fast_size, i);
+    for (size_t i = 0; i < analysis->table.nr_rows; i++) {
+        const struct trial *trial = analysis->table.rows[i].trial;
 
-        if (!analysis->rows[i].fast_bytes && (size->share > 0 || size->bytes))
+        if (!trial->fast_bytes && (trial->size.share > 0 || trial->size.bytes))
             diag_warn(diag, "a fast tier smaller than one page of %s holds nothing",
-                      format_size(survey_page_size(survey)).text);
+                      format_size(trial->outcome.page_size).text);
     }
 }

@@ -1,6 +1,7 @@
 #include "analyze/request.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "analyze/output/dump.h"
 #include "analyze/output/plot.h"
@@ -24,6 +25,12 @@ static const struct option_spec option_table[] = {
       .help = "where new pages start (first-touch)" },
     { "footprint", "SIZE", OPTION_SIZE, FIELD(footprint),
       .help = "peak resident memory, for an input that does not tell", .min = 4 * KIB, .max = INT64_MAX },
+    { "target-slowdown", "PCT%", OPTION_TEXT, FIELD(target_text),
+      .help = "find each policy's smallest fast tier that keeps to it" },
+    { "tune", NULL, OPTION_FLAG, FIELD(tune),
+      .help = "choose parameters on half the run, and score on the other" },
+    { "threads", "N", OPTION_COUNT, FIELD(nr_threads),
+      .help = "that share the simulations (one per CPU)", .min = 1, .max = 4096 },
     { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
     { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
     { "csv", NULL, OPTION_FLAG, FIELD(csv), .help = "print one row per input, policy and size" },
@@ -70,6 +77,17 @@ static int parse_sizes(const char *text, GArray *sizes, struct diag *diag)
     return 0;
 }
 
+/* A bare number is a percentage too. */
+static int parse_target(const char *text, double *slowdown, struct diag *diag)
+{
+    g_autofree char *percent = g_strconcat(text, g_str_has_suffix(text, "%") ? "" : "%", NULL);
+
+    if (parse_percent(percent, slowdown))
+        return 0;
+    return diag_set(diag, -EINVAL, "for example: --target-slowdown 5%",
+                    "--target-slowdown: '%s' is not a percentage", text);
+}
+
 static int check_word(const char *option, const char *word, const char *const *words,
                       struct diag *diag)
 {
@@ -112,7 +130,12 @@ static int check_combination(const struct request *request, struct diag *diag)
                         request->dump ? "dump" : "schedule");
     if (!request->schedule)
         return 0;
-    if (request->sizes->len > 1 || (request->policy_text && request->policies->len > 1))
+
+    const struct policy_choice *last =
+        &g_array_index(request->policies, struct policy_choice, request->policies->len - 1);
+    const bool has_several = request->tune ? last->sweep > 0 : request->policies->len > 1;
+
+    if (request->sizes->len > 1 || (request->policy_text && has_several))
         return diag_set(diag, -EINVAL, "for example: --policy topk --fast 25%",
                         "--schedule takes one policy and one size");
     if (output_is_same_file(request->schedule, request->inputs[0]))
@@ -129,6 +152,8 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
         .policies = g_array_new(FALSE, FALSE, sizeof(struct policy_choice)),
         .sizes = g_array_new(FALSE, FALSE, sizeof(struct fast_size)),
         .seed = 1,
+        .nr_threads = g_get_num_processors(),
+        .target_slowdown = NAN,
     };
 
     int result = options_parse(&program, argv, request, &operands, diag);
@@ -141,9 +166,11 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
         return result;
     request->starts_slow = g_strcmp0(request->initial_text, "slow") == 0;
     result = policy_choices_parse(request->policy_text ? request->policy_text : "topk,first-touch",
-                                  request->policies, diag);
+                                  request->tune, request->policies, diag);
     if (!result)
         result = parse_sizes(request->size_text ? request->size_text : "50%", request->sizes, diag);
+    if (!result && request->target_text)
+        result = parse_target(request->target_text, &request->target_slowdown, diag);
     if (!result)
         result = check_values(request, diag);
     return result ? result : check_combination(request, diag);

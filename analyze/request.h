@@ -2,21 +2,16 @@
 #ifndef ANALYZE_REQUEST_H
 #define ANALYZE_REQUEST_H
 
-#include "analyze/policies/choice.h"
-
-struct fast_size {
-    bool is_share;
-    double share; /* of the peak footprint */
-    uint64_t bytes;
-};
+#include "analyze/lab/trial.h"
 
 /* A number that was not given is 0, and a text NULL. */
 struct request {
     char **inputs;
     GArray *policies; /* struct policy_choice */
     GArray *sizes;    /* struct fast_size */
-    uint64_t page_size, window, footprint, seed;
-    bool starts_slow;
+    uint64_t page_size, window, footprint, seed, nr_threads;
+    double target_slowdown; /* NAN for none */
+    bool starts_slow, tune;
 
     bool json, csv, list_policies;
     const char *dump;
@@ -24,7 +19,7 @@ struct request {
     const char *plot, *format;
 
     char *policy_text, *size_text;
-    const char *initial_text;
+    const char *initial_text, *target_text;
 };
 
 /* Returns 0, OPTIONS_ANSWERED, or -EINVAL with diag filled. Release the request in any case. */

@@ -40,3 +40,7 @@ foreach(label cli guest)
                   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli python3 -B ${script})
     endforeach()
 endforeach()
+
+add_executable(forge tools/forge.c)
+target_link_libraries(forge PRIVATE common)
+set_target_properties(forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

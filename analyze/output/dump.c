@@ -111,7 +111,7 @@ static int on_observation(void *out, const struct observation *observation)
 
 static void dump_pages(const struct analysis *analysis, FILE *out)
 {
-    const struct survey *survey = &analysis->survey;
+    const struct survey *survey = analysis->survey;
     g_autoptr(GArray) ranked = heat_rank_pages(&analysis->heat);
 
     fputs("pid,address,samples,weight\n", out);
@@ -128,7 +128,7 @@ static void dump_pages(const struct analysis *analysis, FILE *out)
 static void print_region(const struct analysis *analysis, const struct space *space,
                          const struct region *region, FILE *out)
 {
-    const uint32_t place = places_of_region(&analysis->survey.places, region);
+    const uint32_t place = places_of_region(&analysis->survey->places, region);
     const struct place_heat heat =
         place == NO_PLACE ? (struct place_heat){ 0 } : heat_of_place(&analysis->heat, place);
 
@@ -145,7 +145,7 @@ static void print_region(const struct analysis *analysis, const struct space *sp
 
 static void dump_mappings(const struct analysis *analysis, FILE *out)
 {
-    const GPtrArray *spaces = analysis->survey.places.spaces.all;
+    const GPtrArray *spaces = analysis->survey->places.spaces.all;
 
     fputs("pid,process,program,start,end,kind,name,born_ns,died_ns,samples,weight\n", out);
     for (guint s = 0; s < spaces->len; s++) {

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analyze/output/json.h"
+#include "analyze/output/report_rows.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -19,43 +21,9 @@ const json_t *report_at(const json_t *json, const char *path)
     return json;
 }
 
-static json_t *real(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-static json_t *count(uint64_t value)
-{
-    return json_integer((json_int_t)MIN(value, INT64_MAX));
-}
-
-static json_t *count_if(bool is_known, uint64_t value)
-{
-    return is_known ? count(value) : json_null();
-}
-
-static json_t *interval(struct estimate estimate)
-{
-    return isnan(estimate.value) ? json_null() : json_pack("[ff]", estimate.low, estimate.high);
-}
-
 static json_t *hexadecimal(uint64_t value)
 {
     return json_sprintf("0x%" PRIx64, value);
-}
-
-/* Takes the values. */
-static json_t *object_of(const char *key, ...) G_GNUC_NULL_TERMINATED;
-static json_t *object_of(const char *key, ...)
-{
-    json_t *object = json_object();
-    va_list args;
-
-    va_start(args, key);
-    for (; key; key = va_arg(args, const char *))
-        json_object_set_new(object, key, va_arg(args, json_t *));
-    va_end(args);
-    return object;
 }
 
 static json_t *recorded_command(const json_t *header)
@@ -91,7 +59,7 @@ static json_t *trace_json(const struct analysis *analysis)
         [FOOTPRINT_SAMPLED] = "sampled pages",
     };
     const struct input_info *info = &analysis->input.info;
-    const struct survey *survey = &analysis->survey;
+    const struct survey *survey = analysis->survey;
     const struct census *census = &survey->census;
     const uint64_t unmapped = heat_of_place(&analysis->heat, NO_PLACE).samples;
 
@@ -122,7 +90,7 @@ static json_t *trace_json(const struct analysis *analysis)
 static json_t *bytes_of_pages(const struct analysis *analysis, double nr_pages)
 {
     return isnan(nr_pages) ? json_null()
-                           : count((uint64_t)nr_pages * survey_page_size(&analysis->survey));
+                           : count((uint64_t)nr_pages * survey_page_size(analysis->survey));
 }
 
 static int hottest_first(const void *a, const void *b, void *heat)
@@ -135,7 +103,7 @@ static int hottest_first(const void *a, const void *b, void *heat)
 
 static json_t *mappings_json(const struct analysis *analysis)
 {
-    const struct places *places = &analysis->survey.places;
+    const struct places *places = &analysis->survey->places;
     g_autoptr(GArray) ranked = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     json_t *list = json_array();
 
@@ -158,7 +126,7 @@ static json_t *mappings_json(const struct analysis *analysis)
             "start", hexadecimal(region->low),
             "bytes", count(region->high - region->low),
             "samples", count(heat.samples),
-            "share", real(heat.weight / analysis->survey.weighing.scored.weight),
+            "share", real(heat.weight / analysis->survey->weighing.scored.weight),
             NULL));
         /* clang-format on */
     }
@@ -196,41 +164,12 @@ static json_t *hotness_json(const struct analysis *analysis)
     /* clang-format on */
 }
 
-static json_t *row_json(const struct analysis *analysis, const struct row *row)
-{
-    const bool is_timed = survey_is_timed(&analysis->survey);
-
-    /* clang-format off */
-    return object_of(
-        "policy", json_string(row->choice->ops->name),
-        "label", text_json(row->choice->label),
-        "params", json_incref(row->params),
-        "findings", json_incref(row->findings),
-        "scoring", json_string("online"),
-        "initial", json_string(analysis->request->starts_slow ? "slow" : "first-touch"),
-        "window_ns", count_if(is_timed, analysis->window),
-        "window_samples", count_if(!is_timed, analysis->window),
-        "fast_bytes", count(row->fast_bytes),
-        "page_size", count(row->outcome.page_size),
-        "promotions", count(row->outcome.promotions),
-        "demotions", count(row->outcome.demotions),
-        "fast_share", real(row->outcome.fast_share.value),
-        "fast_share_ci", interval(row->outcome.fast_share),
-        "slowdown", real(row->slowdown.estimate.value),
-        "slowdown_ci", interval(row->slowdown.estimate),
-        "slowdown_basis", text_json(row->slowdown.basis),
-        NULL);
-    /* clang-format on */
-}
-
 json_t *report_build(const struct analysis *analysis, const struct diag *diag)
 {
-    const struct snapshots *snapshots = &analysis->survey.census.snapshots;
+    const struct snapshots *snapshots = &analysis->survey->census.snapshots;
     const struct machine_model *machine = analysis->machine;
-    json_t *rows = json_array(), *warnings = json_array();
+    json_t *warnings = json_array();
 
-    for (size_t i = 0; i < analysis->nr_rows; i++)
-        json_array_append_new(rows, row_json(analysis, &analysis->rows[i]));
     for (guint i = 0; diag->warnings && i < diag->warnings->len; i++)
         json_array_append_new(warnings, text_json(diag->warnings->pdata[i]));
 
@@ -248,7 +187,8 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
                              "slow_latency_ns", real(machine->slow_latency_ns),
                              "move_4k_ns", real(machine->small_move_ns),
                              "move_2m_ns", real(machine->huge_move_ns), NULL),
-        "policies", rows,
+        "policies", report_policies(analysis),
+        "target", report_target(analysis),
         "warnings", warnings,
         NULL);
     /* clang-format on */

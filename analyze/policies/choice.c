@@ -5,9 +5,32 @@
 
 #include "common/base/units.h"
 
-#define FOR_EACH_PARAM(spec, ops)                                                                  \
-    for (const struct param_spec *spec = (ops)->params;                                            \
-         (spec) < (ops)->params + MAX_PARAMS && (spec)->name; (spec)++)
+/* Returns the parameter whose value has that index, or NULL. */
+static const struct param_spec *spec_at(const struct policy_ops *ops, size_t index)
+{
+    static const char *const switches[] = { "off", "on", NULL };
+    static const struct param_spec window = {
+        "window", PARAM_TIME, NULL, "time between its decisions", .min = 1, .max = 1e18,
+    };
+    static const struct param_spec alto = {
+        "alto",
+        PARAM_CHOICE,
+        "off",
+        "Alto's throttle: fewer promotions while AOL is low",
+        .choices = switches,
+    };
+
+    if (index == PARAM_WINDOW)
+        return ops->window_ended && !ops->next_window ? &window : NULL;
+    if (index == PARAM_ALTO)
+        return ops->never_promotes ? NULL : &alto;
+    return ops->params[index].name ? &ops->params[index] : NULL;
+}
+
+/* Declares `index` and `spec`. */
+#define FOR_EACH_PARAM(ops)                                                                        \
+    for (size_t index = 0; index < NR_VALUES; index++)                                             \
+        for (const struct param_spec *spec = spec_at(ops, index); spec; spec = NULL)
 
 static bool parse_value(const struct param_spec *spec, const char *text, struct param_value *value)
 {
@@ -17,6 +40,12 @@ static bool parse_value(const struct param_spec *spec, const char *text, struct 
     if (spec->type == PARAM_REAL)
         return parse_real(text, &value->number) && value->number >= spec->min &&
                value->number <= spec->max;
+    if (spec->type == PARAM_COUNT || spec->type == PARAM_TIME) {
+        const bool is_valid = (spec->type == PARAM_COUNT ? parse_count : parse_time)(text, &whole);
+
+        value->number = (double)whole;
+        return is_valid && value->number >= spec->min && value->number <= spec->max;
+    }
     if (spec->type == PARAM_CHOICE) {
         while (spec->choices[whole] && g_ascii_strcasecmp(spec->choices[whole], text) != 0)
             whole++;
@@ -39,6 +68,11 @@ static char *describe_range(const struct param_spec *spec)
 {
     if (spec->type == PARAM_REAL)
         return g_strdup_printf("a number from %g to %g", spec->min, spec->max);
+    if (spec->type == PARAM_COUNT)
+        return g_strdup_printf("a whole number from %.0f to %.0f", spec->min, spec->max);
+    if (spec->type == PARAM_TIME)
+        return g_strdup_printf("a time with its unit, from %s on",
+                               format_time((uint64_t)spec->min).text);
     if (spec->type == PARAM_PAGES)
         return g_strdup("pages (1000), a size (64M) or a share of the fast tier (25%)");
 
@@ -51,7 +85,7 @@ static int unknown_param(const struct policy_ops *ops, const char *key, struct d
 {
     g_autoptr(GString) remedy = g_string_new("its parameters are ");
 
-    FOR_EACH_PARAM (spec, ops)
+    FOR_EACH_PARAM (ops)
         g_string_append_printf(remedy, "%s, ", spec->name);
     g_string_append(remedy, "label; see --list-policies");
     return diag_set(diag, -EINVAL, remedy->str, "--policy: %s has no parameter '%s'", ops->name,
@@ -64,9 +98,8 @@ static int too_many(struct diag *diag)
                     "--policy: more than %d combinations", MAX_ROWS);
 }
 
-/* Replaces each choice by one for each of the setting's values. `named` keeps labels short. */
-static int sweep(GArray *choices, const struct param_spec *spec, const char *values, bool named,
-                 struct diag *diag)
+/* Replaces each choice by one for each of the values. `named` keeps labels short. */
+static int sweep(GArray *choices, size_t index, const char *values, bool named, struct diag *diag)
 {
     g_auto(GStrv) texts = g_strsplit(*values ? values : "/", "/", -1);
     const guint nr_before = choices->len;
@@ -76,11 +109,12 @@ static int sweep(GArray *choices, const struct param_spec *spec, const char *val
     for (guint i = 0; i < nr_before; i++) {
         for (char **text = texts; *text; text++) {
             struct policy_choice choice = g_array_index(choices, struct policy_choice, i);
+            const struct param_spec *spec = spec_at(choice.ops, index);
             g_autofree char *label = g_strdup_printf("%s:%s=%s", choice.label, spec->name, *text);
             g_autofree char *range = describe_range(spec);
             g_autofree char *remedy = g_strconcat("give ", range, NULL);
 
-            if (!parse_value(spec, *text, &choice.values[spec - choice.ops->params]))
+            if (!parse_value(spec, *text, &choice.values[index]))
                 return diag_set(diag, -EINVAL, remedy, "--policy: '%s' is not a valid %s", *text,
                                 spec->name);
             if (!named || texts[1])
@@ -101,42 +135,58 @@ static const char *value_of(const char *setting, const char *key)
                : NULL;
 }
 
-static int add_policy(const struct policy_ops *ops, char *const *settings, GArray *all,
+static const char *given_value(char *const *settings, const char *key)
+{
+    const char *value = NULL;
+
+    for (; *settings; settings++)
+        value = value_of(*settings, key) ? value_of(*settings, key) : value;
+    return value;
+}
+
+static int check_setting(const struct policy_ops *ops, const char *setting, struct diag *diag)
+{
+    g_autofree char *key = g_strndup(setting, strcspn(setting, "="));
+
+    if (!strchr(setting, '='))
+        return diag_set(diag, -EINVAL, "for example: --policy topk:decay=0.5",
+                        "--policy: '%s' is not KEY=VALUE", setting);
+    FOR_EACH_PARAM (ops)
+        if (value_of(setting, spec->name))
+            return 0;
+    return value_of(setting, "label") ? 0 : unknown_param(ops, key, diag);
+}
+
+static int add_policy(const struct policy_ops *ops, char *const *settings, bool tune, GArray *all,
                       struct diag *diag)
 {
     g_autoptr(GArray) choices = g_array_new(FALSE, FALSE, sizeof(struct policy_choice));
-    struct policy_choice plain = { .ops = ops, .label = ops->name };
+    const char *label = given_value(settings, "label");
+    struct policy_choice plain = { ops, g_intern_string(label ? label : ops->name),
+                                   .sweep = all->len };
+    int err = 0;
 
-    FOR_EACH_PARAM (spec, ops)
-        parse_value(spec, spec->initial, &plain.values[spec - ops->params]);
-    for (char *const *setting = settings; *setting; setting++)
-        if (value_of(*setting, "label"))
-            plain.label = g_intern_string(value_of(*setting, "label"));
+    for (char *const *setting = settings; *setting && !err; setting++)
+        err = check_setting(ops, *setting, diag);
+    FOR_EACH_PARAM (ops)
+        if (spec->initial && !parse_value(spec, spec->initial, &plain.values[index]))
+            return diag_set(diag, -EINVAL, "correct the policy",
+                            "--policy: the default %s of %s is not valid", spec->name, ops->name);
     g_array_append_val(choices, plain);
-    for (char *const *setting = settings; *setting; setting++) {
-        const struct param_spec *found = NULL;
-
-        if (!strchr(*setting, '='))
-            return diag_set(diag, -EINVAL, "for example: --policy topk:decay=0.5",
-                            "--policy: '%s' is not KEY=VALUE", *setting);
-        if (value_of(*setting, "label"))
-            continue;
-        FOR_EACH_PARAM (spec, ops)
-            if (value_of(*setting, spec->name))
-                found = spec;
-
-        const int err = found ? sweep(choices, found, value_of(*setting, found->name),
-                                      plain.label != ops->name, diag)
-                              : unknown_param(ops, strtok(*setting, "="), diag);
-
-        if (err)
-            return err;
-    }
+    FOR_EACH_PARAM (ops)
+        if (!err && given_value(settings, spec->name))
+            err = sweep(choices, index, given_value(settings, spec->name), label, diag);
+    tune = tune && choices->len == 1;
+    FOR_EACH_PARAM (ops)
+        if (!err && tune && spec->trials && !given_value(settings, spec->name))
+            err = sweep(choices, index, spec->trials, label, diag);
+    if (err)
+        return err;
     g_array_append_vals(all, choices->data, choices->len);
     return all->len > MAX_ROWS ? too_many(diag) : 0;
 }
 
-static int add_named(const char *text, GArray *choices, struct diag *diag)
+static int add_named(const char *text, bool tune, GArray *choices, struct diag *diag)
 {
     g_auto(GStrv) words = g_strsplit(*text ? text : ":", ":", -1);
     g_autoptr(GString) remedy = g_string_new("choose from ");
@@ -147,21 +197,21 @@ static int add_named(const char *text, GArray *choices, struct diag *diag)
     for (const struct policy_ops *const *ops = policies; *ops && !err; ops++) {
         g_string_append_printf(remedy, "%s, ", (*ops)->name);
         if (wants_all || g_ascii_strcasecmp(words[0], (*ops)->name) == 0)
-            err = add_policy(*ops, words + 1, choices, diag);
+            err = add_policy(*ops, words + 1, tune, choices, diag);
     }
     if (err || choices->len > nr_before)
         return err;
-    g_string_append(remedy, "or all");
+    g_string_append(remedy, "or all; a file of your own needs a / in its name");
     return diag_set(diag, -EINVAL, remedy->str, "--policy: there is no policy '%s'", words[0]);
 }
 
-int policy_choices_parse(const char *text, GArray *choices, struct diag *diag)
+int policy_choices_parse(const char *text, bool tune, GArray *choices, struct diag *diag)
 {
     g_auto(GStrv) entries = g_strsplit(*text ? text : ",", ",", -1);
     int err = 0;
 
     for (char **entry = entries; *entry && !err; entry++)
-        err = add_named(g_strstrip(*entry), choices, diag);
+        err = add_named(g_strstrip(*entry), tune, choices, diag);
     return err;
 }
 
@@ -175,38 +225,54 @@ static double in_pages(struct param_value value, uint32_t capacity, uint64_t pag
 }
 
 json_t *policy_choice_resolve(const struct policy_choice *choice, uint32_t capacity,
-                              uint64_t page_size, double params[MAX_PARAMS])
+                              uint64_t page_size, double params[NR_VALUES])
 {
     json_t *object = json_object();
 
-    FOR_EACH_PARAM (spec, choice->ops) {
-        const struct param_value value = choice->values[spec - choice->ops->params];
+    FOR_EACH_PARAM (choice->ops) {
+        const struct param_value value = choice->values[index];
         const double number =
             spec->type == PARAM_PAGES ? in_pages(value, capacity, page_size) : value.number;
 
-        params[spec - choice->ops->params] = number;
-        json_object_set_new(object, spec->name,
-                            spec->type == PARAM_CHOICE  ? json_string(spec->choices[(size_t)number])
-                            : spec->type == PARAM_PAGES ? json_integer((json_int_t)number)
-                                                        : json_real(number));
+        params[index] = number;
+        if (index != PARAM_WINDOW)
+            json_object_set_new(object, spec->name,
+                                spec->type == PARAM_CHOICE
+                                    ? json_string(spec->choices[(size_t)number])
+                                : spec->type == PARAM_REAL ? json_real(number)
+                                                           : json_integer((json_int_t)number));
     }
     return object;
 }
 
+static void describe_policy(GString *text, const struct policy_ops *ops)
+{
+    g_string_append_printf(text, "\n%s\n  %s\n", ops->name, ops->summary);
+    if (ops->leaves_out)
+        g_string_append_printf(text, "  Leaves out: %s\n", ops->leaves_out);
+    if (ops->page_size)
+        g_string_append_printf(text, "  Pages of %s.\n", format_size(ops->page_size).text);
+    if (ops->window)
+        g_string_append_printf(text, "  Windows of %s.\n", format_time(ops->window).text);
+    FOR_EACH_PARAM (ops) {
+        if (index >= MAX_PARAMS)
+            continue;
+
+        g_autofree char *setting = g_strdup_printf("%s=%s", spec->name, spec->initial);
+        g_autofree char *range = describe_range(spec);
+
+        g_string_append_printf(text, "    %-24s %s;\n    %-24s %s\n", setting, spec->help, "",
+                               range);
+    }
+}
+
 char *policies_describe(void)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(
+        "Besides its own parameters, a policy takes label=TEXT; one that works in windows\n"
+        "takes window=TIME; and one that promotes takes alto=on, for Alto's throttle.\n");
 
-    for (const struct policy_ops *const *ops = policies; *ops; ops++) {
-        g_string_append_printf(text, "%s%s\n  %s\n", text->len ? "\n" : "", (*ops)->name,
-                               (*ops)->summary);
-        FOR_EACH_PARAM (spec, *ops) {
-            g_autofree char *setting = g_strdup_printf("%s=%s", spec->name, spec->initial);
-            g_autofree char *range = describe_range(spec);
-
-            g_string_append_printf(text, "  %-14s %s;\n  %-14s %s\n", setting, spec->help, "",
-                                   range);
-        }
-    }
+    for (const struct policy_ops *const *ops = policies; *ops; ops++)
+        describe_policy(text, *ops);
     return g_string_free(text, FALSE);
 }

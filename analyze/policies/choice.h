@@ -18,21 +18,30 @@ struct param_value {
     } unit;
 };
 
+/* A choice's values are the policy's own, and then those that the simulator acts on. */
+enum {
+    PARAM_WINDOW = MAX_PARAMS, /* 0 unless given */
+    PARAM_ALTO,
+    NR_VALUES
+};
+
 struct policy_choice {
     const struct policy_ops *ops;
     const char *label; /* interned */
-    struct param_value values[MAX_PARAMS];
+    uint32_t sweep;    /* equal for the combinations that one entry of the list gave */
+    struct param_value values[NR_VALUES];
 };
 
 /*
  * Parses NAME[:KEY=VALUE[/VALUE...]...][,...] or "all", and appends a struct policy_choice for
- * each combination of values. Returns 0, or -EINVAL with diag filled.
+ * each combination of values. With `tune`, a policy that is given no sweep gets its own. Returns 0,
+ * or -EINVAL with diag filled.
  */
-int policy_choices_parse(const char *text, GArray *choices, struct diag *diag);
+int policy_choices_parse(const char *text, bool tune, GArray *choices, struct diag *diag);
 
 /* Gives the values for a fast tier of `capacity` pages, and returns them as a JSON object too. */
 json_t *policy_choice_resolve(const struct policy_choice *choice, uint32_t capacity,
-                              uint64_t page_size, double params[MAX_PARAMS]);
+                              uint64_t page_size, double params[NR_VALUES]);
 
 /* Returns the text of --list-policies. Free with g_free. */
 char *policies_describe(void);

@@ -4,4 +4,5 @@
 const struct policy_ops first_touch_policy = {
     .name = "first-touch",
     .summary = "A new page is fast while there is room, and never moves.",
+    .never_promotes = true,
 };

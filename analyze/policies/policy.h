@@ -4,34 +4,16 @@
 
 #include <jansson.h>
 
-#include "analyze/memory/activity.h"
-#include "analyze/memory/pages.h"
-
-enum tier {
-    TIER_NONE, /* not resident */
-    TIER_SLOW,
-    TIER_FAST
-};
-
-/* The simulated memory, as a policy sees it. Only the simulator changes it. */
-struct tiering {
-    const struct pages *pages;
-    const uint8_t *tier; /* enum tier, by page */
-    uint32_t capacity;   /* of the fast tier, in pages */
-    uint32_t nr_fast;
-    double mean_weight; /* of a scored sample */
-};
-
-/* Both return false, and do nothing, if the page is not in the other tier or there is no room. */
-bool tiering_promote(const struct tiering *tiering, uint32_t page);
-bool tiering_demote(const struct tiering *tiering, uint32_t page);
+#include "analyze/policies/tiering.h"
 
 enum {
-    MAX_PARAMS = 12
+    MAX_PARAMS = 16
 };
 
 enum param_type {
     PARAM_REAL,
+    PARAM_COUNT,
+    PARAM_TIME,   /* nanoseconds */
     PARAM_PAGES,  /* given as pages, a size, or a percentage of the fast tier */
     PARAM_CHOICE, /* the value is an index into `choices` */
 };
@@ -41,8 +23,19 @@ struct param_spec {
     enum param_type type;
     const char *initial; /* the default, as a user would type it */
     const char *help;
-    double min, max;            /* of a real */
+    double min, max;            /* of a real, a count or a time */
     const char *const *choices; /* ends in NULL */
+    const char *trials;         /* the values that --tune tries, as in "1/2/4"; may be NULL */
+};
+
+enum scoring {
+    SCORING_ONLINE,
+    /* The policy studies alternate blocks of the run, and is scored on the others. */
+    SCORING_HELD_OUT_BLOCKS,
+    /* The same with blocks of about half a window, for a placement that changes. */
+    SCORING_HELD_OUT_WINDOWS,
+    /* It may know the very samples that score it. */
+    SCORING_BOUND,
 };
 
 /*
@@ -52,20 +45,38 @@ struct param_spec {
 struct policy_ops {
     const char *name;
     const char *summary;
+    const char *leaves_out;               /* of the original; may be NULL */
     struct param_spec params[MAX_PARAMS]; /* up to the first without a name */
+    uint64_t page_size;                   /* that it is defined on; 0 for any */
+    uint64_t window;                      /* its own, in nanoseconds; 0 to suit the samples */
+    bool never_promotes;
+    enum scoring scoring;
+    const void *source; /* of a policy that was loaded from a file */
 
     /* `params` are in the order declared. `tiering` outlives the state. */
     void *(*create)(const struct tiering *tiering, const double *params);
     void (*destroy)(void *state);
 
-    /* Asked before a new page is placed in the fast tier's free room. NULL means yes. */
-    bool (*admits)(void *state, uint32_t page);
-    void (*arrived)(void *state, uint32_t page);
+    /*
+     * Hindsight: a pass over the whole run before the scored one, with no moves, in which time
+     * and prices advance. Held-out accesses are left out, and the others weigh double. A held-out
+     * policy also runs once more as a bound, studying everything.
+     */
+    void (*study)(void *state, const struct activity *activity);
+    void (*studied)(void *state);
+
+    /* Asked before a new page takes free room in the fast tier. NULL means yes. */
+    bool (*admits)(void *state, const struct activity *arrival);
+    void (*arrived)(void *state, const struct activity *arrival);
     void (*left)(void *state, uint32_t page, enum tier from);
 
-    /* Called for each access to a resident page, after it has been scored. */
+    /* Called for each access to a resident page, scored or not, after the scoring. */
     void (*accessed)(void *state, const struct activity *access);
+
+    /* May be called a million times: its work must follow the pages touched and moved. */
     void (*window_ended)(void *state);
+    /* For uneven windows: returns when the next ends, or UINT64_MAX. */
+    uint64_t (*next_window)(const void *state);
 
     /* Adds to a JSON object what the policy decided for itself. */
     void (*explain)(const void *state, json_t *findings);

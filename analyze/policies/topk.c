@@ -56,9 +56,10 @@ static uint16_t *nr_fast_around(const struct topk *topk, uint32_t page)
     return &topk->nr_fast[group_of_page(topk->tiering->pages, topk->heat.level, page)];
 }
 
-static void arrived(void *state, uint32_t page)
+static void arrived(void *state, const struct activity *arrival)
 {
     struct topk *topk = state;
+    const uint32_t page = arrival->page;
 
     pooled_heat_count(&topk->heat, page, 1);
     if (topk->tiering->tier[page] == TIER_FAST)
@@ -122,15 +123,33 @@ static void requeue_all(struct topk *topk)
         requeue(topk, group);
 }
 
-/* Moves `count` pages of the group, which has that many to move. */
-static void move(struct topk *topk, uint32_t group, uint32_t count, enum tier to)
+/* Returns the first page from `page` on that is in the tier; there must be one. */
+static uint32_t next_in(const struct topk *topk, uint32_t page, enum tier tier)
 {
-    uint32_t page = group_first_page(topk->tiering->pages, topk->heat.level, group);
+    while (topk->tiering->tier[page] != tier)
+        page++;
+    return page;
+}
 
-    topk->nr_fast[group] = (uint16_t)(topk->nr_fast[group] + (to == TIER_FAST ? count : -count));
-    for (; count; page++)
-        count -= (to == TIER_FAST ? tiering_promote : tiering_demote)(topk->tiering, page);
-    requeue(topk, group);
+/* Asks for `count` promotions from `hot`, in place of pages of `cold` unless that is NO_INDEX. */
+static void exchange(struct topk *topk, uint32_t hot, uint32_t cold, uint32_t count)
+{
+    const struct pages *pages = topk->tiering->pages;
+    uint32_t page = group_first_page(pages, topk->heat.level, hot);
+    uint32_t victim = cold == NO_INDEX ? cold : group_first_page(pages, topk->heat.level, cold);
+
+    while (count--) {
+        page = next_in(topk, page, TIER_SLOW);
+        victim = cold == NO_INDEX ? cold : next_in(topk, victim, TIER_FAST);
+        if (!tiering_promote(topk->tiering, page, victim))
+            continue;
+        topk->nr_fast[hot]++;
+        if (cold != NO_INDEX)
+            topk->nr_fast[cold]--;
+    }
+    requeue(topk, hot);
+    if (cold != NO_INDEX)
+        requeue(topk, cold);
 }
 
 /* Hundreds of pages should not change places over the noise in a few samples. */
@@ -147,27 +166,27 @@ static bool is_clearly_hotter(const struct topk *topk, uint32_t hot, uint32_t co
 
 static void rebalance(struct topk *topk)
 {
-    for (uint32_t budget = topk->budget; budget && topk->candidates.count;) {
-        const struct heap_entry hot = topk->candidates.entries[0];
-        const uint32_t room = topk->tiering->capacity - topk->tiering->nr_fast;
-        uint32_t count = MIN(budget, nr_slow(topk, hot.id));
+    /* A throttled request uses up budget too, so the budget must not exceed what could move. */
+    uint32_t budget = MIN(topk->budget, topk->tiering->capacity);
 
-        if (room) {
-            count = MIN(count, room);
-        } else {
+    while (budget && topk->candidates.count) {
+        const struct heap_entry hot = topk->candidates.entries[0];
+        uint32_t room = tiering_room(topk->tiering), cold = NO_INDEX;
+
+        if (!room) {
             if (!topk->victims.count || -hot.key <= topk->victims.entries[0].key)
                 return;
-
-            const uint32_t cold = topk->victims.entries[0].id;
-
+            cold = topk->victims.entries[0].id;
+            room = topk->nr_fast[cold];
             if (!is_clearly_hotter(topk, hot.id, cold)) {
                 heap_remove(&topk->candidates, hot.id); /* until its next sample */
                 continue;
             }
-            count = MIN(count, topk->nr_fast[cold]);
-            move(topk, cold, count, TIER_SLOW);
         }
-        move(topk, hot.id, count, TIER_FAST);
+
+        const uint32_t count = MIN(MIN(budget, room), nr_slow(topk, hot.id));
+
+        exchange(topk, hot.id, cold, count);
         budget -= count;
     }
 }
@@ -207,8 +226,9 @@ const struct policy_ops topk_policy = {
     .summary = "After each window, the hottest slow pages replace colder fast ones.",
     .params = {
         [DECAY] = { "decay", PARAM_REAL, "0.9", "the share of heat that outlasts a window",
-                    .max = 1 },
-        [BUDGET] = { "budget", PARAM_PAGES, "25%", .help = "the most promotions in a window" },
+                    .max = 1, .trials = "0.5/0.9/0.99" },
+        [BUDGET] = { "budget", PARAM_PAGES, "25%", "the most promotions in a window",
+                     .trials = "25%/5%/1%" },
         [POOL] = { "pool", PARAM_CHOICE, "auto", "neighbouring pages that share their heat",
                    .choices = pools },
         [MARGIN] = { "margin", PARAM_REAL, "1.5",

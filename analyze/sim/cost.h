@@ -2,8 +2,7 @@
 #ifndef ANALYZE_SIM_COST_H
 #define ANALYZE_SIM_COST_H
 
-#include "analyze/sim/score.h"
-#include "analyze/survey/census.h"
+#include <stdint.h>
 
 struct machine_model {
     double fast_latency_ns, slow_latency_ns;
@@ -13,21 +12,7 @@ struct machine_model {
 /* Local DRAM and CXL. */
 extern const struct machine_model default_machine;
 
-struct slowdown {
-    struct estimate estimate;
-    const char *basis; /* NULL, with NANs, where there is nothing to rest on */
-};
-
-/* What a simulation came to. */
-struct outcome {
-    struct estimate fast_share;
-    double scored_weight;
-    uint64_t promotions, demotions;
-    uint64_t page_size;
-};
-
-struct slowdown cost_slowdown(const struct machine_model *machine, const struct census *census,
-                              const struct weighing *weighing, const struct outcome *outcome);
+double machine_move_ns(const struct machine_model *machine, uint64_t page_size);
 
 static inline double machine_latency_ratio(const struct machine_model *machine)
 {

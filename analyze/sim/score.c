@@ -4,8 +4,6 @@
 #include <math.h>
 
 #define NORMAL_95 1.959964
-/* Student's t at 21 degrees of freedom, which the 31 overlapping differences are worth. */
-#define STUDENT_95 2.079614
 
 static double sum_of(const double *blocks)
 {
@@ -21,17 +19,28 @@ double score_weight(const struct score *score)
     return sum_of(score->total);
 }
 
-static double variance_of_share(const struct score *score, double share, double total)
+/* Returns the square of the half-width that the differences between neighbouring blocks imply. */
+static double spread_by_blocks(const struct score *score, double share, double total)
 {
-    double squares = 0;
+    double squares = 0, previous = 0, nr_blocks = 0;
 
-    for (size_t block = 1; block < NR_BLOCKS; block++) {
-        const double step = (score->fast[block] - share * score->total[block]) -
-                            (score->fast[block - 1] - share * score->total[block - 1]);
+    for (size_t block = 0; block < NR_BLOCKS; block++) {
+        const double excess = score->fast[block] - share * score->total[block];
 
-        squares += step * step;
+        if (score->total[block] <= 0)
+            continue;
+        if (nr_blocks++ > 0)
+            squares += (excess - previous) * (excess - previous);
+        previous = excess;
     }
-    return squares / (2 * (NR_BLOCKS - 1)) * NR_BLOCKS / (total * total);
+    if (nr_blocks < 2)
+        return 0;
+
+    /* Overlapping differences are worth two thirds of their number. */
+    const double freedom = (2 * nr_blocks - 1) / 3;
+    const double student = NORMAL_95 + 2.372 / freedom + 2.823 / (freedom * freedom);
+
+    return student * student * squares / (2 * (nr_blocks - 1)) * nr_blocks / (total * total);
 }
 
 struct estimate score_share(const struct score *score)
@@ -43,7 +52,7 @@ struct estimate score_share(const struct score *score)
 
     const double share = sum_of(score->fast) / total;
     const double spread = share * (1 - share);
-    const double by_blocks = STUDENT_95 * STUDENT_95 * variance_of_share(score, share, total);
+    const double by_blocks = spread_by_blocks(score, share, total);
     /* Wilson's z^2 / n. */
     const double k = MAX(NORMAL_95 * NORMAL_95 * score->squares / (total * total),
                          spread > 0 ? by_blocks / spread : 0);

@@ -1,36 +1,113 @@
 #include "analyze/sim/simulator.h"
 
+#include <math.h>
+
+#include "analyze/sim/throttle.h"
+#include "common/base/text.h"
+
 struct simulator {
     struct tiering tiering; /* first, so that a policy's request finds its simulator */
     struct simulation setup;
     void *state;
     uint8_t *tier;
-    uint64_t now, window_end;
-    uint64_t promotions, demotions;
+    uint8_t *was_promoted; /* a bit for each page, in its present life */
+    bool is_running;       /* past creation and study */
+
+    uint64_t window_end;
+    uint64_t tick; /* the present, in the activities' time */
+    uint64_t batch_time, batch_size;
+    struct served *served; /* of the present interval */
+    struct throttle throttle;
     struct score score;
+    struct outcome outcome;
 };
+
+static struct simulator *simulator_of(const struct tiering *tiering)
+{
+    return (struct simulator *)tiering;
+}
+
+static void rewind_time(struct simulator *sim)
+{
+    sim->tiering.now = sim->tick = sim->setup.folds.position = 0;
+    sim->tiering.interval = &g_array_index(sim->setup.intervals, struct interval, 0);
+    sim->served = sim->outcome.by_interval;
+    sim->throttle = (struct throttle){ 0 };
+}
+
+static void plan_window(struct simulator *sim)
+{
+    const struct policy_ops *policy = sim->setup.policy;
+
+    if (policy->next_window)
+        sim->window_end = policy->next_window(sim->state);
+    else if (!policy->window_ended ||
+             __builtin_add_overflow(sim->window_end, sim->tiering.window, &sim->window_end))
+        sim->window_end = UINT64_MAX;
+}
+
+static void start_running(struct simulator *sim)
+{
+    sim->is_running = true;
+    plan_window(sim);
+}
 
 struct simulator *simulator_new(const struct simulation *simulation)
 {
     struct simulator *sim = g_new0(struct simulator, 1);
+    const uint32_t nr_pages = tiering_nr_pages(&simulation->tiering);
 
     sim->setup = *simulation;
-    sim->tier = g_new0(uint8_t, simulation->pages->index.count);
-    sim->window_end = simulation->policy->window_ended ? simulation->window : UINT64_MAX;
-    sim->tiering = (struct tiering){
-        .pages = simulation->pages,
-        .tier = sim->tier,
-        .capacity = simulation->capacity,
-        .mean_weight = simulation->mean_weight,
+    sim->tiering = simulation->tiering;
+    sim->tiering.tier = sim->tier = g_new0(uint8_t, nr_pages);
+    sim->tiering.source = simulation->policy->source;
+    sim->was_promoted = g_new0(uint8_t, nr_pages / 8 + 1);
+    sim->outcome = (struct outcome){
+        .by_interval = g_new0(struct served, simulation->intervals->len),
+        .page_size = tiering_page_size(&sim->tiering),
+        .findings = json_object(),
+        .notes = json_array(),
     };
+    rewind_time(sim);
     if (simulation->policy->create)
         sim->state = simulation->policy->create(&sim->tiering, simulation->params);
+    if (!simulation->policy->study)
+        start_running(sim);
     return sim;
 }
 
-static bool has_room(const struct simulator *sim)
+void tiering_note(const struct tiering *tiering, const char *format, ...)
 {
-    return sim->tiering.nr_fast < sim->tiering.capacity;
+    json_t *notes = simulator_of(tiering)->outcome.notes, *note;
+    va_list args;
+    size_t i;
+
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    json_array_foreach (notes, i, note)
+        if (strcmp(json_string_value(note), text) == 0)
+            return;
+    json_array_append_new(notes, text_json(text));
+}
+
+double tiering_samples_per_weight(const struct tiering *tiering, double period)
+{
+    if (isnan(tiering->accesses_per_weight)) {
+        tiering_note(tiering, "its thresholds cannot be rescaled, as the input has no period: each "
+                              "sample counts as one of its own");
+        return 1 / tiering->mean_weight;
+    }
+    tiering_note(tiering, "its thresholds are rescaled to the input's period%s",
+                 tiering->accesses_per_weight == 1 ? "" : ", taking all time for memory accesses");
+    return tiering->accesses_per_weight / period;
+}
+
+static void end_batch(struct simulator *sim)
+{
+    histogram_add(&sim->outcome.batches, sim->batch_size, sim->batch_size != 0);
+    sim->batch_size = 0;
+    sim->batch_time = sim->tiering.now;
 }
 
 /* Every change to the fast tier comes through here. */
@@ -40,24 +117,34 @@ static void change(struct simulator *sim, uint32_t page, enum verb verb)
 
     sim->tier[page] = enters ? TIER_FAST : TIER_SLOW;
     sim->tiering.nr_fast += enters ? 1 : -1U;
-    sim->promotions += verb == VERB_FAST;
-    sim->demotions += verb == VERB_SLOW;
+    if (verb == VERB_FAST || verb == VERB_SLOW) {
+        if (sim->batch_time != sim->tiering.now)
+            end_batch(sim);
+        sim->batch_size++;
+        ++*(enters ? &sim->outcome.promotions : &sim->outcome.demotions);
+    }
     if (sim->setup.journal)
-        journal_note(sim->setup.journal, sim->now, verb, page);
+        journal_note(sim->setup.journal, sim->tick, verb, page);
 }
 
 static bool is_in(const struct tiering *tiering, uint32_t page, enum tier tier)
 {
-    return page < tiering->pages->index.count && tiering->tier[page] == tier;
+    return page < tiering_nr_pages(tiering) && tiering->tier[page] == tier;
 }
 
-bool tiering_promote(const struct tiering *tiering, uint32_t page)
+bool tiering_promote(const struct tiering *tiering, uint32_t page, uint32_t victim)
 {
-    struct simulator *sim = (struct simulator *)tiering;
+    struct simulator *sim = simulator_of(tiering);
 
-    if (!is_in(tiering, page, TIER_SLOW) || !has_room(sim))
+    if (!is_in(tiering, page, TIER_SLOW) ||
+        (victim == NO_INDEX ? !tiering_room(tiering) : !is_in(tiering, victim, TIER_FAST)) ||
+        (sim->setup.is_throttled && !throttle_allows(&sim->throttle)))
         return false;
+    if (victim != NO_INDEX)
+        change(sim, victim, VERB_SLOW);
     change(sim, page, VERB_FAST);
+    sim->outcome.ping_pongs += sim->was_promoted[page / 8] >> page % 8 & 1;
+    sim->was_promoted[page / 8] |= (uint8_t)(1 << page % 8);
     return true;
 }
 
@@ -65,7 +152,7 @@ bool tiering_demote(const struct tiering *tiering, uint32_t page)
 {
     if (!is_in(tiering, page, TIER_FAST))
         return false;
-    change((struct simulator *)tiering, page, VERB_SLOW);
+    change(simulator_of(tiering), page, VERB_SLOW);
     return true;
 }
 
@@ -76,13 +163,14 @@ static void arrive(struct simulator *sim, const struct activity *arrival)
 
     if (sim->setup.journal)
         journal_locate(sim->setup.journal, page, arrival->place);
-    if (!sim->setup.starts_slow && (!policy->admits || policy->admits(sim->state, page)) &&
-        has_room(sim))
+    if (!sim->tiering.starts_slow && (!policy->admits || policy->admits(sim->state, arrival)) &&
+        tiering_room(&sim->tiering))
         change(sim, page, VERB_START);
     else
         sim->tier[page] = TIER_SLOW;
+    sim->tiering.nr_resident++;
     if (policy->arrived)
-        policy->arrived(sim->state, page);
+        policy->arrived(sim->state, arrival);
 }
 
 static void leave(struct simulator *sim, uint32_t page)
@@ -92,60 +180,108 @@ static void leave(struct simulator *sim, uint32_t page)
     if (from == TIER_FAST)
         change(sim, page, VERB_FREE);
     sim->tier[page] = TIER_NONE;
+    sim->was_promoted[page / 8] &= (uint8_t) ~(1 << page % 8);
+    sim->tiering.nr_resident--;
     if (sim->setup.policy->left)
         sim->setup.policy->left(sim->state, page, from);
 }
 
 static void serve(struct simulator *sim, const struct activity *access)
 {
-    if (access->flags & ACCESS_NOT_RESIDENT)
-        return;
-    if (access->flags & ACCESS_SCORED)
-        score_add(&sim->score, access, sim->tier[access->page] == TIER_FAST);
-    if (sim->setup.policy->accessed)
+    const uint32_t use = folds_next(&sim->setup.folds, access);
+    const bool is_fast = sim->tier[access->page] == TIER_FAST;
+
+    if (use && (access->flags & ACCESS_SCORED))
+        sim->served->all += access->weight;
+    if (use & USE_SCORED) {
+        score_add(&sim->score, access, is_fast);
+        sim->served->scored += access->weight;
+        sim->served->fast += is_fast ? access->weight : 0;
+    }
+    if ((use & USE_SEEN) && sim->setup.policy->accessed)
         sim->setup.policy->accessed(sim->state, access);
 }
 
-static void advance(struct simulator *sim, uint64_t time)
+/* Moves on to the interval that holds `tick`. */
+static void enter_interval(struct simulator *sim, uint64_t tick)
 {
-    while (time >= sim->window_end && sim->window_end != UINT64_MAX) {
-        sim->now = sim->window_end;
+    for (; tick >= sim->tiering.interval->end && sim->tiering.interval->end != UINT64_MAX;
+         sim->served++)
+        throttle_observe(&sim->throttle, sim->tiering.interval++);
+}
+
+static void advance(struct simulator *sim, uint64_t tick)
+{
+    const double scale = sim->setup.ns_per_tick;
+    const uint64_t now = scale == 1 ? tick : (uint64_t)((double)tick * scale + 0.5);
+
+    while (sim->is_running && now >= sim->window_end && sim->window_end != UINT64_MAX) {
+        sim->tiering.now = sim->window_end;
+        sim->tick = scale == 1 ? sim->window_end : tick;
+        /* A window that ends with an interval belongs to it. */
+        enter_interval(sim, sim->tick - (sim->tick > 0));
         sim->setup.policy->window_ended(sim->state);
-        if (__builtin_add_overflow(sim->window_end, sim->setup.window, &sim->window_end))
-            sim->window_end = UINT64_MAX;
+        plan_window(sim);
     }
-    sim->now = time;
+    sim->tiering.now = now;
+    sim->tick = tick;
+    enter_interval(sim, tick);
+}
+
+void simulator_study(struct simulator *simulator, const struct activity *activities, size_t count)
+{
+    struct folds *folds = &simulator->setup.folds;
+
+    for (size_t i = 0; i < count && !simulator->is_running; i++) {
+        struct activity it = activities[i];
+
+        advance(simulator, it.time);
+        if (it.kind == PAGE_ACCESSED &&
+            ((it.flags & ACCESS_NOT_RESIDENT) || !(folds_next(folds, &it) & USE_STUDIED)))
+            continue;
+        it.weight *= folds_hold_out(folds) ? 2 : 1;
+        simulator->setup.policy->study(simulator->state, &it);
+    }
+}
+
+void simulator_end_study(struct simulator *simulator)
+{
+    if (simulator->is_running)
+        return;
+    if (simulator->setup.policy->studied)
+        simulator->setup.policy->studied(simulator->state);
+    rewind_time(simulator);
+    start_running(simulator);
 }
 
 void simulator_take(struct simulator *simulator, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
         advance(simulator, it->time);
-        if (it->kind == PAGE_ACCESSED)
-            serve(simulator, it);
-        else if (it->kind == PAGE_ARRIVES)
+        if (it->kind == PAGE_ARRIVES)
             arrive(simulator, it);
-        else
+        else if (it->kind == PAGE_LEAVES)
             leave(simulator, it->page);
+        else if (!(it->flags & ACCESS_NOT_RESIDENT))
+            serve(simulator, it);
     }
 }
 
-struct outcome simulator_finish(struct simulator *simulator, json_t *findings)
+struct outcome simulator_finish(struct simulator *simulator)
 {
     const struct policy_ops *policy = simulator->setup.policy;
-    const struct outcome outcome = {
-        .fast_share = score_share(&simulator->score),
-        .scored_weight = score_weight(&simulator->score),
-        .promotions = simulator->promotions,
-        .demotions = simulator->demotions,
-        .page_size = UINT64_C(1) << simulator->setup.pages->shift,
-    };
 
     if (policy->explain)
-        policy->explain(simulator->state, findings);
+        policy->explain(simulator->state, simulator->outcome.findings);
     if (policy->destroy)
         policy->destroy(simulator->state);
+    end_batch(simulator);
+    simulator->outcome.fast_share = score_share(&simulator->score);
+
+    const struct outcome outcome = simulator->outcome;
+
     g_free(simulator->tier);
+    g_free(simulator->was_promoted);
     g_free(simulator);
     return outcome;
 }

@@ -2,27 +2,32 @@
 #ifndef ANALYZE_SIM_SIMULATOR_H
 #define ANALYZE_SIM_SIMULATOR_H
 
-#include "analyze/policies/policy.h"
-#include "analyze/sim/cost.h"
+#include "analyze/sim/folds.h"
 #include "analyze/sim/journal.h"
+#include "analyze/sim/outcome.h"
 
 struct simulation {
     const struct policy_ops *policy;
     const double *params;
-    const struct pages *pages;
-    uint32_t capacity; /* pages */
-    uint64_t window;   /* in the activities' time */
-    double mean_weight;
-    bool starts_slow;        /* no page is fast until it is promoted */
+    struct tiering tiering;  /* but for what changes as it runs */
+    const GArray *intervals; /* struct interval; at least one */
+    double ns_per_tick;      /* of the activities' time: 1 unless it counts samples */
+    struct folds folds;
+    bool is_throttled;
     struct journal *journal; /* takes every change to the fast tier; may be NULL */
 };
 
 struct simulator;
 
 struct simulator *simulator_new(const struct simulation *simulation);
+
+/* A policy with hindsight must study all the activity before the simulator takes any. */
+void simulator_study(struct simulator *simulator, const struct activity *activities, size_t count);
+void simulator_end_study(struct simulator *simulator);
+
 void simulator_take(struct simulator *simulator, const struct activity *activities, size_t count);
 
-/* Frees the simulator. Adds to the JSON object `findings` what the policy has to say. */
-struct outcome simulator_finish(struct simulator *simulator, json_t *findings);
+/* Frees the simulator. */
+struct outcome simulator_finish(struct simulator *simulator);
 
 #endif

@@ -2,48 +2,13 @@
 import random
 from collections import Counter
 
-from support import ANALYZE, PAGE, Case, main
+from lab import MS, Lab, read_schedule
+from support import ANALYZE, main
 
-BASE = 0x7F0000000000
 PAGES = 262144
 
 
-def read_schedule(path):
-    """Returns the settings, and each step as (time, [(verb, [page...])...])."""
-    settings, steps = {}, []
-    for verb, *words in filter(None, map(str.split, path.read_text().splitlines())):
-        if verb == "step":
-            steps.append((int(words[0].removeprefix("wall=").removesuffix("ns")), []))
-        elif verb in ("start", "fast", "slow", "free"):
-            first, count = (int(words[1], 0) - BASE) // PAGE, int(words[2], 0) // PAGE
-            steps[-1][1].append((verb, range(first, first + count)))
-        else:
-            settings[verb] = words
-    return settings, steps
-
-
-class WhatIf(Case):
-    def write(self, pages):
-        """One sample a millisecond."""
-        rows = (f"{i * 10**6},{BASE + page * PAGE + 8}\n" for i, page in enumerate(pages))
-        (self.dir / "in.csv").write_text("time_ns,address\n" + "".join(rows))
-
-    def simulate(self, *options):
-        return self.analyze(*options, input="in.csv")
-
-    def placements(self, count):
-        """Yields the fast pages at each of the samples, as the schedule has them."""
-        settings, steps = read_schedule(self.dir / "plan")
-        fast = set()
-        for i in range(count):
-            while steps and steps[0][0] <= i * 10**6:
-                for verb, pages in steps.pop(0)[1]:
-                    enters = verb in ("start", "fast")
-                    self.assertTrue(all((page in fast) != enters for page in pages))
-                    (fast.update if enters else fast.difference_update)(pages)
-                    self.assertLessEqual(len(fast) * PAGE, int(settings["capacity"][0]))
-            yield fast
-
+class WhatIf(Lab):
     def test_topk_by_hand(self):
         # Windows of four samples; two pages fit. 0 and 1 start fast. Heat after each window:
         #   0:1    1:1    2:2           2 replaces 0, the lower of the tie
@@ -70,7 +35,7 @@ class WhatIf(Case):
             self.simulate("--policy", f"topk:decay={decay}:budget=100%:pool=1", "--fast", "40K",
                           "--window", "10ms", "--schedule", "plan")
             heat = Counter()
-            for i, fast in enumerate(self.placements(len(pages))):
+            for i, fast in enumerate(self.placements(range(0, len(pages) * MS, MS))):
                 if i and i % 10 == 0:
                     held = sum(heat[page] for page in fast & heat.keys())
                     self.assertAlmostEqual(held / sum(sorted(heat.values())[-10:]), 1, places=5)
@@ -117,7 +82,7 @@ class WhatIf(Case):
         report = self.simulate("--policy", "topk", "--fast", fast, "--footprint", "1G",
                                "--schedule", "plan")
         row, hits, truth = report["policies"][0], 0, []
-        for i, held in enumerate(self.placements(len(pages))):
+        for i, held in enumerate(self.placements(range(0, len(pages) * MS, MS))):
             hits += pages[i] in held
             if i % 1000 == 500:
                 truth.append(sum(chance[page] for page in held) / sum(chance))
@@ -142,7 +107,7 @@ class WhatIf(Case):
     def test_one_seed_gives_one_output(self):
         self.write(random.Random(7).choices(range(999), k=2000))
         first, again, other = (
-            self.call(ANALYZE, "in.csv", "--csv", "--footprint", "8M", "--seed", seed).stdout
+            self.call(ANALYZE, "in", "--csv", "--footprint", "8M", "--seed", seed).stdout
             for seed in (1, 1, 2))
         self.assertEqual(first, again)
         self.assertNotEqual(first, other)

@@ -1,5 +1,5 @@
 #include "analyze/memory/activity.h"
-#include "analyze/sim/cost.h"
+#include "analyze/survey/census.h"
 #include "tests/unit/unit.h"
 
 /* Values of perf_mem_data_src, put together from linux/perf_event.h by hand. */
@@ -128,27 +128,6 @@ TEST(time_on_a_far_node_is_divided_by_the_latency_ratio)
     release(&f);
 }
 
-TEST(timer_slowdown_is_slow_time_by_the_ratio_plus_moves)
-{
-    const struct machine_model machine = { 100, 300, 2000, 300000 };
-    struct fixture f = { 0 };
-
-    /* Ten seconds, of which two have no address and six are served fast. */
-    add_stream(&f, "nanoseconds", ROLE_ACCESS);
-    add(&f, 0, 8000000000, 0, 0);
-    add(&f, 0, 2000000000, 0, 0);
-    f.samples.column[COLUMN_ADDRESS][1] = 0;
-    choose(&f);
-
-    const struct outcome outcome = { { 0.75, 0.7, 0.8 }, 8e9, 600, 400, 2 << 20 };
-    const struct slowdown slowdown = cost_slowdown(&machine, &f.census, &f.weighing, &outcome);
-
-    assert_float_equal(slowdown.estimate.low, 0.03, 1e-6); /* 1,000 moves of 300 us */
-    assert_float_equal(slowdown.estimate.value, (0.03 + 0.2 * 2), 1e-6);
-    assert_float_equal(slowdown.estimate.high, (0.03 + 0.3 * 2), 1e-6);
-    release(&f);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,7 +136,6 @@ int main(void)
         cmocka_unit_test(only_loads_from_memory_are_scored_where_samples_tell),
         cmocka_unit_test(cache_hits_alone_are_scored_with_a_warning),
         cmocka_unit_test(time_on_a_far_node_is_divided_by_the_latency_ratio),
-        cmocka_unit_test(timer_slowdown_is_slow_time_by_the_ratio_plus_moves),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,20 @@
+/* analyze/lab/crew.h - spread the items of a loop over threads. */
+#ifndef ANALYZE_LAB_CREW_H
+#define ANALYZE_LAB_CREW_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct crew;
+
+/* The caller is one of the threads. */
+struct crew *crew_new(uint32_t nr_threads);
+
+/* NULL is allowed. */
+void crew_free(struct crew *crew);
+
+/* Calls `work` for each item below `count`, and returns when all are done. */
+void crew_run(struct crew *crew, void (*work)(void *context, size_t item), void *context,
+              size_t count);
+
+#endif

@@ -1,0 +1,232 @@
+#include "analyze/lab/lab.h"
+
+#include <math.h>
+
+#include "analyze/lab/export.h"
+#include "analyze/lab/window.h"
+
+struct run {
+    struct trial *trial;
+    struct simulator *simulator;
+    struct journal *journal;
+};
+
+/* The trials of one page size. */
+struct pass {
+    struct lab *lab;
+    struct survey *survey;
+    const struct activity_sink *onlooker;
+    GArray *runs;
+    bool is_study;
+    const struct activity *activities;
+    size_t count;
+};
+
+static void survey_free(void *survey)
+{
+    survey_release(survey);
+    g_free(survey);
+}
+
+int lab_open(struct lab *lab, struct input *input, const struct lab_options *options,
+             struct diag *diag)
+{
+    lab->options = *options;
+    lab->crew = crew_new(options->nr_threads);
+    lab->survey = g_new0(struct survey, 1);
+    lab->surveys = g_ptr_array_new_with_free_func(survey_free);
+    g_ptr_array_add(lab->surveys, lab->survey);
+
+    int err = survey_take(lab->survey, input, &options->survey, diag);
+
+    if (!err)
+        err = window_check(lab->survey, options->window, diag);
+    return err ? err : pricing_init(&lab->pricing, lab->survey, options->machine, diag);
+}
+
+void lab_close(struct lab *lab)
+{
+    g_clear_pointer(&lab->surveys, g_ptr_array_unref);
+    pricing_release(&lab->pricing);
+    crew_free(lab->crew);
+}
+
+static uint64_t page_size_of(const struct lab *lab, const struct trial *trial)
+{
+    const uint64_t own = trial->choice->ops->page_size;
+
+    return own && !lab->options.survey.page_size ? own : survey_page_size(lab->survey);
+}
+
+static int survey_for(struct lab *lab, const struct trial *trial, struct diag *diag)
+{
+    struct survey_options options = lab->options.survey;
+
+    options.page_size = page_size_of(lab, trial);
+    for (guint i = 0; i < lab->surveys->len; i++)
+        if (survey_page_size(lab->surveys->pdata[i]) == options.page_size)
+            return 0;
+
+    struct survey *survey = g_new0(struct survey, 1);
+
+    g_ptr_array_add(lab->surveys, survey);
+    return survey_take(survey, lab->survey->input, &options, diag);
+}
+
+static struct tiering tiering_for(const struct lab *lab, const struct survey *survey,
+                                  uint64_t fast_bytes)
+{
+    const struct tally *scored = &survey->weighing.scored;
+
+    return (struct tiering){
+        .pages = &survey->pages,
+        .places = &survey->places,
+        .capacity = (uint32_t)MIN(fast_bytes / survey_page_size(survey), MAX_INDEXED),
+        .starts_slow = lab->options.starts_slow,
+        .only_sampled = survey->footprint_basis == FOOTPRINT_SAMPLED && !survey->assumed_order,
+        .seed = lab->options.survey.seed,
+        .mean_weight = scored->count ? scored->weight / (double)scored->count : 1,
+        .accesses_per_weight = lab->pricing.accesses_per_weight,
+        .machine = lab->options.machine,
+        .move_ns = machine_move_ns(lab->options.machine, survey_page_size(survey)),
+    };
+}
+
+static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
+{
+    const struct lab *lab = pass->lab;
+    const struct survey *survey = pass->survey;
+    const struct policy_ops *policy = trial->choice->ops;
+    const uint64_t wanted = trial->size.is_share
+                                ? (uint64_t)llround(trial->size.share * (double)survey->footprint)
+                                : trial->size.bytes;
+    double params[NR_VALUES] = { 0 };
+    struct simulation simulation = {
+        .policy = policy,
+        .params = params,
+        .tiering = tiering_for(lab, survey, wanted),
+        .intervals = lab->pricing.intervals,
+        .folds = { trial->as_bound ? SCORING_BOUND : policy->scoring, trial->tuning, 1, 0 },
+    };
+
+    trial->fast_bytes = wanted - wanted % survey_page_size(survey);
+    trial->params = policy_choice_resolve(trial->choice, simulation.tiering.capacity,
+                                          survey_page_size(survey), params);
+
+    const uint64_t given =
+        params[PARAM_WINDOW] > 0 ? (uint64_t)params[PARAM_WINDOW] : lab->options.window;
+    const int err = window_check(survey, given, diag);
+
+    if (err)
+        return err;
+
+    const struct window window = window_choose(survey, given, policy->window);
+
+    trial->window = window.ticks;
+    simulation.tiering.window = window.ns;
+    simulation.ns_per_tick = (double)window.ns / (double)window.ticks;
+    simulation.folds.run_length = MAX(window.nr_samples / 2, 1);
+    simulation.is_throttled = params[PARAM_ALTO] > 0;
+    simulation.journal = trial->schedule ? export_start(trial->schedule, survey) : NULL;
+
+    const struct run run = { trial, simulator_new(&simulation), simulation.journal };
+
+    g_array_append_val(pass->runs, run);
+    return 0;
+}
+
+static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
+{
+    const struct policy_ops *policy = trial->choice->ops;
+
+    if (trial->choice->values[PARAM_ALTO].number > 0 && !lab->pricing.has_aol)
+        json_array_append_new(
+            trial->outcome.notes,
+            json_string("the input has no AOL counters, so Alto throttles nothing"));
+    if (policy->window && !survey_is_timed(lab->survey))
+        json_array_append_new(trial->outcome.notes,
+                              json_string("the input has no times, so its pace is assumed"));
+}
+
+static void work(void *context, size_t item)
+{
+    const struct pass *pass = context;
+
+    if (item == pass->runs->len)
+        pass->onlooker->take(pass->onlooker->context, pass->activities, pass->count);
+    else
+        (pass->is_study ? simulator_study : simulator_take)(
+            g_array_index(pass->runs, struct run, item).simulator, pass->activities, pass->count);
+}
+
+static void take(void *context, const struct activity *activities, size_t count)
+{
+    struct pass *pass = context;
+
+    pass->activities = activities;
+    pass->count = count;
+    crew_run(pass->lab->crew, work, pass, pass->runs->len + (pass->onlooker && !pass->is_study));
+}
+
+static void end_study(void *context, size_t item)
+{
+    simulator_end_study(g_array_index(((struct pass *)context)->runs, struct run, item).simulator);
+}
+
+static int walk(struct pass *pass, struct diag *diag)
+{
+    const struct activity_sink sink = { take, pass };
+    int err = 0;
+
+    for (guint i = 0; i < pass->runs->len; i++)
+        pass->is_study |=
+            g_array_index(pass->runs, struct run, i).trial->choice->ops->study != NULL;
+    if (pass->is_study) {
+        err = survey_replay(pass->survey, sink, diag);
+        crew_run(pass->lab->crew, end_study, pass, pass->runs->len);
+        pass->is_study = false;
+    }
+    return err ? err : survey_replay(pass->survey, sink, diag);
+}
+
+static int run_pass(struct pass *pass, struct trial *trials, size_t count, struct diag *diag)
+{
+    const struct lab *lab = pass->lab;
+    int err = 0;
+
+    for (size_t i = 0; i < count && !err; i++)
+        if (page_size_of(lab, &trials[i]) == survey_page_size(pass->survey))
+            err = start_run(pass, &trials[i], diag);
+    if (!err && (pass->runs->len || pass->onlooker))
+        err = walk(pass, diag);
+    for (guint i = 0; i < pass->runs->len; i++) {
+        const struct run *run = &g_array_index(pass->runs, struct run, i);
+        struct trial *trial = run->trial;
+
+        trial->outcome = simulator_finish(run->simulator);
+        trial->cost = pricing_cost(&lab->pricing, &trial->outcome);
+        note_what_is_lacking(lab, trial);
+        if (run->journal) {
+            const int export_err = export_finish(trial, run->journal, pass->survey, diag);
+
+            err = err ? err : export_err;
+        }
+    }
+    return err;
+}
+
+int lab_run(struct lab *lab, struct trial *trials, size_t count,
+            const struct activity_sink *onlooker, struct diag *diag)
+{
+    int err = 0;
+
+    for (size_t i = 0; i < count && !err; i++)
+        err = survey_for(lab, &trials[i], diag);
+    for (guint i = 0; i < lab->surveys->len && !err; i++) {
+        g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+        struct pass pass = { lab, lab->surveys->pdata[i], i ? NULL : onlooker, .runs = runs };
+
+        err = run_pass(&pass, trials, count, diag);
+    }
+    return err;
+}

@@ -1,0 +1,36 @@
+/* analyze/lab/table.h - the rows of an analysis: every policy at every size, tuned and ranked. */
+#ifndef ANALYZE_LAB_TABLE_H
+#define ANALYZE_LAB_TABLE_H
+
+#include "analyze/lab/lab.h"
+
+struct row {
+    const struct trial *trial;
+    const struct trial *bound; /* the same policy as a bound, if it has hindsight; else NULL */
+    const struct row *optimal; /* at the same size, if it is in the table; else NULL */
+    uint32_t size_index;
+    uint32_t rank;     /* by cost, among the rows of its size; 0 for a bound, or without samples */
+    uint32_t nr_tried; /* by tuning; 0 without it */
+};
+
+struct table_options {
+    const GArray *choices;     /* struct policy_choice */
+    const GArray *sizes;       /* struct fast_size */
+    bool tune;                 /* each sweep gives one row: its best */
+    struct schedule *schedule; /* of the first row; may be NULL */
+};
+
+/* Starts zeroed. */
+struct table {
+    struct row *rows; /* by policy, then by size */
+    size_t nr_rows;
+    GArray *trials;
+};
+
+/* `onlooker` is as for lab_run. Returns 0, or -errno with diag filled; release it in any case. */
+int table_fill(struct table *table, struct lab *lab, const struct table_options *options,
+               const struct activity_sink *onlooker, struct diag *diag);
+
+void table_release(struct table *table);
+
+#endif

@@ -1,0 +1,90 @@
+#include "analyze/lab/target.h"
+
+#include <errno.h>
+#include <math.h>
+
+/* In steps: `enough` meets the target unless it is past the last, and nothing below `least` does.
+ */
+struct search {
+    struct sizing *sizing;
+    uint32_t least, enough;
+};
+
+static void sizing_release(void *sizing)
+{
+    trial_release(&((struct sizing *)sizing)->trial);
+}
+
+GArray *sizings_new(void)
+{
+    GArray *sizings = g_array_new(FALSE, TRUE, sizeof(struct sizing));
+
+    g_array_set_clear_func(sizings, sizing_release);
+    return sizings;
+}
+
+static uint32_t middle_of(const struct search *search)
+{
+    return (search->least + search->enough) / 2;
+}
+
+/* Takes the trial. */
+static void narrow(struct search *search, struct trial *trial, double slowdown)
+{
+    const bool is_met = trial->cost.slowdown.high <= slowdown;
+
+    *(is_met ? &search->enough : &search->least) = middle_of(search) + !is_met;
+    if (is_met || !search->sizing->is_met) {
+        sizing_release(search->sizing);
+        *search->sizing = (struct sizing){ *trial, is_met };
+    } else {
+        trial_release(trial);
+    }
+}
+
+static int bisect(struct search *searches, size_t count, struct lab *lab, double slowdown,
+                  struct diag *diag)
+{
+    g_autofree struct trial *trials = g_new(struct trial, count);
+    size_t nr_open = 1;
+    int err = 0;
+
+    while (nr_open && !err) {
+        nr_open = 0;
+        for (const struct search *it = searches; it < searches + count; it++)
+            if (it->least < it->enough)
+                trials[nr_open++] = (struct trial){
+                    .choice = it->sizing->trial.choice,
+                    .size = { .is_share = true, .share = middle_of(it) * TARGET_STEP },
+                    .tuning = it->sizing->trial.tuning,
+                };
+        err = lab_run(lab, trials, nr_open, NULL, diag);
+        for (size_t i = 0, next = 0; i < count; i++)
+            if (searches[i].least < searches[i].enough)
+                narrow(&searches[i], &trials[next++], slowdown);
+    }
+    return err;
+}
+
+int target_search(GArray *sizings, const struct table *table, struct lab *lab, double slowdown,
+                  struct diag *diag)
+{
+    if (!lab->pricing.basis)
+        return diag_set(diag, -EINVAL,
+                        "record with pact-record, or compare fast shares with --fast",
+                        "--target-slowdown: these samples do not tell what an access costs");
+    for (const struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
+        const struct sizing sizing = { .trial = { row->trial->choice,
+                                                  .tuning = row->trial->tuning } };
+
+        if (row->size_index == 0 && row->rank)
+            g_array_append_val(sizings, sizing);
+    }
+
+    g_autofree struct search *searches = g_new(struct search, sizings->len);
+
+    for (guint i = 0; i < sizings->len; i++)
+        searches[i] = (struct search){ &g_array_index(sizings, struct sizing, i), 0,
+                                       (uint32_t)lround(1 / TARGET_STEP) + 1 };
+    return bisect(searches, sizings->len, lab, slowdown, diag);
+}

@@ -1,0 +1,29 @@
+/* analyze/output/json.h - build the values of a report, with null for what is unknown. */
+#ifndef ANALYZE_OUTPUT_JSON_H
+#define ANALYZE_OUTPUT_JSON_H
+
+#include <glib.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Takes keys and values in turn, and the references to the values. */
+json_t *object_of(const char *key, ...) G_GNUC_NULL_TERMINATED;
+
+static inline json_t *real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static inline json_t *count(uint64_t value)
+{
+    return json_integer((json_int_t)MIN(value, INT64_MAX));
+}
+
+static inline json_t *count_if(bool is_known, uint64_t value)
+{
+    return is_known ? count(value) : json_null();
+}
+
+#endif

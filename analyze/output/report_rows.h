@@ -1,0 +1,12 @@
+/* analyze/output/report_rows.h - the simulations' part of a report. */
+#ifndef ANALYZE_OUTPUT_REPORT_ROWS_H
+#define ANALYZE_OUTPUT_REPORT_ROWS_H
+
+#include "analyze/analysis.h"
+
+json_t *report_policies(const struct analysis *analysis);
+
+/* Returns JSON null unless a target slowdown was given. */
+json_t *report_target(const struct analysis *analysis);
+
+#endif

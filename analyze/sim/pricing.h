@@ -1,0 +1,37 @@
+/* analyze/sim/pricing.h - what slow accesses and moves cost on one input, and what that rests on.
+ */
+#ifndef ANALYZE_SIM_PRICING_H
+#define ANALYZE_SIM_PRICING_H
+
+#include "analyze/sim/cost.h"
+#include "analyze/sim/outcome.h"
+#include "analyze/survey/intervals.h"
+#include "analyze/survey/survey.h"
+
+/* Starts zeroed. */
+struct pricing {
+    const struct machine_model *machine;
+    GArray *intervals;
+    const char *basis; /* of slowdowns; NULL if prices are only assumed, and there are none */
+    double accesses_per_weight;
+    bool has_aol;
+
+    double base_ns; /* the CPU time that slowdowns are shares of */
+    /* Bounds on what all memory slow would cost, as multiples of the sum of the prices. */
+    double least, most;
+};
+
+struct cost {
+    double ns; /* of the slow accesses at their prices, and of the moves; NAN without samples */
+    double all_slow_ns;
+    struct estimate slowdown;
+};
+
+/* Returns 0, or -errno with diag filled. Release the pricing in any case. */
+int pricing_init(struct pricing *pricing, const struct survey *survey,
+                 const struct machine_model *machine, struct diag *diag);
+void pricing_release(struct pricing *pricing);
+
+struct cost pricing_cost(const struct pricing *pricing, const struct outcome *outcome);
+
+#endif

@@ -1,0 +1,76 @@
+"""What the tests of policies share: made-up inputs, and schedules read back."""
+import json
+
+from support import BUILD, PAGE, Case
+
+BASE = 0x7F0000000000
+MS = 10**6
+
+
+def read_schedule(path):
+    """Returns the settings, and each step as (time, [(verb, range of pages from BASE)...])."""
+    settings, steps = {}, []
+    for verb, *words in filter(None, map(str.split, path.read_text().splitlines())):
+        if verb == "step":
+            steps.append((int(words[0].removeprefix("wall=").removesuffix("ns")), []))
+        elif verb in ("start", "fast", "slow", "free"):
+            size = int(settings["page-size"][0])
+            first, count = (int(words[1], 0) - BASE) // size, int(words[2], 0) // size
+            steps[-1][1].append((verb, range(first, first + count)))
+        else:
+            settings[verb] = words
+    return settings, steps
+
+
+class Lab(Case):
+    """Tests write the input `in`, and read the schedule `plan`."""
+
+    def write(self, pages, page_size=PAGE):
+        """A CSV file with one sample a millisecond, and no period."""
+        rows = (f"{i * MS},{BASE + page * page_size + 8}\n" for i, page in enumerate(pages))
+        (self.dir / "in").write_text("time_ns,address\n" + "".join(rows))
+
+    def forge(self, samples, counters=(), period=1, page_size=PAGE, unit="misses"):
+        """A trace of loads (time, page) and stores (time, page, "store"), which begins at time 0.
+
+        `counters` are (time, {name: value so far}), with cpu_ns among them.
+        """
+        streams = [{"event": name, "unit": name, "threshold": 0, "role": "access"}
+                   for name in (unit, "stores")]
+        header = {"source": "pebs", "streams": streams, "columns": [0, 1, 3, 6, 11, 13],
+                  "tsc": {"hz": 10**9, "start": 0}}
+        events = [(0, json.dumps({"kind": "snapshot", "time": 0, "values": {}}))]
+        for time, counts in counters:
+            values = {name: int(value) if name == "cpu_ns" else
+                      {"value": int(value), "enabled_ns": time, "running_ns": time}
+                      for name, value in counts.items()}
+            events.append((time, json.dumps({"kind": "counters", "time": time, "values": values})))
+        for time, page, *store in samples:
+            events.append((time, f"{time} {BASE + page * page_size + 8} 0 1 1 0 {period} 0 0 0 0 "
+                                 f"{1 + len(store)} 0 {len(store)}"))
+        lines = [json.dumps(header), *(line for _, line in sorted(events, key=lambda e: e[0]))]
+        self.call(BUILD / "tools/forge", "in", input="\n".join(lines) + "\n")
+
+    def simulate(self, *options):
+        return self.analyze(*options, input="in")
+
+    def moves(self, *options):
+        """Returns the schedule's steps as (milliseconds, [(verb, page...)...])."""
+        self.simulate(*options, "--schedule", "plan")
+        return [(time / MS, [(verb, *pages) for verb, pages in lines])
+                for time, lines in read_schedule(self.dir / "plan")[1]]
+
+    def placements(self, times):
+        """Yields the fast pages at each of the times, checking the schedule's moves and capacity."""
+        settings, steps = read_schedule(self.dir / "plan")
+        capacity = int(settings["capacity"][0]) // int(settings["page-size"][0])
+        steps.reverse()
+        fast = set()
+        for time in times:
+            while steps and steps[-1][0] <= time:
+                for verb, pages in steps.pop()[1]:
+                    enters = verb in ("start", "fast")
+                    self.assertTrue(all((page in fast) != enters for page in pages))
+                    (fast.update if enters else fast.difference_update)(pages)
+                    self.assertLessEqual(len(fast), capacity)
+            yield fast
