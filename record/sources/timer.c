@@ -10,6 +10,12 @@
 /* The kernel would lengthen a shorter period unasked, and every weight would be wrong. */
 #define SHORTEST_PERIOD_NS UINT64_C(10000)
 
+struct timer {
+    struct workload_code *code;
+    bool is_emulated;
+    uint64_t nr_samples;
+};
+
 static int create(const struct host *host G_GNUC_UNUSED, const struct source_request *request,
                   struct source_plan *plan, void **state, struct diag *diag)
 {
@@ -39,12 +45,16 @@ static int create(const struct host *host G_GNUC_UNUSED, const struct source_req
     };
     plan->columns |=
         COLUMN_BIT(COLUMN_IP) | COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_ORIGIN);
-    *state = workload_code_new();
+
+    const struct timer timer = { .code = workload_code_new(), .is_emulated = cpu_is_emulated() };
+
+    *state = g_memdup2(&timer, sizeof(timer));
     return 0;
 }
 
 static bool finish_sample(void *state, const struct spaces *spaces, struct perf_sample *sample)
 {
+    struct timer *timer = state;
     uint64_t *value = sample->sample.value;
     const struct space *space = spaces_find(spaces, (uint32_t)value[COLUMN_PID]);
     uint64_t registers[NR_TIMER_REGISTERS];
@@ -54,10 +64,14 @@ static bool finish_sample(void *state, const struct spaces *spaces, struct perf_
     if (!space || !sample->registers)
         return true;
 
-    struct code *code = workload_code_at(state, space, value[COLUMN_IP], &offset);
+    struct code *code = workload_code_at(timer->code, space, value[COLUMN_IP], &offset);
 
     memcpy(registers, sample->registers, sizeof(registers));
-    if (!code || !attribute_sample(code, offset, value[COLUMN_IP], registers, &access))
+    if (!code)
+        return true;
+    if (timer->is_emulated ? !attribute_block(code, offset, value[COLUMN_IP], registers,
+                                              timer->nr_samples++, &access)
+                           : !attribute_sample(code, offset, value[COLUMN_IP], registers, &access))
         return true;
     value[COLUMN_ADDRESS] = access.address;
     value[COLUMN_OPERATION] = access.operation;
@@ -67,7 +81,8 @@ static bool finish_sample(void *state, const struct spaces *spaces, struct perf_
 
 static void destroy(void *state)
 {
-    workload_code_free(state);
+    workload_code_free(((struct timer *)state)->code);
+    g_free(state);
 }
 
 const struct source_ops timer_source = {

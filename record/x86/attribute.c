@@ -1,5 +1,6 @@
 #include "record/x86/attribute.h"
 
+#include <cpuid.h>
 #include <glib.h>
 
 #include "record/x86/culprit.h"
@@ -116,5 +117,35 @@ bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
         !address_is_usable(found.address))
         return false;
     *access = found;
+    return true;
+}
+
+bool cpu_is_emulated(void)
+{
+    const uint32_t hypervisor_leaf = 0x40000000;
+    uint32_t last_leaf, name[3];
+
+    __cpuid(hypervisor_leaf, last_leaf, name[0], name[1], name[2]);
+    return memcmp(name, "TCGTCGTCGTCG", sizeof(name)) == 0;
+}
+
+bool attribute_block(struct code *code, uint64_t offset, uint64_t ip,
+                     const uint64_t registers[NR_TIMER_REGISTERS], uint64_t choice,
+                     struct data_access *access)
+{
+    struct machine sampled;
+    uint64_t address = 0;
+
+    listing_trim(code->listing);
+    load_registers(&sampled, registers);
+    sampled.load_bias = ip - offset;
+
+    const struct code_line *line = listing_find(code->listing, offset);
+    const struct instruction *chosen =
+        retrace_next_block(code->listing, line, &sampled, choice, &address);
+
+    if (!chosen || !address_is_usable(address))
+        return false;
+    *access = (struct data_access){ address, chosen->operation, ORIGIN_NEXT_ITERATION };
     return true;
 }

@@ -46,4 +46,15 @@ void code_free(struct code *code);
 bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
                       const uint64_t registers[NR_TIMER_REGISTERS], struct data_access *access);
 
+/* True under QEMU's software emulation, which interrupts only between blocks of instructions. */
+bool cpu_is_emulated(void);
+
+/*
+ * For such a CPU, where nothing tells which access took the time: gives one of those in the block
+ * that is about to run, picked by `choice`.
+ */
+bool attribute_block(struct code *code, uint64_t offset, uint64_t ip,
+                     const uint64_t registers[NR_TIMER_REGISTERS], uint64_t choice,
+                     struct data_access *access);
+
 #endif

@@ -94,3 +94,37 @@ bool retrace_next_iteration(struct listing *listing, const struct code_line *lin
     }
     return false;
 }
+
+static bool reaches_data(const struct instruction *instruction)
+{
+    return instruction->operation != OPERATION_UNKNOWN && instruction->effect != EFFECT_STACK &&
+           instruction->address.base != GPR_SP && address_form_gprs(&instruction->address);
+}
+
+const struct instruction *retrace_next_block(struct listing *listing, const struct code_line *line,
+                                             const struct machine *sampled, uint64_t choice,
+                                             uint64_t *address)
+{
+    const struct instruction *known[MAX_STEPS_FORWARD];
+    uint64_t addresses[MAX_STEPS_FORWARD];
+    struct machine machine = *sampled;
+    size_t count = 0;
+
+    for (unsigned step = 0; line && step < MAX_STEPS_FORWARD; step++) {
+        const struct instruction *instruction = &line->instruction;
+
+        if (reaches_data(instruction)) {
+            known[count] =
+                machine_address(&machine, instruction, &addresses[count]) ? instruction : NULL;
+            count++;
+        }
+        if (count && instruction->flow != FLOW_NEXT)
+            break;
+        machine_step(&machine, instruction);
+        line = next_line(listing, line, &machine);
+    }
+    if (!count || !known[choice % count])
+        return NULL;
+    *address = addresses[choice % count];
+    return known[choice % count];
+}

@@ -20,4 +20,13 @@ bool retrace_next_iteration(struct listing *listing, const struct code_line *lin
                             const struct machine *sampled, const struct instruction *culprit,
                             bool accept_twins, uint64_t *address);
 
+/*
+ * Runs on from the sampled line to the end of the first block with an access beyond the stack and
+ * globals, and takes the access that `choice` picks of those. Returns NULL if there is none in
+ * reach, or its address depends on memory.
+ */
+const struct instruction *retrace_next_block(struct listing *listing, const struct code_line *line,
+                                             const struct machine *sampled, uint64_t choice,
+                                             uint64_t *address);
+
 #endif
