@@ -99,6 +99,7 @@ static void take(void *context, const struct activity *activities, size_t count)
     struct analysis *analysis = context;
 
     heat_take(&analysis->heat, activities, count);
+    depth_take(analysis->depth, activities, count);
     for (size_t i = 0; i < analysis->nr_rows; i++)
         simulator_take(analysis->rows[i].simulator, activities, count);
 }
@@ -158,6 +159,7 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         .footprint = request->footprint,
         .seed = (uint32_t)request->seed,
         .latency_ratio = machine_latency_ratio(analysis->machine),
+        .with_latency = request->depth,
     };
     int err = survey_take(&analysis->survey, &analysis->input, &options, diag);
 
@@ -169,6 +171,7 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
     struct journal *journal = request->schedule ? start_journal(analysis) : NULL;
 
     heat_init(&analysis->heat, &analysis->survey.pages);
+    analysis->depth = request->depth ? depth_new(&analysis->survey) : NULL;
     start_rows(analysis, journal);
     err = survey_replay(&analysis->survey, (struct activity_sink){ take, analysis }, diag);
     finish_rows(analysis);
@@ -178,6 +181,7 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat, analysis->survey.weighing.scored.count);
+    depth_finish(analysis->depth, &analysis->heat);
     caveats_give(analysis, diag);
     return journal ? finish_schedule(analysis, left_out, diag) : 0;
 }
@@ -190,6 +194,7 @@ void analysis_close(struct analysis *analysis)
     }
     g_free(analysis->rows);
     schedule_release(&analysis->schedule);
+    depth_free(analysis->depth);
     heat_release(&analysis->heat);
     survey_release(&analysis->survey);
     input_close(&analysis->input);

@@ -2,6 +2,7 @@
 #ifndef ANALYZE_ANALYSIS_H
 #define ANALYZE_ANALYSIS_H
 
+#include "analyze/hotness/depth.h"
 #include "analyze/hotness/summary.h"
 #include "analyze/request.h"
 #include "analyze/sim/simulator.h"
@@ -25,7 +26,8 @@ struct analysis {
     struct survey survey;
     struct heat heat;
     struct hotness hotness;
-    uint64_t window; /* nanoseconds, or samples for an input without times */
+    struct depth *depth; /* if it was asked for */
+    uint64_t window;     /* nanoseconds, or samples for an input without times */
     struct row *rows;
     size_t nr_rows;
     struct schedule schedule; /* of the first row, if it was asked for */

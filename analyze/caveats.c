@@ -2,7 +2,6 @@
 
 #include "common/base/units.h"
 
-#define THIN_UNSEEN_SHARE 0.2
 #define NOTABLE_SHARE 0.01
 /* Sizes are compared with this much slack, and a few MiB for the launcher's own pages. */
 #define SLACK 1.1

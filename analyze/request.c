@@ -25,6 +25,8 @@ static const struct option_spec option_table[] = {
     { "footprint", "SIZE", OPTION_SIZE, FIELD(footprint),
       .help = "peak resident memory, for an input that does not tell", .min = 4 * KIB, .max = INT64_MAX },
     { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
+    { "depth", NULL, OPTION_FLAG, FIELD(depth),
+      .help = "add histograms, the working set, churn and more to hotness" },
     { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
     { "csv", NULL, OPTION_FLAG, FIELD(csv), .help = "print one row per input, policy and size" },
     { "dump", "TABLE", OPTION_TEXT, FIELD(dump),
@@ -105,6 +107,8 @@ static int check_combination(const struct request *request, struct diag *diag)
         return diag_set(diag, -EINVAL, "for example: pact-analyze trace.zst", "no input");
     if (request->json + request->csv + !!request->dump > 1)
         return diag_set(diag, -EINVAL, "give only one", "--json, --csv and --dump conflict");
+    if (request->depth && (request->csv || request->dump))
+        return diag_set(diag, -EINVAL, "use --json, or the text", "--depth has no CSV form");
     if (request->format && !request->plot)
         return diag_set(diag, -EINVAL, "add --plot DIR", "--format is for figures");
     if (request->inputs[1] && (request->dump || request->schedule))

@@ -16,7 +16,7 @@ struct request {
     GArray *policies; /* struct policy_choice */
     GArray *sizes;    /* struct fast_size */
     uint64_t page_size, window, footprint, seed;
-    bool starts_slow;
+    bool starts_slow, depth;
 
     bool json, csv, list_policies;
     const char *dump;

@@ -4,6 +4,9 @@
 
 #include "analyze/hotness/heat.h"
 
+/* Above this share of accesses to pages never sampled, the samples are called thin. */
+#define THIN_UNSEEN_SHARE 0.2
+
 enum {
     NR_PERCENTILES = 4,
     NR_HOT_SETS = 3,

@@ -20,16 +20,18 @@ enum access_flag {
     ACCESS_SCORED = 1,
     ACCESS_STORE = 2,
     ACCESS_NOT_RESIDENT = 4, /* the zero page, which lies in neither tier */
+    ACCESS_DEFERRED = 8,     /* it waited for a scan, and bears that time instead of its own */
 };
 
 struct activity {
-    uint64_t time;  /* since the input began; never falls */
-    double weight;  /* of an access, in its stream's unit */
-    uint32_t page;  /* see pages.h */
-    uint32_t place; /* see places.h; of an arrival or an access */
-    uint8_t kind;   /* enum activity_kind */
-    uint8_t flags;  /* enum access_flag */
-    uint8_t block;  /* of a scored access */
+    uint64_t time;    /* since the input began; never falls */
+    double weight;    /* of an access, in its stream's unit */
+    uint32_t page;    /* see pages.h */
+    uint32_t place;   /* see places.h; of an arrival or an access */
+    uint32_t latency; /* of an access, in cycles; 0 if unknown or not asked for */
+    uint8_t kind;     /* enum activity_kind */
+    uint8_t flags;    /* enum access_flag */
+    uint8_t block;    /* of a scored access */
 };
 
 struct activity_sink {

@@ -59,6 +59,7 @@ static void emit_access(struct model *model, uint32_t page, const struct referen
                                    .page = page,
                                    .place = reference->place,
                                    .weight = reference->weight,
+                                   .latency = reference->latency,
                                    .flags = reference->flags,
                                    .block = (uint8_t)MIN(block, NR_BLOCKS - 1) });
 }
@@ -221,6 +222,8 @@ int model_refer(struct model *model, uint64_t time, struct reference reference, 
             emit_access(model, page, &reference);
         return 0;
     }
+    if (model->setup.has_scans)
+        reference.flags |= ACCESS_DEFERRED;
     model->current = process_of(model, space);
     g_array_append_val(model->current->waiting, reference);
     if (!model->setup.has_scans || model->current->waiting->len == MAX_WAITING)

@@ -18,8 +18,9 @@ struct reference {
     uint64_t address;
     double weight;
     uint32_t pid;
-    uint32_t place; /* the model's to fill in */
-    uint8_t flags;  /* enum access_flag */
+    uint32_t place;   /* the model's to fill in */
+    uint32_t latency; /* cycles, or 0 */
+    uint8_t flags;    /* enum access_flag */
     bool is_access;
 };
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/output/depth_json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -241,7 +242,7 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "input", text_json(analysis->path),
         "checksum", json_sprintf("xxh3:%016" PRIx64, input_checksum(&analysis->input)),
         "trace", trace_json(analysis),
-        "hotness", hotness_json(analysis),
+        "hotness", depth_json_add(hotness_json(analysis), analysis->depth),
         "memory_stat", snapshots_cgroup_json(snapshots),
         "vmstat", snapshots_machine_json(snapshots),
         "machine", object_of("fast_latency_ns", real(machine->fast_latency_ns),

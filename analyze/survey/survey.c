@@ -18,7 +18,7 @@ enum {
 struct walk {
     struct survey *survey;
     struct model *model;
-    bool is_first;
+    bool is_first, with_latency;
     struct diag *diag;
 };
 
@@ -31,10 +31,12 @@ static int on_samples(void *context, const struct samples *samples, size_t from,
 
     for (size_t i = from; i < to && !err; i++) {
         const uint64_t time = samples->column[COLUMN_TIME][i] - survey->origin;
+        const uint64_t latency = walk->with_latency ? samples->column[COLUMN_LATENCY][i] : 0;
         const struct reference reference = {
             .address = samples->column[COLUMN_ADDRESS][i],
             .weight = weighing_weight(weighing, samples, i),
             .pid = (uint32_t)samples->column[COLUMN_PID][i],
+            .latency = (uint32_t)MIN(latency, UINT32_MAX),
             .flags = weighing_flags(weighing, samples, i),
             .is_access = weighing_is_access(weighing, samples->column[COLUMN_STREAM][i]),
         };
@@ -74,8 +76,10 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
     places_release(&survey->places);
     places_init(&survey->places);
 
-    struct walk walk = { survey, model_new(&setup), !sink.take, diag };
-    const int err = input_walk(survey->input, COLUMNS_USED, &visitor, &walk, diag);
+    struct walk walk = { survey, model_new(&setup), !sink.take, sink.take && survey->with_latency,
+                         diag };
+    const uint32_t columns = COLUMNS_USED | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
+    const int err = input_walk(survey->input, columns, &visitor, &walk, diag);
 
     *peaks = model_finish(walk.model);
     return err;
@@ -170,6 +174,7 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
 
     *survey = (struct survey){
         .input = input,
+        .with_latency = options->with_latency,
         .pages.shift = g_bit_storage(options->page_size ? options->page_size : recorded) - 1,
     };
     weighing_init(&survey->weighing, &input->info, options->latency_ratio);

@@ -19,12 +19,13 @@ struct survey_options {
     uint64_t footprint;
     uint32_t seed;
     double latency_ratio;
+    bool with_latency; /* replayed accesses carry theirs, which is one more column to decode */
 };
 
 struct survey {
     struct input *input;
     uint64_t origin; /* the input's time at its start */
-    bool has_scans;
+    bool has_scans, with_latency;
     struct census census;
     struct weighing weighing;
     struct pages pages;
