@@ -19,9 +19,12 @@ static void account(GArray *usages, uint32_t index, const struct activity *activ
 
     struct usage *usage = &g_array_index(usages, struct usage, index);
 
+    if (activity->time > usage->time)
+        usage->earlier_peak = usage_peak_resident(usage);
+    usage->time = activity->time;
     if (activity->kind == PAGE_ARRIVES) {
         usage->held++;
-        usage->peak_held = MAX(usage->peak_held, usage->held);
+        usage->peak_touched = MAX(usage->peak_touched, usage->held);
     } else if (activity->kind == PAGE_LEAVES) {
         usage->held--;
     } else {
@@ -69,7 +72,7 @@ static int heaviest_first(const void *a, const void *b, void *usages)
 
     if (x->weight != y->weight)
         return x->weight > y->weight ? -1 : 1;
-    return (x->peak_held < y->peak_held) - (x->peak_held > y->peak_held);
+    return (x->peak_touched < y->peak_touched) - (x->peak_touched > y->peak_touched);
 }
 
 GArray *breakdown_rank(const GArray *usages, uint32_t first)
@@ -79,7 +82,7 @@ GArray *breakdown_rank(const GArray *usages, uint32_t first)
     for (uint32_t index = first; index < usages->len; index++) {
         const struct usage *usage = &g_array_index(usages, struct usage, index);
 
-        if (usage->samples || usage->peak_held)
+        if (usage->samples || usage->peak_touched)
             g_array_append_val(ranked, index);
     }
     g_array_sort_with_data(ranked, heaviest_first, usages->data);

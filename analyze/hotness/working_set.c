@@ -12,8 +12,12 @@ void working_set_init(struct working_set *set, uint32_t nr_pages, struct slicing
 
 static void advance(struct working_set *set, uint32_t slice)
 {
+    uint64_t *peak = &set->slices[set->current].peak_resident;
+
+    *peak = MAX(*peak, set->resident);
     while (set->current < slice)
-        set->slices[++set->current].peak_resident = set->resident;
+        set->slices[++set->current] =
+            (struct working_slice){ .peak_resident = set->resident, .peak_touched = set->resident };
 }
 
 static void count_sample(struct working_set *set, struct page_sightings *page)
@@ -37,9 +41,11 @@ static void count_sample(struct working_set *set, struct page_sightings *page)
 void working_set_take(struct working_set *set, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
-        advance(set, slice_at(set->slicing, it->time));
+        if (it->time > set->time)
+            advance(set, slice_at(set->slicing, it->time));
+        set->time = it->time;
 
-        uint64_t *peak = &set->slices[set->current].peak_resident;
+        uint64_t *peak = &set->slices[set->current].peak_touched;
 
         if (it->kind == PAGE_ARRIVES)
             set->resident++;

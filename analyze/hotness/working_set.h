@@ -6,8 +6,9 @@
 #include "analyze/memory/activity.h"
 
 struct working_slice {
-    uint64_t peak_resident;
-    uint64_t samples; /* scored */
+    uint64_t peak_resident; /* that outlasted its instant, as all that a scan confirms does */
+    uint64_t peak_touched;  /* with the pages that no scan confirmed */
+    uint64_t samples;       /* scored */
     uint64_t sampled, sampled_once, sampled_twice;
 };
 
@@ -21,7 +22,7 @@ struct working_set {
     struct slicing slicing;
     struct working_slice slices[MOST_SLICES];
     uint32_t current;
-    uint64_t resident;
+    uint64_t time, resident;
     struct page_sightings *by_page;
 };
 

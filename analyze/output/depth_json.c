@@ -63,18 +63,19 @@ static json_t *slice_json(const struct depth *depth, uint32_t index)
     const struct survey *survey = depth->survey;
     const struct working_slice *slice = &depth->working_set.slices[index];
     const struct churn_estimate churn = churn_into(depth->churn, index);
-    const double resident = resident_pages(survey, slice->peak_resident);
-    const double memory = survey->assumed_order ? (double)slice->peak_resident : resident;
+    const double touched = resident_pages(survey, slice->peak_touched);
+    const double memory = survey->assumed_order ? (double)slice->peak_touched : touched;
     double estimate = working_slice_estimate(slice);
 
     if (estimate > memory)
         estimate = MAX(memory, (double)slice->sampled);
 
     /* clang-format off */
-    return json_pack("{so so so so so sb so so so}",
+    return json_pack("{so so so so so so sb so so so}",
         "start", count(index * depth->working_set.slicing.length),
         "samples", count(slice->samples),
-        "resident_bytes", bytes(survey, resident),
+        "resident_bytes", bytes(survey, resident_pages(survey, slice->peak_resident)),
+        "touched_bytes", bytes(survey, touched),
         "sampled_bytes", bytes(survey, (double)slice->sampled),
         "unseen_share", real(working_slice_unseen_share(slice)),
         "thin", isnan(estimate),
@@ -118,16 +119,18 @@ static json_t *huge_pages_json(const struct survey *survey, const struct huge_pa
 static json_t *usage_json(const struct survey *survey, const struct space *space,
                           const struct usage *usage)
 {
-    const double pages = usage->peak_held ? resident_pages(survey, usage->peak_held) : NAN;
+    const uint64_t peak = usage_peak_resident(usage);
+    const double pages = peak ? resident_pages(survey, peak) : NAN;
     const double size = pages * (double)survey_page_size(survey);
 
     /* clang-format off */
-    return json_pack("{so so so so so so}",
+    return json_pack("{so so so so so so so}",
         "pid", count(space->pid),
         "program", text_json(space->program),
         "samples", count(usage->samples),
         "share", share(survey, usage->weight),
         "peak_resident_bytes", bytes(survey, pages),
+        "peak_touched_bytes", bytes(survey, resident_pages(survey, usage->peak_touched)),
         "weight_per_byte", real(survey->weighing.scored.count ? usage->held_weight / size : NAN));
     /* clang-format on */
 }

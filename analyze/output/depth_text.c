@@ -61,14 +61,15 @@ static void print_working_set(const json_t *set, formatter time, FILE *out)
     const json_t *slice;
     size_t i;
 
-    fprintf(out, "\nWorking set, in slices of %s%s\n  %9s  %10s  %10s  %14s  %s\n",
+    fprintf(out, "\nWorking set, in slices of %s%s\n  %9s  %10s  %10s  %10s  %14s  %s\n",
             known_as(time, set, "slice_length").text, time == format_time ? "" : " samples", "from",
-            "resident", "sampled", "used, at least", "hot-set churn (95% CI)");
+            "resident", "touched", "sampled", "used, at least", "hot-set churn (95% CI)");
     json_array_foreach (report_at(set, "slices"), i, slice) {
         const bool is_thin = json_is_true(report_at(slice, "thin"));
 
-        fprintf(out, "  %9s  %10s  %10s  %14s  ", known_as(time, slice, "start").text,
-                SIZE(slice, "resident_bytes"), SIZE(slice, "sampled_bytes"),
+        fprintf(out, "  %9s  %10s  %10s  %10s  %14s  ", known_as(time, slice, "start").text,
+                SIZE(slice, "resident_bytes"), SIZE(slice, "touched_bytes"),
+                SIZE(slice, "sampled_bytes"),
                 is_thin ? "too thin" : SIZE(slice, "estimated_bytes"));
         print_churn(slice, out);
     }

@@ -159,9 +159,16 @@ class Depth(Case):
         weight = max(float(row["weight"]) for row in rows if row["start"] == mapping["start"])
         self.assertAlmostEqual(mapping["weight_per_byte"] * layout["bytes"] / weight, 1, delta=0.02)
         slices = found["working_set"]["slices"]
-        self.assertEqual(max(it["resident_bytes"] for it in slices), footprint)
+        self.assertAlmostEqual(max(it["resident_bytes"] for it in slices), footprint, delta=MIB)
         text = self.call(ANALYZE, "trace.zst", "--depth").stdout
         self.assertRegex(text, r"By mapping\n.*\n.* 32(\.\d)? MiB")
+
+    def test_memory_that_was_only_read_is_touched_but_not_resident(self):
+        self.record(WORKLOADS / "footprint", "zero-pages")
+        mappings = self.analyze("--depth")["hotness"]["breakdown"]["mappings"]
+        resident = sum(it["peak_resident_bytes"] or 0 for it in mappings)
+        self.assertAlmostEqual(resident, 64 * MIB, delta=4 * MIB)
+        self.assertGreater(sum(it["peak_touched_bytes"] for it in mappings), resident)
 
     def test_depth_only_adds(self):
         deep = self.depth(self.uniform(2000, 50))

@@ -19,13 +19,19 @@ TEST(a_shared_page_is_held_by_its_owner_and_sampled_by_its_reader)
         { .page = 0, .place = 2, .kind = PAGE_ACCESSED, .flags = ACCESS_SCORED, .weight = 10 },
         { .page = 2, .place = 2, .kind = PAGE_ACCESSED, .flags = ACCESS_SCORED, .weight = 100 },
         { .page = 2, .place = 2, .kind = PAGE_ACCESSED, .weight = 1000 },
-        { .page = 1, .kind = PAGE_LEAVES },
+        { .time = 5, .page = 1, .kind = PAGE_LEAVES },
     };
     const struct usage of_parent = {
-        .samples = 1, .weight = 1, .held_weight = 1, .held = 1, .peak_held = 2
+        .samples = 1,
+        .weight = 1,
+        .held_weight = 1,
+        .held = 1,
+        .time = 5,
+        .earlier_peak = 2,
+        .peak_touched = 2,
     };
     const struct usage of_child = {
-        .samples = 3, .weight = 110, .held_weight = 100, .held = 1, .peak_held = 1
+        .samples = 3, .weight = 110, .held_weight = 100, .held = 1, .peak_touched = 1
     };
     struct pages pages = { 0 };
     struct breakdown breakdown;

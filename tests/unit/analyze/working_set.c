@@ -10,19 +10,21 @@ TEST(residency_carries_through_slices_without_activity)
         { .time = 1, .page = 1, .kind = PAGE_ARRIVES },
         { .time = 2, .page = 1, .kind = PAGE_ACCESSED, .flags = ACCESS_SCORED },
         { .time = 3, .page = 1, .kind = PAGE_ACCESSED, .flags = ACCESS_SCORED },
+        { .time = 5, .page = 2, .kind = PAGE_ARRIVES },
+        { .time = 5, .page = 2, .kind = PAGE_LEAVES },
         { .time = 9, .page = 0, .kind = PAGE_ACCESSED },
         { .time = 20, .page = 1, .kind = PAGE_ACCESSED, .flags = ACCESS_SCORED },
         { .time = 21, .page = 1, .kind = PAGE_LEAVES },
     };
     const struct working_slice expected[] = {
-        { .peak_resident = 2, .samples = 2, .sampled = 1, .sampled_twice = 1 },
-        { .peak_resident = 2 },
-        { .peak_resident = 2, .samples = 1, .sampled = 1, .sampled_once = 1 },
-        { .peak_resident = 1 },
+        { .peak_resident = 2, .peak_touched = 3, .samples = 2, .sampled = 1, .sampled_twice = 1 },
+        { .peak_resident = 2, .peak_touched = 2 },
+        { .peak_resident = 2, .peak_touched = 2, .samples = 1, .sampled = 1, .sampled_once = 1 },
+        { .peak_resident = 1, .peak_touched = 1 },
     };
     struct working_set set;
 
-    working_set_init(&set, 2, (struct slicing){ 10, 4 });
+    working_set_init(&set, 3, (struct slicing){ 10, 4 });
     working_set_take(&set, activities, G_N_ELEMENTS(activities));
     working_set_finish(&set);
     assert_memory_equal(set.slices, expected, sizeof(expected));
