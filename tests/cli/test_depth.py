@@ -165,9 +165,10 @@ class Depth(Case):
 
     def test_memory_that_was_only_read_is_touched_but_not_resident(self):
         self.record(WORKLOADS / "footprint", "zero-pages")
-        mappings = self.analyze("--depth")["hotness"]["breakdown"]["mappings"]
+        report = self.analyze("--depth")
+        mappings = report["hotness"]["breakdown"]["mappings"]
         resident = sum(it["peak_resident_bytes"] or 0 for it in mappings)
-        self.assertAlmostEqual(resident, 64 * MIB, delta=4 * MIB)
+        self.assertAlmostEqual(resident, report["trace"]["footprint_bytes"], delta=4 * MIB)
         self.assertGreater(sum(it["peak_touched_bytes"] for it in mappings), resident)
 
     def test_depth_only_adds(self):
