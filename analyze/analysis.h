@@ -2,6 +2,7 @@
 #ifndef ANALYZE_ANALYSIS_H
 #define ANALYZE_ANALYSIS_H
 
+#include "analyze/hotness/depth.h"
 #include "analyze/hotness/summary.h"
 #include "analyze/lab/target.h"
 #include "analyze/request.h"
@@ -17,6 +18,7 @@ struct analysis {
     struct hotness hotness;
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */
+    struct depth *depth;      /* if it was asked for */
     struct schedule schedule; /* of the first row, if it was asked for */
 };
 

@@ -32,6 +32,8 @@ static const struct option_spec option_table[] = {
     { "threads", "N", OPTION_COUNT, FIELD(nr_threads),
       .help = "that share the simulations (one per CPU)", .min = 1, .max = 4096 },
     { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
+    { "depth", NULL, OPTION_FLAG, FIELD(depth),
+      .help = "add histograms, the working set, churn and more to hotness" },
     { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
     { "csv", NULL, OPTION_FLAG, FIELD(csv), .help = "print one row per input, policy and size" },
     { "dump", "TABLE", OPTION_TEXT, FIELD(dump),
@@ -74,6 +76,21 @@ static int parse_sizes(const char *text, GArray *sizes, struct diag *diag)
                             "--fast: '%s' is less than a page", *word);
         g_array_append_val(sizes, size);
     }
+    return 0;
+}
+
+/* A schedule among the policies sets it. Returns 0. */
+static int add_default_size(struct request *request)
+{
+    struct fast_size size = { .is_share = true, .share = 0.5 };
+
+    for (guint i = request->policies->len; i-- > 0;) {
+        const uint64_t own =
+            g_array_index(request->policies, struct policy_choice, i).ops->capacity;
+
+        size = own ? (struct fast_size){ .bytes = own } : size;
+    }
+    g_array_append_val(request->sizes, size);
     return 0;
 }
 
@@ -123,6 +140,8 @@ static int check_combination(const struct request *request, struct diag *diag)
         return diag_set(diag, -EINVAL, "for example: pact-analyze trace.zst", "no input");
     if (request->json + request->csv + !!request->dump > 1)
         return diag_set(diag, -EINVAL, "give only one", "--json, --csv and --dump conflict");
+    if (request->depth && (request->csv || request->dump))
+        return diag_set(diag, -EINVAL, "use --json, or the text", "--depth has no CSV form");
     if (request->format && !request->plot)
         return diag_set(diag, -EINVAL, "add --plot DIR", "--format is for figures");
     if (request->inputs[1] && (request->dump || request->schedule))
@@ -168,7 +187,8 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
     result = policy_choices_parse(request->policy_text ? request->policy_text : "topk,first-touch",
                                   request->tune, request->policies, diag);
     if (!result)
-        result = parse_sizes(request->size_text ? request->size_text : "50%", request->sizes, diag);
+        result = request->size_text ? parse_sizes(request->size_text, request->sizes, diag)
+                                    : add_default_size(request);
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
     if (!result)

@@ -11,7 +11,7 @@ struct request {
     GArray *sizes;    /* struct fast_size */
     uint64_t page_size, window, footprint, seed, nr_threads;
     double target_slowdown; /* NAN for none */
-    bool starts_slow, tune;
+    bool starts_slow, tune, depth;
 
     bool json, csv, list_policies;
     const char *dump;

@@ -26,6 +26,14 @@ static const struct {
     { "slowdown_low", ".slowdown_ci.0" },
     { "slowdown_high", ".slowdown_ci.1" },
     { "slowdown_basis", ".slowdown_basis" },
+    { "size_index", ".size_index" },
+    { "rank", ".rank" },
+    { "cost", ".cost" },
+    { "ping_pongs", ".ping_pongs" },
+    { "gap_cost", ".gap_to_optimal.cost" },
+    { "gap_cost_to_bound", ".gap_to_optimal.cost_to_bound" },
+    { "bound_fast_share", ".bound.fast_share" },
+    { "target_met", ".met" },
 };
 
 static void print_value(const json_t *value, FILE *out)
@@ -42,14 +50,12 @@ static void print_value(const json_t *value, FILE *out)
         cell_print(json_is_string(value) ? json_string_value(value) : text, out);
 }
 
-void rows_print(const json_t *report, bool with_header, FILE *out)
+static void print_rows(const json_t *report, const json_t *rows, FILE *out)
 {
     const json_t *row;
     size_t i;
 
-    for (size_t c = 0; with_header && c < G_N_ELEMENTS(columns); c++)
-        fprintf(out, "%s%c", columns[c].name, c + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
-    json_array_foreach (report_at(report, "policies"), i, row) {
+    json_array_foreach (rows, i, row) {
         for (size_t c = 0; c < G_N_ELEMENTS(columns); c++) {
             const char *path = columns[c].path;
 
@@ -57,4 +63,12 @@ void rows_print(const json_t *report, bool with_header, FILE *out)
             fputc(c + 1 < G_N_ELEMENTS(columns) ? ',' : '\n', out);
         }
     }
+}
+
+void rows_print(const json_t *report, bool with_header, FILE *out)
+{
+    for (size_t c = 0; with_header && c < G_N_ELEMENTS(columns); c++)
+        fprintf(out, "%s%c", columns[c].name, c + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
+    print_rows(report, report_at(report, "policies"), out);
+    print_rows(report, report_at(report, "target.policies"), out);
 }

@@ -49,6 +49,7 @@ struct policy_ops {
     struct param_spec params[MAX_PARAMS]; /* up to the first without a name */
     uint64_t page_size;                   /* that it is defined on; 0 for any */
     uint64_t window;                      /* its own, in nanoseconds; 0 to suit the samples */
+    uint64_t capacity;                    /* in bytes, that it was made for; 0 for any */
     bool never_promotes;
     enum scoring scoring;
     const void *source; /* of a policy that was loaded from a file */

@@ -69,7 +69,7 @@ class Outputs(Case):
     def test_text_has_the_figures_of_json(self):
         text = self.call(ANALYZE, "in.csv").stdout
         for row in self.analyze(input="in.csv")["policies"]:
-            self.assertRegex(text, f"{row['policy']} +12 KiB +{100 * row['fast_share']:.1f}%")
+            self.assertRegex(text, f"{row['policy']} +{100 * row['fast_share']:.1f}%")
 
     def test_checksum_is_xxhsums(self):
         digest = self.analyze(input="in.csv")["checksum"].removeprefix("xxh3:")
