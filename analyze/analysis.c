@@ -17,7 +17,7 @@ enum {
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
                   struct diag *diag)
 {
-    *analysis = (struct analysis){ .path = path, .request = request, .machine = &default_machine };
+    *analysis = (struct analysis){ .path = path, .request = request, .machine = &request->machine };
     schedule_init(&analysis->schedule);
     return input_open(&analysis->input, path, diag);
 }

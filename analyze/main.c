@@ -93,6 +93,11 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         g_autofree char *text = policies_describe();
 
         fputs(text, stdout);
+    } else if (result == 0 && cost_is_command(&request.cost)) {
+        if (cost_command(&request.cost, &request.machine, stdout, &diag) < 0)
+            status = EXIT_FAILURE;
+        diag_print(&diag);
+        diag_clear(&diag);
     } else if (result == 0) {
         for (size_t i = 0; request.inputs[i]; i++)
             if (analyze_input(&request, i, &nr_printed) < 0)

@@ -33,6 +33,14 @@ static const struct option_spec option_table[] = {
       .help = "write the schedule that was scored, for pact-replay" },
     { "plot", "DIR", OPTION_TEXT, FIELD(plot), .help = "draw figures there, with data and scripts" },
     { "format", "NAME", OPTION_TEXT, FIELD(format), .help = "of figures: pdf, svg, png or txt (pdf)" },
+    { "machine", "NAME|FILE", OPTION_TEXT, FIELD(cost.machine),
+      .help = "the tiers to model: cxl, remote-numa or a machine file (cxl)" },
+    { "calibrate", "RUNS.csv", OPTION_TEXT, FIELD(cost.calibrate),
+      .help = "fit the slowdown model to measured runs" },
+    { "output", "MACHINE.json", OPTION_TEXT, FIELD(cost.output),
+      .help = "the machine file that --calibrate writes", .letter = 'o' },
+    { "predict", "RUNS.csv", OPTION_TEXT, FIELD(cost.predict),
+      .help = "print each run's slowdown with all memory slow" },
     { "list-policies", NULL, OPTION_FLAG, FIELD(list_policies),
       .help = "describe the policies and their parameters" },
     { 0 },
@@ -118,7 +126,16 @@ static int check_combination(const struct request *request, struct diag *diag)
     if (output_is_same_file(request->schedule, request->inputs[0]))
         return diag_set(diag, -EINVAL, "give the schedule another name",
                         "--schedule would overwrite the input %s", request->inputs[0]);
+    if (request->cost.machine && output_is_same_file(request->schedule, request->cost.machine))
+        return diag_set(diag, -EINVAL, "give the schedule another name",
+                        "--schedule would overwrite the input %s", request->cost.machine);
     return 0;
+}
+
+static bool wants_analysis(const struct request *request)
+{
+    return request->inputs[0] || request->policy_text || request->size_text || request->json ||
+           request->dump || request->schedule || request->plot;
 }
 
 int request_parse(struct request *request, char **argv, struct diag *diag)
@@ -138,6 +155,9 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
         memcpy(request->inputs + g_strv_length(request->inputs), operands.after,
                g_strv_length(operands.after) * sizeof(char *));
     if (result || request->list_policies)
+        return result;
+    result = cost_options_resolve(&request->cost, wants_analysis(request), &request->machine, diag);
+    if (result || cost_is_command(&request->cost))
         return result;
     request->starts_slow = g_strcmp0(request->initial_text, "slow") == 0;
     result = policy_choices_parse(request->policy_text ? request->policy_text : "topk,first-touch",

@@ -2,6 +2,7 @@
 #ifndef ANALYZE_REQUEST_H
 #define ANALYZE_REQUEST_H
 
+#include "analyze/cost/commands.h"
 #include "analyze/policies/choice.h"
 
 struct fast_size {
@@ -17,6 +18,8 @@ struct request {
     GArray *sizes;    /* struct fast_size */
     uint64_t page_size, window, footprint, seed;
     bool starts_slow;
+    struct cost_options cost;
+    struct machine_model machine;
 
     bool json, csv, list_policies;
     const char *dump;

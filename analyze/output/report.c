@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/cost/machine_file.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -226,7 +227,6 @@ static json_t *row_json(const struct analysis *analysis, const struct row *row)
 json_t *report_build(const struct analysis *analysis, const struct diag *diag)
 {
     const struct snapshots *snapshots = &analysis->survey.census.snapshots;
-    const struct machine_model *machine = analysis->machine;
     json_t *rows = json_array(), *warnings = json_array();
 
     for (size_t i = 0; i < analysis->nr_rows; i++)
@@ -244,10 +244,7 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "hotness", hotness_json(analysis),
         "memory_stat", snapshots_cgroup_json(snapshots),
         "vmstat", snapshots_machine_json(snapshots),
-        "machine", object_of("fast_latency_ns", real(machine->fast_latency_ns),
-                             "slow_latency_ns", real(machine->slow_latency_ns),
-                             "move_4k_ns", real(machine->small_move_ns),
-                             "move_2m_ns", real(machine->huge_move_ns), NULL),
+        "machine", machine_json(analysis->machine),
         "policies", rows,
         "warnings", warnings,
         NULL);

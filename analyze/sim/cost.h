@@ -1,17 +1,10 @@
-/* analyze/sim/cost.h - the modelled machine, and the slowdown that a placement would cause. */
+/* analyze/sim/cost.h - the slowdown that a placement would cause. */
 #ifndef ANALYZE_SIM_COST_H
 #define ANALYZE_SIM_COST_H
 
+#include "analyze/cost/machine.h"
 #include "analyze/sim/score.h"
 #include "analyze/survey/census.h"
-
-struct machine_model {
-    double fast_latency_ns, slow_latency_ns;
-    double small_move_ns, huge_move_ns; /* of 4 KiB and of 2 MiB */
-};
-
-/* Local DRAM and CXL. */
-extern const struct machine_model default_machine;
 
 struct slowdown {
     struct estimate estimate;
@@ -28,10 +21,5 @@ struct outcome {
 
 struct slowdown cost_slowdown(const struct machine_model *machine, const struct census *census,
                               const struct weighing *weighing, const struct outcome *outcome);
-
-static inline double machine_latency_ratio(const struct machine_model *machine)
-{
-    return machine->slow_latency_ns / machine->fast_latency_ns;
-}
 
 #endif

@@ -64,7 +64,7 @@ static enum csv_mark customary_mark(const char *cell, enum csv_kind kind, char s
     const enum csv_mark as_fraction = comma ? CSV_MARK_COMMA : CSV_MARK_POINT;
     const enum csv_mark as_group = comma ? CSV_MARK_POINT : CSV_MARK_COMMA;
 
-    if (kind == CSV_KIND_SECONDS)
+    if (kind == CSV_KIND_SECONDS || kind == CSV_KIND_MEASURE)
         return !comma || separator == ';' ? as_fraction : CSV_MARK_UNKNOWN;
     if (kind == CSV_KIND_TIME)
         return !comma && separator != ';' ? as_fraction : CSV_MARK_UNKNOWN;
@@ -137,6 +137,8 @@ static const struct fault *judge(const char *cell, enum csv_kind kind,
         return &ambiguous;
     if (status == CSV_NUMBER_TOO_LARGE || (kind == CSV_KIND_ID && number->whole > UINT32_MAX))
         return &too_large;
+    if (kind == CSV_KIND_MEASURE)
+        return NULL;
     if (number->negative && (number->whole || number->fractional))
         return &negative;
     if (number->fractional && !may_have_fraction)

@@ -12,6 +12,7 @@ enum csv_kind {
     CSV_KIND_ID,          /* whole, up to 32 bits */
     CSV_KIND_COUNT,       /* whole; 1.5e6 will do */
     CSV_KIND_NANOSECONDS, /* whole */
+    CSV_KIND_MEASURE,     /* of either sign, and none the worse for rounding */
     CSV_KIND_SECONDS,
     CSV_KIND_TIME /* in either unit */
 };
@@ -23,9 +24,9 @@ struct csv_notation {
 };
 
 /*
- * Reads a cell of the current row, in a column that the table has, as a number that is not
- * negative. The first cell like 1.234 or 1,234 costs a pass over the file, to see how it writes its
- * other numbers. Returns 0, or -EINVAL with diag filled.
+ * Reads a cell of the current row, in a column that the table has, as a number; only a measure
+ * may be negative. The first cell like 1.234 or 1,234 costs a pass over the file, to see how it
+ * writes its other numbers. Returns 0, or -EINVAL with diag filled.
  */
 int csv_cell_number(const struct csv_table *table, size_t column, enum csv_kind kind,
                     struct csv_notation *notation, struct csv_number *number, struct diag *diag);

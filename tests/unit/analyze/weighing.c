@@ -130,7 +130,12 @@ TEST(time_on_a_far_node_is_divided_by_the_latency_ratio)
 
 TEST(timer_slowdown_is_slow_time_by_the_ratio_plus_moves)
 {
-    const struct machine_model machine = { 100, 300, 2000, 300000 };
+    const struct machine_model machine = {
+        .fast_latency_ns = 100,
+        .slow_latency_ns = 300,
+        .small_move_ns = 2000,
+        .huge_move_ns = 300000,
+    };
     struct fixture f = { 0 };
 
     /* Ten seconds, of which two have no address and six are served fast. */
