@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/base/units.h"
+
 /* Intel MLC on Ice Lake's local DRAM, which is idle at 89 ns. */
 static const struct load_curve dram_curve = {
     .nr_points = 4,
@@ -40,6 +42,12 @@ bool machine_preset(const char *name, struct machine_model *machine)
     else
         return false;
     return true;
+}
+
+double machine_move_ns(const struct machine_model *machine, uint64_t page_size)
+{
+    return page_size < 2 * MIB ? machine->small_move_ns * (double)page_size / (double)(4 * KIB)
+                               : machine->huge_move_ns * (double)page_size / (double)(2 * MIB);
 }
 
 struct tier_model machine_fast_tier(const struct machine_model *machine)

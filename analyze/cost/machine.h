@@ -48,6 +48,9 @@ struct tier_model machine_slow_tier(const struct machine_model *machine);
 /* Linear between the curve's points; past the last, in proportion to the demand. */
 double tier_loaded_latency_ns(struct tier_model tier, double bytes_per_s);
 
+/* A page of any other size moves as the 4 KiB or 2 MiB pages that it is made of. */
+double machine_move_ns(const struct machine_model *machine, uint64_t page_size);
+
 static inline double machine_latency_ratio(const struct machine_model *machine)
 {
     return machine->slow_latency_ns / machine->fast_latency_ns;
