@@ -10,7 +10,7 @@ int analysis_open(struct analysis *analysis, const char *path, const struct requ
     *analysis = (struct analysis){
         .path = path,
         .request = request,
-        .machine = &default_machine,
+        .machine = &request->machine,
         .sizings = sizings_new(),
     };
     schedule_init(&analysis->schedule);

@@ -50,7 +50,8 @@ static int tune(struct table *table, struct lab *lab, const struct table_options
             const struct trial *best = trial_at(tried, first + size);
 
             for (size_t i = first + size; i < end; i += nr_sizes)
-                best = trial_at(tried, i)->cost.ns < best->cost.ns ? trial_at(tried, i) : best;
+                best = cost_is_lower(&trial_at(tried, i)->cost, &best->cost) ? trial_at(tried, i)
+                                                                             : best;
             table->rows[table->trials->len].nr_tried = (uint32_t)((end - first) / nr_sizes);
             g_array_append_vals(table->trials,
                                 &(struct trial){ best->choice, best->size, .tuning = TUNED }, 1);
@@ -95,7 +96,8 @@ static void compare_rows(struct table *table, size_t nr_sizes)
         for (size_t j = row->size_index; j < table->nr_rows; j += nr_sizes) {
             const struct row *other = &table->rows[j];
 
-            if (row->rank && is_ranked(other) && other->trial->cost.ns < row->trial->cost.ns)
+            if (row->rank && is_ranked(other) &&
+                cost_is_lower(&other->trial->cost, &row->trial->cost))
                 row->rank++;
             if (!row->optimal && other->bound &&
                 strcmp(other->trial->choice->ops->name, "optimal") == 0)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/cost/machine_file.h"
 #include "analyze/output/depth_json.h"
 #include "analyze/output/json.h"
 #include "analyze/output/report_rows.h"
@@ -168,7 +169,6 @@ static json_t *hotness_json(const struct analysis *analysis)
 json_t *report_build(const struct analysis *analysis, const struct diag *diag)
 {
     const struct snapshots *snapshots = &analysis->survey->census.snapshots;
-    const struct machine_model *machine = analysis->machine;
     json_t *warnings = json_array();
 
     for (guint i = 0; diag->warnings && i < diag->warnings->len; i++)
@@ -184,10 +184,7 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "hotness", depth_json_add(hotness_json(analysis), analysis->depth),
         "memory_stat", snapshots_cgroup_json(snapshots),
         "vmstat", snapshots_machine_json(snapshots),
-        "machine", object_of("fast_latency_ns", real(machine->fast_latency_ns),
-                             "slow_latency_ns", real(machine->slow_latency_ns),
-                             "move_4k_ns", real(machine->small_move_ns),
-                             "move_2m_ns", real(machine->huge_move_ns), NULL),
+        "machine", machine_json(analysis->machine),
         "policies", report_policies(analysis),
         "target", report_target(analysis),
         "warnings", warnings,

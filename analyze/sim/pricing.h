@@ -3,7 +3,9 @@
 #ifndef ANALYZE_SIM_PRICING_H
 #define ANALYZE_SIM_PRICING_H
 
-#include "analyze/sim/cost.h"
+#include <math.h>
+
+#include "analyze/cost/machine.h"
 #include "analyze/sim/outcome.h"
 #include "analyze/survey/intervals.h"
 #include "analyze/survey/survey.h"
@@ -12,9 +14,10 @@
 struct pricing {
     const struct machine_model *machine;
     GArray *intervals;
-    const char *basis; /* of slowdowns; NULL if prices are only assumed, and there are none */
+    char *basis; /* of slowdowns; NULL if prices are only assumed, and there are none */
     double accesses_per_weight;
     bool has_aol;
+    bool has_traffic; /* so latencies are those under load */
 
     double base_ns; /* the CPU time that slowdowns are shares of */
     /* Bounds on what all memory slow would cost, as multiples of the sum of the prices. */
@@ -33,5 +36,12 @@ int pricing_init(struct pricing *pricing, const struct survey *survey,
 void pricing_release(struct pricing *pricing);
 
 struct cost pricing_cost(const struct pricing *pricing, const struct outcome *outcome);
+
+/* Of two costs on one input: goes by slowdown where there is one, as that knows of bandwidth. */
+static inline bool cost_is_lower(const struct cost *cost, const struct cost *than)
+{
+    return isnan(cost->slowdown.value) ? cost->ns < than->ns
+                                       : cost->slowdown.value < than->slowdown.value;
+}
 
 #endif

@@ -6,11 +6,6 @@
 #include "analyze/memory/assumed.h"
 #include "common/base/units.h"
 
-#define COLUMNS_USED                                                                               \
-    (COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_PID) | COLUMN_BIT(COLUMN_CPU) |                \
-     COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_DATA_SOURCE) | COLUMN_BIT(COLUMN_NODE) |        \
-     COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_STREAM))
-
 enum {
     BYTES_TO_TRACK_A_PAGE = 100
 };
@@ -78,7 +73,7 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
 
     struct walk walk = { survey, model_new(&setup), !sink.take, sink.take && survey->with_latency,
                          diag };
-    const uint32_t columns = COLUMNS_USED | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
+    const uint32_t columns = SURVEY_COLUMNS | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
     const int err = input_walk(survey->input, columns, &visitor, &walk, diag);
 
     *peaks = model_finish(walk.model);

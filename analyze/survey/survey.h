@@ -6,6 +6,12 @@
 #include "analyze/survey/census.h"
 #include "common/input/input.h"
 
+/* What placing and weighing a sample takes. */
+#define SURVEY_COLUMNS                                                                             \
+    (COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_PID) | COLUMN_BIT(COLUMN_CPU) |                \
+     COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_DATA_SOURCE) | COLUMN_BIT(COLUMN_NODE) |        \
+     COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_STREAM))
+
 enum footprint_basis {
     FOOTPRINT_RESIDENCY,
     FOOTPRINT_GIVEN,

@@ -40,6 +40,9 @@ void weighing_release(struct weighing *weighing);
 void weighing_choose(struct weighing *weighing, const struct input_info *info,
                      const struct stream_tally *tallies, struct diag *diag);
 
+/* True if the page was on a slow node of the recording machine. */
+bool weighing_is_far(const struct weighing *weighing, const struct samples *samples, size_t index);
+
 /* Returns the period. Time spent on a slow page is scaled to what a fast one would have taken. */
 double weighing_weight(const struct weighing *weighing, const struct samples *samples,
                        size_t index);

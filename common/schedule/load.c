@@ -70,6 +70,14 @@ static bool parse_ordinal(const char *text, uint32_t *ordinal)
     return valid;
 }
 
+static bool parse_signed(const char *text, double *value)
+{
+    const bool valid = parse_real(text + (text[0] == '-'), value);
+
+    *value *= text[0] == '-' ? -1 : 1;
+    return valid;
+}
+
 static bool parse_name(const char *text, char **name)
 {
     g_free(*name);
@@ -98,7 +106,7 @@ static int parse_setting(struct parser *parser)
     else if (is(key, "predicted-fast-share"))
         valid = parse_real(value, &schedule->fast_share) && schedule->fast_share <= 1;
     else if (is(key, "predicted-slowdown"))
-        valid = parse_real(value, &schedule->slowdown);
+        valid = parse_signed(value, &schedule->slowdown);
     else
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "unknown keyword '%s'", key);
     if (parser->nr_words != 2)

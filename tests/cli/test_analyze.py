@@ -122,7 +122,7 @@ class Outputs(Case):
         (self.dir / "empty").touch()
         (self.dir / "folder").mkdir()
         for name, cause in (("empty", "empty"), (ANALYZE, "not a format"),
-                            ("missing", "No such file"), ("folder", "directory")):
+                            ("missing", "No such file"), ("folder", "folder")):
             with self.subTest(name):
                 self.refused(ANALYZE, name, status=1, cause=cause)
 
