@@ -145,7 +145,7 @@ void journal_note(struct journal *journal, uint64_t time, enum verb verb, uint32
     if (notes->step == journal->step ||
         (time > journal->time && !(verb == VERB_START && setup->early_start))) {
         close_step(journal);
-        journal->time = time;
+        journal->time = MAX(journal->time, time);
     }
     notes->step = journal->step;
     g_array_append_val(journal->entries, entry);

@@ -198,6 +198,7 @@ static void serve(struct simulator *sim, const struct activity *access)
         sim->served->scored += access->weight;
         sim->served->fast += is_fast ? access->weight : 0;
     }
+    sim->tick = access->time + 1; /* a move that answers an access comes after it */
     if ((use & USE_SEEN) && sim->setup.policy->accessed)
         sim->setup.policy->accessed(sim->state, access);
 }

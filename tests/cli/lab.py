@@ -57,7 +57,7 @@ class Lab(Case):
     def moves(self, *options):
         """Returns the schedule's steps as (milliseconds, [(verb, page...)...])."""
         self.simulate(*options, "--schedule", "plan")
-        return [(time / MS, [(verb, *pages) for verb, pages in lines])
+        return [(round(time / MS, 4), [(verb, *pages) for verb, pages in lines])
                 for time, lines in read_schedule(self.dir / "plan")[1]]
 
     def placements(self, times):
