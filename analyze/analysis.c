@@ -59,7 +59,7 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
                             request->target_slowdown, diag);
     if (err)
         return err;
-    hotness_summarise(&analysis->hotness, &analysis->heat, analysis->survey->weighing.scored.count);
+    hotness_summarise(&analysis->hotness, &analysis->heat);
     depth_finish(analysis->depth, &analysis->heat);
     caveats_give(analysis, diag);
     return 0;

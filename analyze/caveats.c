@@ -3,6 +3,8 @@
 #include "common/base/units.h"
 
 #define NOTABLE_SHARE 0.01
+#define LARGE_SHARE 0.1
+#define LEAST_ADDRESSED_SHARE 0.5
 /* Sizes are compared with this much slack, and a few MiB for the launcher's own pages. */
 #define SLACK 1.1
 #define SLACK_BYTES (8 * MIB)
@@ -41,6 +43,12 @@ static void of_footprint(const struct survey *survey, struct diag *diag)
                         "do not cover that choice");
     if (!survey->has_scans)
         return;
+    if ((double)survey->guessed_bytes >
+        LARGE_SHARE * (double)survey->footprint + (double)SLACK_BYTES)
+        diag_warn(diag,
+                  "%s became resident without a page fault (before attaching, or through "
+                  "read, populate or mremap), so which pages start fast is partly a guess",
+                  format_size(survey->guessed_bytes).text);
     if ((double)survey->census.largest_rss > tolerated + (double)SLACK_BYTES)
         diag_warn(diag, "the kernel saw a peak of %s, too brief for the trace's scans to catch",
                   format_size(survey->census.largest_rss).text);
@@ -55,6 +63,8 @@ static void of_footprint(const struct survey *survey, struct diag *diag)
 static void of_samples(const struct analysis *analysis, struct diag *diag)
 {
     const struct survey *survey = analysis->survey;
+    const struct weighing *weighing = &survey->weighing;
+    const double shared = analysis->heat.shared_weight / weighing->scored.weight;
     const double not_resident =
         (double)analysis->heat.nr_not_resident / (double)survey->census.usable_samples;
 
@@ -63,6 +73,17 @@ static void of_samples(const struct analysis *analysis, struct diag *diag)
                   "the trace is too thin to rank single pages of %s, and a page without samples "
                   "need not be cold; use a larger --page-size, or take more samples",
                   format_size(survey_page_size(survey)).text);
+    if (weighing_is_time(weighing) &&
+        weighing->scored.weight < LEAST_ADDRESSED_SHARE * weighing->sampled.weight)
+        diag_warn(diag,
+                  "only %s of the sampled time has an address, and fast shares are of that "
+                  "part; the rest was computing, or in accesses that the timer cannot follow",
+                  format_percent(weighing->scored.weight / weighing->sampled.weight).text);
+    if (analysis->request->schedule && shared > LARGE_SHARE)
+        diag_warn(diag,
+                  "%s of the weight is on pages that several processes share, which a replay "
+                  "leaves where they are; it may not reach the predicted fast share",
+                  format_percent(shared).text);
     if (not_resident > NOTABLE_SHARE)
         diag_warn(diag,
                   "%s of the samples fell on memory that was not resident (the shared zero "

@@ -13,7 +13,9 @@ void heat_init(struct heat *heat, const struct pages *pages)
 void heat_take(struct heat *heat, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
-        heat->exists[it->page] = true;
+        const bool is_resident = !(it->flags & ACCESS_NOT_RESIDENT);
+
+        heat->exists[it->page] |= is_resident;
         if (it->kind != PAGE_ACCESSED)
             continue;
         if (it->place >= heat->by_place->len)
@@ -24,10 +26,12 @@ void heat_take(struct heat *heat, const struct activity *activities, size_t coun
         const double weight = it->flags & ACCESS_SCORED ? it->weight : 0;
 
         page->samples++;
-        page->weight[it->block % NR_FOLDS] += weight;
+        page->weight[it->block % NR_FOLDS] += is_resident ? weight : 0;
         place->samples++;
         place->weight += weight;
-        heat->nr_not_resident += (it->flags & ACCESS_NOT_RESIDENT) != 0;
+        heat->nr_not_resident += !is_resident;
+        heat->nr_ranked += is_resident && weight > 0;
+        heat->shared_weight += it->flags & ACCESS_SHARED ? weight : 0;
     }
 }
 

@@ -14,7 +14,7 @@ enum {
 
 struct page_heat {
     uint64_t samples;
-    double weight[NR_FOLDS]; /* of the scored ones */
+    double weight[NR_FOLDS]; /* of the scored ones, while it was resident */
 };
 
 struct place_heat {
@@ -25,9 +25,10 @@ struct place_heat {
 struct heat {
     const struct pages *pages;
     struct page_heat *by_page;
-    bool *exists;     /* by page: was ever resident or sampled */
-    GArray *by_place; /* struct place_heat; places past its end have none */
-    uint64_t nr_not_resident;
+    bool *exists;                        /* by page: was ever resident */
+    GArray *by_place;                    /* struct place_heat; places past its end have none */
+    uint64_t nr_not_resident, nr_ranked; /* samples; the latter are scored and resident */
+    double shared_weight;
 };
 
 void heat_init(struct heat *heat, const struct pages *pages);

@@ -12,7 +12,7 @@
 
 struct held_out;
 
-/* Every fold must have some weight. Free with g_free. */
+/* There must be some weight. Free with g_free. */
 struct held_out *held_out_new(const struct heat *heat);
 
 double held_out_share(const struct held_out *held_out, double nr_pages);

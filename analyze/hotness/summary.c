@@ -65,8 +65,9 @@ static double pages_to_reach(const GArray *sums, double weight)
     return count;
 }
 
-void hotness_summarise(struct hotness *hotness, const struct heat *heat, uint64_t nr_scored)
+void hotness_summarise(struct hotness *hotness, const struct heat *heat)
 {
+    const uint64_t nr_scored = heat->nr_ranked;
     g_autoptr(GArray) sums = cumulative_weights(heat);
     g_autofree struct held_out *held_out =
         nr_scored >= MIN_HELD_OUT_SAMPLES ? held_out_new(heat) : NULL;

@@ -35,13 +35,13 @@ struct curve_point {
 /* A figure that the samples cannot give is NAN. */
 struct hotness {
     uint64_t nr_sampled_pages;
-    uint64_t nr_pages; /* ever resident or sampled */
+    uint64_t nr_pages; /* ever resident */
     double unseen_share;
     struct percentile percentiles[NR_PERCENTILES];
     struct hot_set hot_sets[NR_HOT_SETS];
     struct curve_point curve[NR_CURVE_POINTS];
 };
 
-void hotness_summarise(struct hotness *hotness, const struct heat *heat, uint64_t nr_scored);
+void hotness_summarise(struct hotness *hotness, const struct heat *heat);
 
 #endif

@@ -5,6 +5,10 @@
 #include "analyze/lab/export.h"
 #include "analyze/lab/window.h"
 
+enum {
+    FEW_WINDOWS = 4
+};
+
 struct run {
     struct trial *trial;
     struct simulator *simulator;
@@ -51,24 +55,31 @@ void lab_close(struct lab *lab)
     crew_free(lab->crew);
 }
 
-static uint64_t page_size_of(const struct lab *lab, const struct trial *trial)
+static uint64_t page_size_of(const struct lab *lab, const struct policy_choice *choice)
 {
-    const uint64_t own = trial->choice->ops->page_size;
+    const uint64_t own = choice->ops->page_size;
 
     return own && !lab->options.survey.page_size ? own : survey_page_size(lab->survey);
+}
+
+const struct survey *lab_survey_of(const struct lab *lab, const struct policy_choice *choice)
+{
+    for (guint i = 0; i < lab->surveys->len; i++)
+        if (survey_page_size(lab->surveys->pdata[i]) == page_size_of(lab, choice))
+            return lab->surveys->pdata[i];
+    return NULL;
 }
 
 static int survey_for(struct lab *lab, const struct trial *trial, struct diag *diag)
 {
     struct survey_options options = lab->options.survey;
 
-    options.page_size = page_size_of(lab, trial);
-    for (guint i = 0; i < lab->surveys->len; i++)
-        if (survey_page_size(lab->surveys->pdata[i]) == options.page_size)
-            return 0;
+    if (lab_survey_of(lab, trial->choice))
+        return 0;
 
     struct survey *survey = g_new0(struct survey, 1);
 
+    options.page_size = page_size_of(lab, trial->choice);
     g_ptr_array_add(lab->surveys, survey);
     return survey_take(survey, lab->survey->input, &options, diag);
 }
@@ -143,6 +154,11 @@ static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
         json_array_append_new(
             trial->outcome.notes,
             json_string("the input has no AOL counters, so Alto throttles nothing"));
+    if (policy->window_ended && !policy->next_window && !policy->never_promotes &&
+        census_busy_time(&lab->survey->census) / FEW_WINDOWS < trial->window)
+        json_array_append_new(
+            trial->outcome.notes,
+            json_string("the samples fall in so few windows that it hardly gets to act"));
     if (policy->window && !survey_is_timed(lab->survey))
         json_array_append_new(trial->outcome.notes,
                               json_string("the input has no times, so its pace is assumed"));
@@ -195,7 +211,7 @@ static int run_pass(struct pass *pass, struct trial *trials, size_t count, struc
     int err = 0;
 
     for (size_t i = 0; i < count && !err; i++)
-        if (page_size_of(lab, &trials[i]) == survey_page_size(pass->survey))
+        if (lab_survey_of(lab, trials[i].choice) == pass->survey)
             err = start_run(pass, &trials[i], diag);
     if (!err && (pass->runs->len || pass->onlooker))
         err = walk(pass, diag);

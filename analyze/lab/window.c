@@ -45,7 +45,7 @@ struct window window_choose(const struct survey *survey, uint64_t given, uint64_
 {
     const struct census *census = &survey->census;
     const uint64_t nr_scored = survey->weighing.scored.count;
-    const uint64_t span = census->last_usable - census->first_usable;
+    const uint64_t span = census_busy_time(census);
     const uint64_t usual =
         round_down(span / CLAMP(nr_scored / SAMPLES_PER_WINDOW, FEWEST_WINDOWS, MOST_WINDOWS));
     /* No shorter than the clock's step, or heat would decay many times between its ticks. */

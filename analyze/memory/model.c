@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analyze/memory/order.h"
 #include "analyze/memory/residency.h"
 #include "common/events/runs.h"
 
@@ -15,6 +16,8 @@ struct process {
     GArray *runs;        /* of its last scan */
     GArray *waiting;     /* struct reference */
     GArray *unconfirmed; /* uint64_t: resident slots that are not in `runs` */
+    guint nr_retired;    /* the first so many of those have left again */
+    uint64_t scanned;    /* the time of its last scan, or of its first use */
 };
 
 struct model {
@@ -23,6 +26,7 @@ struct model {
     uint32_t slot_shift;
     GPtrArray *processes;    /* by space id; NULL before the first use and after the end */
     struct process *current; /* the one being worked on */
+    const GArray *scan;      /* its runs, while a scan is being applied; else NULL */
     uint32_t place_hint;     /* for a page that arrives after its mapping has gone */
 
     uint64_t time;
@@ -50,8 +54,12 @@ static void emit(struct model *model, struct activity activity)
         deliver(model);
 }
 
-static void emit_access(struct model *model, uint32_t page, const struct reference *reference)
+static void emit_access(struct model *model, const struct space *space, uint32_t page,
+                        const struct reference *reference)
 {
+    const bool is_shared =
+        model->setup.has_scans &&
+        residency_is_shared(model->residency, space, reference->address >> model->slot_shift);
     const uint64_t block = model->nr_scored * NR_BLOCKS / MAX(model->setup.nr_scored, 1);
 
     model->nr_scored += reference->flags & ACCESS_SCORED;
@@ -60,7 +68,7 @@ static void emit_access(struct model *model, uint32_t page, const struct referen
                                    .place = reference->place,
                                    .weight = reference->weight,
                                    .latency = reference->latency,
-                                   .flags = reference->flags,
+                                   .flags = reference->flags | (is_shared ? ACCESS_SHARED : 0),
                                    .block = (uint8_t)MIN(block, NR_BLOCKS - 1) });
 }
 
@@ -118,6 +126,7 @@ static struct process *process_of(struct model *model, const struct space *space
     if (!model->processes->pdata[space->id]) {
         const struct process process = {
             .space = space,
+            .scanned = model->time,
             .runs = g_array_new(FALSE, FALSE, sizeof(struct page_run)),
             .waiting = g_array_new(FALSE, FALSE, sizeof(struct reference)),
             .unconfirmed = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
@@ -155,9 +164,23 @@ static uint32_t inherited_page(const struct model *model, const struct process *
     return residency_find(model->residency, parent, slot);
 }
 
-/* Finds a page for a reference to the current process. `runs` is a scan made since, or NULL. */
-static void settle(struct model *model, struct reference *reference, const GArray *runs)
+/* Pages that came and went between two scans were not all there at once. */
+static void keep_within_peak(struct model *model)
 {
+    struct process *process = model->current;
+
+    while (model->setup.peak_bytes &&
+           residency_bytes(model->residency) >= model->setup.peak_bytes &&
+           process->nr_retired < process->unconfirmed->len && process->waiting->len < MAX_WAITING)
+        residency_unset(model->residency, process->space,
+                        g_array_index(process->unconfirmed, uint64_t, process->nr_retired++));
+}
+
+/* Finds a page for a reference to the current process. */
+static void settle(void *context, struct reference *reference)
+{
+    struct model *model = context;
+    const GArray *runs = model->scan;
     struct process *process = model->current;
     struct pages *pages = model->setup.pages;
     const uint64_t slot = reference->address >> model->slot_shift;
@@ -177,6 +200,7 @@ static void settle(struct model *model, struct reference *reference, const GArra
         }
     }
     if (page == NO_INDEX) {
+        keep_within_peak(model);
         model->place_hint = run ? NO_PLACE : reference->place;
         residency_set(model->residency, process->space, slot, run ? run->state : PAGE_PRIVATE);
         model->place_hint = NO_PLACE;
@@ -186,15 +210,15 @@ static void settle(struct model *model, struct reference *reference, const GArra
         note_peak(model, &model->peaks.touched_bytes);
     }
     if (reference->is_access)
-        emit_access(model, page, reference);
+        emit_access(model, process->space, page, reference);
 }
 
-static void settle_waiting(struct model *model, const GArray *runs)
+static void settle_waiting(struct model *model)
 {
     GArray *waiting = model->current->waiting;
 
     for (guint i = 0; i < waiting->len; i++)
-        settle(model, &g_array_index(waiting, struct reference, i), runs);
+        settle(model, &g_array_index(waiting, struct reference, i));
     g_array_set_size(waiting, 0);
 }
 
@@ -206,7 +230,7 @@ static int check_size(const struct model *model, uint64_t more, struct diag *dia
                     "the input has more than %u distinct pages", MAX_INDEXED);
 }
 
-int model_refer(struct model *model, uint64_t time, struct reference reference, struct diag *diag)
+int model_refer(struct model *model, struct reference reference, struct diag *diag)
 {
     struct places *places = model->setup.places;
     const struct space *space = spaces_get(&places->spaces, reference.pid);
@@ -215,11 +239,11 @@ int model_refer(struct model *model, uint64_t time, struct reference reference, 
                               ? page_index_find(&model->setup.pages->index, space->id, slot)
                               : residency_find(model->residency, space, slot);
 
-    advance(model, time);
+    advance(model, reference.time);
     reference.place = places_find(places, space, reference.address);
     if (page != NO_INDEX) {
         if (reference.is_access)
-            emit_access(model, page, &reference);
+            emit_access(model, space, page, &reference);
         return 0;
     }
     if (model->setup.has_scans)
@@ -227,7 +251,7 @@ int model_refer(struct model *model, uint64_t time, struct reference reference, 
     model->current = process_of(model, space);
     g_array_append_val(model->current->waiting, reference);
     if (!model->setup.has_scans || model->current->waiting->len == MAX_WAITING)
-        settle_waiting(model, NULL);
+        settle_waiting(model);
     return check_size(model, 0, diag);
 }
 
@@ -242,10 +266,17 @@ static void update_slot(void *context, uint64_t slot, const struct page_run *old
         residency_unset(model->residency, model->current->space, slot);
 }
 
-static void add_slot(void *context, uint64_t slot, const struct page_run *now,
-                     const struct page_run *old)
+static void add_untouched(void *context, uint64_t slot, bool is_guess)
 {
-    update_slot(context, slot, old, now);
+    struct model *model = context;
+
+    keep_within_peak(model);
+
+    const uint64_t before = residency_bytes(model->residency);
+
+    update_slot(model, slot, NULL, runs_find(model->scan, slot));
+    if (is_guess && residency_bytes(model->residency) > before)
+        model->peaks.guessed_bytes += BASE_PAGE_SIZE;
 }
 
 static void check_unconfirmed(struct model *model, const GArray *runs)
@@ -258,20 +289,30 @@ static void check_unconfirmed(struct model *model, const GArray *runs)
         update_slot(model, slot, NULL, runs_find(runs, slot));
     }
     g_array_set_size(slots, 0);
+    model->current->nr_retired = 0;
 }
 
 static void apply_scan(struct model *model, const GArray *runs)
 {
-    GArray *known = model->current->runs;
+    struct process *process = model->current;
+    const struct between_scans between = {
+        process->runs,       runs,
+        process->scanned,    model->time,
+        process->waiting,    &process->space->regions,
+        model->setup.origin,
+    };
 
-    runs_compare(known, runs, update_slot, model);
+    runs_compare(process->runs, runs, update_slot, model);
     check_unconfirmed(model, runs);
-    settle_waiting(model, runs);
-    runs_compare(runs, known, add_slot, model);
+    model->scan = runs;
+    order_arrivals(&between, &(struct order_sink){ settle, add_untouched, model });
+    model->scan = NULL;
     note_peak(model, &model->peaks.touched_bytes);
     check_unconfirmed(model, runs);
-    g_array_set_size(known, 0);
-    g_array_append_vals(known, runs->data, runs->len);
+    g_array_set_size(process->waiting, 0);
+    g_array_set_size(process->runs, 0);
+    g_array_append_vals(process->runs, runs->data, runs->len);
+    process->scanned = model->time;
 }
 
 static void end_process(struct model *model, const struct space *space)
@@ -279,7 +320,7 @@ static void end_process(struct model *model, const struct space *space)
     g_autoptr(GArray) nothing = g_array_new(FALSE, FALSE, sizeof(struct page_run));
 
     model->current = process_of(model, space);
-    settle_waiting(model, NULL);
+    settle_waiting(model);
     apply_scan(model, nothing);
     g_clear_pointer(&model->processes->pdata[space->id], process_free);
 }
@@ -313,7 +354,7 @@ struct model_peaks model_finish(struct model *model)
     for (guint i = 0; i < model->processes->len; i++) {
         model->current = model->processes->pdata[i];
         if (model->current)
-            settle_waiting(model, NULL);
+            settle_waiting(model);
     }
     deliver(model);
 

@@ -3,7 +3,7 @@
  *
  * Where an input has scans, only they can tell what was freed and what is shared. So a touch or
  * a sample on a page not known to be resident waits for its process's next scan: the freed pages
- * leave first, and then the new ones arrive in the order of their touches.
+ * leave first, and then the new ones arrive in the order of their touches (order.h).
  */
 #ifndef ANALYZE_MEMORY_MODEL_H
 #define ANALYZE_MEMORY_MODEL_H
@@ -11,18 +11,8 @@
 #include "analyze/memory/activity.h"
 #include "analyze/memory/pages.h"
 #include "analyze/memory/places.h"
+#include "analyze/memory/reference.h"
 #include "common/base/diag.h"
-
-/* A first touch, or a sample with a usable address. */
-struct reference {
-    uint64_t address;
-    double weight;
-    uint32_t pid;
-    uint32_t place;   /* the model's to fill in */
-    uint32_t latency; /* cycles, or 0 */
-    uint8_t flags;    /* enum access_flag */
-    bool is_access;
-};
 
 struct model_setup {
     struct pages *pages;   /* gains those that are new */
@@ -30,6 +20,8 @@ struct model_setup {
     bool has_scans;
     /* If set, every page arrives at the start, in this order, and none leaves. */
     const uint32_t *assumed_order;
+    uint64_t origin;           /* the input's time at its start */
+    uint64_t peak_bytes;       /* if known: pages that no scan confirms leave, to keep within it */
     uint64_t nr_scored;        /* for cutting the samples into blocks */
     struct activity_sink sink; /* `take` may be NULL */
 };
@@ -38,6 +30,7 @@ struct model_peaks {
     uint64_t scanned_bytes; /* after a round of scans */
     uint64_t touched_bytes; /* with the pages that no scan confirmed */
     uint64_t pages;
+    uint64_t guessed_bytes; /* in all: arrived at a time that no touch tells */
 };
 
 struct model;
@@ -45,7 +38,7 @@ struct model;
 struct model *model_new(const struct model_setup *setup);
 
 /* Times count from the input's start. These two return 0, or -E2BIG with diag filled. */
-int model_refer(struct model *model, uint64_t time, struct reference reference, struct diag *diag);
+int model_refer(struct model *model, struct reference reference, struct diag *diag);
 int model_observe(struct model *model, uint64_t time, const struct observation *observation,
                   struct diag *diag);
 

@@ -20,6 +20,7 @@ struct residency {
     struct residency_sink sink;
     uint32_t slot_shift;
     uint64_t nr_counted;
+    bool has_shared; /* some ring has had two members */
 
     struct page_index *slots; /* the pages' own index where the sizes are equal */
     struct page_index own_slots;
@@ -183,6 +184,7 @@ static void join_ring(struct residency *residency, uint32_t slot, uint32_t name,
         *head = own;
         return;
     }
+    residency->has_shared = true;
     link->next = *head;
     link->previous = link_at(residency, *head)->previous;
     link_at(residency, link->previous)->next = own;
@@ -250,6 +252,22 @@ uint32_t residency_find(const struct residency *residency, const struct space *s
         counting_slot(residency, page_index_find(residency->slots, space->id, number));
 
     return slot == NO_INDEX ? NO_INDEX : page_of(residency, slot);
+}
+
+bool residency_is_shared(const struct residency *residency, const struct space *space,
+                         uint64_t number)
+{
+    if (!residency->has_shared)
+        return false;
+
+    const uint32_t slot = page_index_find(residency->slots, space->id, number);
+
+    if (state_of(residency, slot) <= SLOT_PRIVATE)
+        return false;
+
+    const uint32_t link = page_index_find(&residency->linked, 0, slot);
+
+    return link_at(residency, link)->next != link;
 }
 
 uint64_t residency_bytes(const struct residency *residency)

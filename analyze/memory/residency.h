@@ -36,6 +36,10 @@ void residency_unset(struct residency *residency, const struct space *space, uin
 uint32_t residency_find(const struct residency *residency, const struct space *space,
                         uint64_t number);
 
+/* True if another slot maps the same memory. */
+bool residency_is_shared(const struct residency *residency, const struct space *space,
+                         uint64_t number);
+
 uint64_t residency_bytes(const struct residency *residency);
 
 /* Returns the size of the largest table, which must stay below MAX_INDEXED. */

@@ -58,6 +58,11 @@ static void print_hotness(const json_t *report, FILE *out)
     json_array_foreach (report_at(hotness, "hot_sets"), i, set)
         fprintf(out, "  %7.0f%%  %12s  %12s  %12s\n", 100 * report_number(set, "share"),
                 SIZE(set, "bytes"), SIZE(set, "bound_bytes"), COUNT(set, "pooled_pages"));
+    if (report_number(hotness, "memory_bytes") >
+        1.1 * report_number(report, "trace.footprint_bytes"))
+        fprintf(out,
+                "  These are of all %s of pages that were ever resident, not all at one time.\n",
+                SIZE(hotness, "memory_bytes"));
 }
 
 static void print_mappings(const json_t *mappings, FILE *out)

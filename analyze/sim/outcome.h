@@ -12,6 +12,7 @@ struct served {
 
 struct outcome {
     struct estimate fast_share;
+    double resident_share; /* of resident pages that were fast, on average over the samples */
     struct served *by_interval;
     uint64_t page_size;
     uint64_t promotions, demotions;

@@ -31,7 +31,8 @@ static double accesses_per_weight(const struct weighing *weighing,
 
 /*
  * The timer cannot tell a cache hit from DRAM. At the low end every sample was a hit, which no
- * tier slows; at the high end even the samples without an address were waiting for memory.
+ * tier slows; at the high end even the samples without an address were waiting for memory, and
+ * the policy did no better for them than chance.
  */
 static void rest_on_timer(struct pricing *pricing, const struct weighing *weighing)
 {
@@ -39,7 +40,9 @@ static void rest_on_timer(struct pricing *pricing, const struct weighing *weighi
         g_strdup("timer: share of user CPU time on slow pages x (latency ratio - 1), plus moves");
     pricing->base_ns = weighing->sampled.weight;
     pricing->least = 0;
-    pricing->most = weighing->sampled.weight / weighing->scored.weight;
+    pricing->most = 1;
+    pricing->unplaced_ns = (weighing->sampled.weight - weighing->scored.weight) *
+                           (machine_latency_ratio(pricing->machine) - 1);
 }
 
 /* The model was validated on whole runs. So intervals only share out what it gives for the whole.
@@ -159,16 +162,19 @@ static double stretch_of(const struct machine_model *machine, const struct inter
     return (low + high) / 2;
 }
 
-static struct estimate slowdown_of(const struct pricing *pricing, struct estimate share,
+static struct estimate slowdown_of(const struct pricing *pricing, const struct outcome *outcome,
                                    double slow_ns, double all_slow_ns, double moves_ns)
 {
+    const struct estimate share = outcome->fast_share;
+    const double unplaced_ns = pricing->unplaced_ns * (1 - MIN(outcome->resident_share, share.low));
     const double less = MAX(slow_ns - (share.high - share.value) * all_slow_ns, MIN(slow_ns, 0));
     const double more = slow_ns + (share.value - share.low) * all_slow_ns;
 
     return (struct estimate){
         (moves_ns + slow_ns) / pricing->base_ns,
         (moves_ns + MIN(less * pricing->least, less * pricing->most)) / pricing->base_ns,
-        (moves_ns + MAX(more * pricing->least, more * pricing->most)) / pricing->base_ns,
+        (moves_ns + unplaced_ns + MAX(more * pricing->least, more * pricing->most)) /
+            pricing->base_ns,
     };
 }
 
@@ -194,7 +200,6 @@ struct cost pricing_cost(const struct pricing *pricing, const struct outcome *ou
         loaded_ns += isnan(stretch) ? all_ns * (1 - share) : stretch * interval->cpu_ns;
     }
     if (pricing->basis && !isnan(cost.ns))
-        cost.slowdown =
-            slowdown_of(pricing, outcome->fast_share, loaded_ns, cost.all_slow_ns, moves_ns);
+        cost.slowdown = slowdown_of(pricing, outcome, loaded_ns, cost.all_slow_ns, moves_ns);
     return cost;
 }

@@ -22,6 +22,7 @@ struct pricing {
     double base_ns; /* the CPU time that slowdowns are shares of */
     /* Bounds on what all memory slow would cost, as multiples of the sum of the prices. */
     double least, most;
+    double unplaced_ns; /* what the time without an address would lose if it were all slow */
 };
 
 struct cost {

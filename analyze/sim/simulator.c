@@ -11,6 +11,7 @@ struct simulator {
     void *state;
     uint8_t *tier;
     uint8_t *was_promoted; /* a bit for each page, in its present life */
+    bool was_mixed;        /* at some access, both tiers held pages */
     bool is_running;       /* past creation and study */
 
     uint64_t window_end;
@@ -191,10 +192,13 @@ static void serve(struct simulator *sim, const struct activity *access)
     const uint32_t use = folds_next(&sim->setup.folds, access);
     const bool is_fast = sim->tier[access->page] == TIER_FAST;
 
+    sim->was_mixed |= sim->tiering.nr_fast && sim->tiering.nr_fast < sim->tiering.nr_resident;
     if (use && (access->flags & ACCESS_SCORED))
         sim->served->all += access->weight;
     if (use & USE_SCORED) {
         score_add(&sim->score, access, is_fast);
+        sim->outcome.resident_share +=
+            access->weight * sim->tiering.nr_fast / sim->tiering.nr_resident;
         sim->served->scored += access->weight;
         sim->served->fast += is_fast ? access->weight : 0;
     }
@@ -277,7 +281,15 @@ struct outcome simulator_finish(struct simulator *simulator)
     if (policy->destroy)
         policy->destroy(simulator->state);
     end_batch(simulator);
+    simulator->outcome.resident_share /= score_weight(&simulator->score);
     simulator->outcome.fast_share = score_share(&simulator->score);
+
+    struct estimate *share = &simulator->outcome.fast_share;
+
+    /* With every page in one tier, sampling cannot have erred. */
+    if (!simulator->was_mixed && !simulator->tiering.only_sampled &&
+        (share->value == 0 || share->value == 1))
+        share->low = share->high = share->value;
 
     const struct outcome outcome = simulator->outcome;
 

@@ -1,5 +1,19 @@
 #include "analyze/survey/census.h"
 
+/* A gap is a pause if it is about 2^PAUSE_BITS times the 99th percentile or more. */
+enum {
+    PAUSE_BITS = 7
+};
+
+static void note_gap(struct census *census, uint64_t gap)
+{
+    const int bit = 63 - __builtin_clzll(gap);
+
+    census->gaps[bit].count++;
+    census->gaps[bit].sum += gap;
+    census->time_step = census->time_step ? MIN(census->time_step, gap) : gap;
+}
+
 void census_count(struct census *census, const struct weighing *weighing, uint64_t time,
                   const struct samples *samples, size_t index)
 {
@@ -24,12 +38,23 @@ void census_count(struct census *census, const struct weighing *weighing, uint64
     census->far_samples += weighing_is_far(weighing, samples, index);
     tally->nr_cache_hits += sample_is_cache_hit(samples, index);
 
-    if (census->usable_samples++ == 0)
-        census->first_usable = time;
-    else if (time > census->last_usable &&
-             (!census->time_step || time - census->last_usable < census->time_step))
-        census->time_step = time - census->last_usable;
+    if (census->usable_samples++ && time > census->last_usable)
+        note_gap(census, time - census->last_usable);
     census->last_usable = time;
+}
+
+uint64_t census_busy_time(const struct census *census)
+{
+    uint64_t nr_gaps = 0, nr_shorter = 0, busy = 0;
+    size_t usual = 0; /* holds the 99th percentile */
+
+    for (size_t bit = 0; bit < G_N_ELEMENTS(census->gaps); bit++)
+        nr_gaps += census->gaps[bit].count;
+    while ((nr_shorter += census->gaps[usual].count) < nr_gaps - nr_gaps / 100)
+        usual++;
+    for (size_t bit = 0; bit < MIN(usual + PAUSE_BITS, G_N_ELEMENTS(census->gaps)); bit++)
+        busy += census->gaps[bit].sum;
+    return busy;
 }
 
 static uint64_t count_in(const json_t *values, const char *key)

@@ -17,9 +17,12 @@ struct census {
     bool has_counters;    /* besides CPU time */
     uint64_t largest_rss; /* the kernel's peak for the largest process; 0 if unknown */
 
-    uint64_t first_usable, last_usable; /* times */
-    uint64_t time_step;                 /* the shortest between two usable samples, if not 0 */
-    uint64_t end;                       /* the time of the last event */
+    uint64_t last_usable; /* its time */
+    struct {
+        uint64_t count, sum;
+    } gaps[64];         /* between usable samples, by their highest bit */
+    uint64_t time_step; /* the shortest between two usable samples, if not 0 */
+    uint64_t end;       /* the time of the last event */
     struct snapshots snapshots;
 };
 
@@ -28,5 +31,8 @@ void census_count(struct census *census, const struct weighing *weighing, uint64
                   const struct samples *samples, size_t index);
 void census_observe(struct census *census, const struct weighing *weighing, uint64_t time,
                     const struct observation *observation);
+
+/* Returns the time from the first usable sample to the last, without rare long pauses. */
+uint64_t census_busy_time(const struct census *census);
 
 #endif

@@ -28,6 +28,7 @@ static int on_samples(void *context, const struct samples *samples, size_t from,
         const uint64_t time = samples->column[COLUMN_TIME][i] - survey->origin;
         const uint64_t latency = walk->with_latency ? samples->column[COLUMN_LATENCY][i] : 0;
         const struct reference reference = {
+            .time = time,
             .address = samples->column[COLUMN_ADDRESS][i],
             .weight = weighing_weight(weighing, samples, i),
             .pid = (uint32_t)samples->column[COLUMN_PID][i],
@@ -39,7 +40,7 @@ static int on_samples(void *context, const struct samples *samples, size_t from,
         if (walk->is_first)
             census_count(&survey->census, weighing, time, samples, i);
         if (address_is_usable(reference.address))
-            err = model_refer(walk->model, time, reference, walk->diag);
+            err = model_refer(walk->model, reference, walk->diag);
     }
     return err;
 }
@@ -64,6 +65,8 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
         .places = &survey->places,
         .has_scans = survey->has_scans,
         .assumed_order = survey->assumed_order,
+        .origin = survey->origin,
+        .peak_bytes = survey->has_scans ? survey->footprint : 0,
         .nr_scored = survey->weighing.scored.count,
         .sink = sink,
     };
@@ -151,6 +154,7 @@ static int assume_footprint(struct survey *survey, const struct survey_options *
 static void settle_footprint(struct survey *survey, struct model_peaks peaks)
 {
     survey->peak_pages = peaks.pages;
+    survey->guessed_bytes = peaks.guessed_bytes;
     if (survey->has_scans) {
         survey->footprint =
             MAX(peaks.scanned_bytes, MIN(peaks.touched_bytes, survey->census.largest_rss));

@@ -43,6 +43,28 @@ class KnownWorkloads(Case):
                 self.assertAlmostEqual(report["trace"]["footprint_bytes"] / MIB, 65, delta=2)
                 self.assertEqual(any("zero page" in text for text in report["warnings"]),
                                  mode == "zero-pages")
+                if mode == "zero-pages":
+                    self.assertLess(report["hotness"]["hot_sets"][2]["bound_bytes"],
+                                    report["trace"]["pages"] * 4096 / 2)
+
+    def test_pages_without_faults_of_their_own_keep_their_turn(self):
+        for mode in ("huge-first", "read-first"):
+            with self.subTest(mode):
+                self.record(WORKLOADS / "footprint", mode)
+                row, = self.analyze("--policy", "first-touch", "--fast", "55%")["policies"]
+                self.assertGreater(row["fast_share"], 0.9)
+
+    def test_a_fast_tier_of_the_peak_holds_short_lived_memory(self):
+        self.record(WORKLOADS / "footprint", "walking")
+        report = self.analyze("--policy", "first-touch", "--fast", "100%")
+        self.assertAlmostEqual(report["trace"]["footprint_bytes"] / MIB, 65, delta=2)
+        self.assertEqual(report["policies"][0]["fast_share_ci"], [1, 1])
+
+    def test_a_schedule_of_shared_pages_comes_with_a_warning(self):
+        for mode in ("forked", "threads"):
+            self.record(WORKLOADS / "footprint", mode)
+            warnings = " ".join(self.analyze("--schedule", "plan")["warnings"])
+            self.assertEqual("a replay leaves" in warnings, mode == "forked")
 
 
 class DebiansPrograms(Case):

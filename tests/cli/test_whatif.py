@@ -104,6 +104,15 @@ class WhatIf(Lab):
         row, _, hot_sets = self.check_against_truth(chance, "10%")
         self.assertEqual((row["findings"]["pooled_pages"], hot_sets[0]["pooled_pages"]), (1, 1))
 
+    def test_a_long_pause_does_not_lengthen_the_windows(self):
+        busy = [(3600000 * MS + i * MS, 7) for i in range(5000)]
+        self.forge([(0, 1), *busy])
+        row, = self.simulate("--policy", "topk", "--fast", "4K")["policies"]
+        self.assertEqual(row["window_ns"], 50 * MS)
+        self.assertGreater(row["fast_share"], 0.98)
+        self.forge([(0, 1), *[(0, 7)] * 5000])
+        self.assertIn("few windows", self.simulate("--fast", "4K")["policies"][0]["notes"][0])
+
     def test_one_seed_gives_one_output(self):
         self.write(random.Random(7).choices(range(999), k=2000))
         first, again, other = (

@@ -1,6 +1,7 @@
 /* footprint MODE - hold 64 MiB at the peak, in a way that is easy to miscount. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,15 +14,20 @@ static void linger(void)
     usleep(400000);
 }
 
-static void *read_for_a_while(void *memory)
+static void read_at_random(const volatile char *memory, size_t size, double seconds)
 {
     uint64_t state = 88172645463325252;
 
+    for (const double end = cpu_seconds() + seconds; cpu_seconds() < end;)
+        for (int i = 0; i < 100000; i++)
+            (void)memory[random_below(&state, size)];
+}
+
+static void *read_for_a_while(void *memory)
+{
     for (size_t at = 0; at < SIZE; at += PAGE)
         (void)((const volatile char *)memory)[at];
-    for (const double end = cpu_seconds() + 0.3; cpu_seconds() < end;)
-        for (int i = 0; i < 100000; i++)
-            (void)((const volatile char *)memory)[random_below(&state, SIZE)];
+    read_at_random(memory, SIZE, 0.3);
     return NULL;
 }
 
@@ -60,6 +66,32 @@ static void use_and_free_in_turn(void)
     memset(memory + 2 * SIZE, 1, SIZE);
 }
 
+/* Hot memory that has no faults of its own comes first, and then as much that stays cold. */
+static void fill_hot_half_first(bool by_kernel)
+{
+    char *hot = map_memory(SIZE / 2, MAP_PRIVATE), *cold = map_memory(SIZE / 2, MAP_SHARED);
+
+    linger();
+    if (by_kernel && read(open("/dev/zero", O_RDONLY), hot, SIZE / 2) < 0)
+        exit(1);
+    madvise(hot, SIZE / 2, MADV_HUGEPAGE);
+    for (size_t at = 0; at < SIZE / 2; at += PAGE)
+        hot[at] = 1;
+    memset(cold, 1, SIZE / 2);
+    read_at_random(hot, SIZE / 2, 1);
+}
+
+static void walk_through_addresses(void)
+{
+    char *memory = map_memory(100 * SIZE, MAP_PRIVATE | MAP_NORESERVE);
+
+    touched_memory(SIZE - SIZE / 32);
+    for (size_t at = 0; at < 6 * SIZE; at += SIZE / 32) {
+        read_at_random(memset(memory + at, 1, SIZE / 32), SIZE / 32, 0.002);
+        munmap(memory + at, SIZE / 32);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
@@ -80,6 +112,10 @@ int main(int argc, char **argv)
         memset(mremap(touched_memory(SIZE / 2), SIZE / 2, SIZE, MREMAP_MAYMOVE), 1, SIZE);
     } else if (strcmp(mode, "freed") == 0) {
         use_and_free_in_turn();
+    } else if (strcmp(mode, "walking") == 0) {
+        walk_through_addresses();
+    } else if (strcmp(mode, "huge-first") == 0 || strcmp(mode, "read-first") == 0) {
+        fill_hot_half_first(mode[0] == 'r');
     } else if (strcmp(mode, "forked") == 0) {
         read_in_children(touched_memory(SIZE));
     } else if (strcmp(mode, "shared") == 0) {

@@ -74,11 +74,12 @@ static void scan(struct fixture *f, uint32_t pid, const char *states)
 
 static void refer(struct fixture *f, uint32_t pid, uint64_t page, bool is_access)
 {
-    const struct reference reference = { .address = (FIRST_PAGE + page) * 4096 + 8,
+    const struct reference reference = { .time = ++f->time,
+                                         .address = (FIRST_PAGE + page) * 4096 + 8,
                                          .pid = pid,
                                          .is_access = is_access };
 
-    assert_int_equal(model_refer(f->model, ++f->time, reference, &f->diag), 0);
+    assert_int_equal(model_refer(f->model, reference, &f->diag), 0);
 }
 
 static void expect(struct fixture *f, const char *story, uint64_t peak_pages)
@@ -101,7 +102,7 @@ TEST(freed_pages_leave_before_new_ones_arrive_in_order_of_touch)
     refer(&f, PARENT, 4, true);
     refer(&f, PARENT, 0, true);
     scan(&f, PARENT, "p.ppp.");
-    expect(&f, "+A0 +A1 aA0 -A1 +A4 +A3 aA4 +A2", 4);
+    expect(&f, "+A0 +A1 aA0 -A1 +A4 +A3 +A2 aA4", 4);
 }
 
 TEST(a_page_that_lives_between_two_scans_comes_and_goes)
@@ -178,6 +179,31 @@ TEST(a_large_page_is_resident_while_any_part_of_it_is)
     expect(&f, "+A0 +A4 -A4 aA0", 3);
 }
 
+TEST(pages_without_a_touch_come_in_the_longest_pause)
+{
+    struct fixture f;
+
+    start(&f, 12);
+    scan(&f, PARENT, "p........");
+    refer(&f, PARENT, 8, false);
+    f.time += 50;
+    refer(&f, PARENT, 2, false);
+    scan(&f, PARENT, "p.p.pp..p");
+    expect(&f, "+A0 +A8 +A4 +A5 +A2", 5);
+}
+
+TEST(moved_pages_come_before_new_ones)
+{
+    struct fixture f;
+
+    start(&f, 12);
+    scan(&f, PARENT, "pp......");
+    refer(&f, PARENT, 7, false);
+    f.time += 50;
+    scan(&f, PARENT, "...pp..p");
+    expect(&f, "+A0 +A1 -A0 -A1 +A3 +A4 +A7", 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +214,8 @@ int main(void)
         cmocka_unit_test(a_child_never_scanned_reads_its_parents_pages),
         cmocka_unit_test(a_file_counts_once_at_whatever_address),
         cmocka_unit_test(a_large_page_is_resident_while_any_part_of_it_is),
+        cmocka_unit_test(pages_without_a_touch_come_in_the_longest_pause),
+        cmocka_unit_test(moved_pages_come_before_new_ones),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
