@@ -52,6 +52,9 @@ bool tiering_promote(const struct tiering *tiering, uint32_t page, uint32_t vict
 /* Returns false if the page is not fast. */
 bool tiering_demote(const struct tiering *tiering, uint32_t page);
 
+/* A demotion that costs nothing, for a policy that has kept a clean copy in the slow tier. */
+bool tiering_remap(const struct tiering *tiering, uint32_t page);
+
 /* Tells the user, once, what the policy had to assume. */
 void tiering_note(const struct tiering *tiering, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

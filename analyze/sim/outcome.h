@@ -15,6 +15,7 @@ struct outcome {
     struct served *by_interval;
     uint64_t page_size;
     uint64_t promotions, demotions;
+    uint64_t remaps;          /* those of the demotions that copied nothing */
     uint64_t ping_pongs;      /* promotions of a page that had been promoted and demoted before */
     struct histogram batches; /* pages moved at one time */
     json_t *findings;         /* an object: what the policy decided for itself */

@@ -174,7 +174,7 @@ static struct estimate slowdown_of(const struct pricing *pricing, struct estimat
 
 struct cost pricing_cost(const struct pricing *pricing, const struct outcome *outcome)
 {
-    const double moves_ns = (double)(outcome->promotions + outcome->demotions) *
+    const double moves_ns = (double)(outcome->promotions + outcome->demotions - outcome->remaps) *
                             machine_move_ns(pricing->machine, outcome->page_size);
     struct cost cost = { .ns = moves_ns, .slowdown = { NAN, NAN, NAN } };
     double loaded_ns = 0;

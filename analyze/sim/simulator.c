@@ -156,6 +156,14 @@ bool tiering_demote(const struct tiering *tiering, uint32_t page)
     return true;
 }
 
+bool tiering_remap(const struct tiering *tiering, uint32_t page)
+{
+    const bool is_done = tiering_demote(tiering, page);
+
+    simulator_of(tiering)->outcome.remaps += is_done;
+    return is_done;
+}
+
 static void arrive(struct simulator *sim, const struct activity *arrival)
 {
     const struct policy_ops *policy = sim->setup.policy;
