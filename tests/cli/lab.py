@@ -60,6 +60,13 @@ class Lab(Case):
         return [(round(time / MS, 4), [(verb, *pages) for verb, pages in lines])
                 for time, lines in read_schedule(self.dir / "plan")[1]]
 
+    def changes(self, *options):
+        """Returns the pages that start fast, and each move as (milliseconds, verb, page)."""
+        lines = [(time, verb, page) for time, step in self.moves(*options)
+                 for verb, *pages in step for page in pages]
+        return ([page for _, verb, page in lines if verb == "start"],
+                [line for line in lines if line[1] != "start"])
+
     def placements(self, times):
         """Yields the fast pages at each of the times, checking the schedule's moves and capacity."""
         settings, steps = read_schedule(self.dir / "plan")

@@ -1,0 +1,169 @@
+#include "analyze/policies/parts/hinted.h"
+
+#include "analyze/policies/parts/newcomers.h"
+
+enum {
+    TICKS_PER_WINDOW = 10
+};
+
+void hinted_init(struct hinted *hinted, const struct tiering *tiering, const double *params,
+                 const struct hinted_rules *rules)
+{
+    const struct scanner_setup setup = {
+        .delay_ns = (uint64_t)params[HINTED_DELAY],
+        .period_ns = (uint64_t)params[HINTED_PERIOD],
+        .step_pages = (uint32_t)params[HINTED_STEP],
+        .tick_ns = MAX(tiering->window / TICKS_PER_WINDOW, 1),
+    };
+
+    *hinted = (struct hinted){
+        .tiering = tiering,
+        .rules = rules,
+        .last_seen = g_new(uint32_t, tiering_nr_pages(tiering)),
+        .reserve = MIN((uint32_t)params[HINTED_RESERVE], MAX(tiering->capacity, 1) - 1),
+        .next_tick = setup.tick_ns,
+    };
+    touches_init(&hinted->touches, tiering, (uint64_t)params[HINTED_MEMORY]);
+    scanner_init(&hinted->scanner, &hinted->touches, setup);
+    page_lists_init(&hinted->fast, tiering_nr_pages(tiering), 1);
+}
+
+void hinted_release(struct hinted *hinted)
+{
+    page_lists_release(&hinted->fast);
+    scanner_release(&hinted->scanner);
+    touches_release(&hinted->touches);
+    g_free(hinted->last_seen);
+}
+
+static void move_to_back(struct hinted *hinted, uint32_t page)
+{
+    page_list_append(&hinted->fast, 0, page);
+    hinted->last_seen[page] = touches_stamp(&hinted->touches);
+}
+
+/* Reclaim spares a page whose accessed bit is set. That ends, as no time passes meanwhile. */
+static void demote_one(struct hinted *hinted)
+{
+    const struct hinted_rules *rules = hinted->rules;
+    uint32_t page = page_list_first(&hinted->fast, 0);
+
+    while (touches_since(&hinted->touches, page, hinted->last_seen[page])) {
+        move_to_back(hinted, page);
+        page = page_list_first(&hinted->fast, 0);
+    }
+    page_list_remove(&hinted->fast, page);
+    if (rules->has_copy && rules->has_copy(hinted, page))
+        tiering_remap(hinted->tiering, page);
+    else
+        tiering_demote(hinted->tiering, page);
+    (rules->arms_demoted ? scanner_arm : scanner_disarm)(&hinted->scanner, page);
+    hinted->reclaim_credit--;
+}
+
+static void reclaim(struct hinted *hinted, uint32_t room)
+{
+    while (tiering_room(hinted->tiering) < room && hinted->tiering->nr_fast &&
+           hinted->reclaim_credit >= 1)
+        demote_one(hinted);
+}
+
+bool hinted_promote(struct hinted *hinted, uint32_t page)
+{
+    reclaim(hinted, 1);
+    if (!tiering_promote(hinted->tiering, page, NO_INDEX))
+        return false;
+    scanner_disarm(&hinted->scanner, page);
+    reclaim(hinted, hinted->reserve);
+    move_to_back(hinted, page);
+    return true;
+}
+
+static void fault(struct hinted *hinted, uint32_t page)
+{
+    const uint64_t armed_at = scanner_armed_at(&hinted->scanner, page);
+
+    scanner_disarm(&hinted->scanner, page);
+    hinted->nr_faults++;
+    hinted->rules->fault(hinted, page, hinted->tiering->now - armed_at);
+}
+
+bool hinted_admits(void *state, const struct activity *arrival G_GNUC_UNUSED)
+{
+    return newcomer_may_be_fast(((const struct hinted *)state)->tiering);
+}
+
+void hinted_arrived(void *state, const struct activity *arrival)
+{
+    struct hinted *hinted = state;
+
+    touches_arrived(&hinted->touches, arrival->page);
+    scanner_disarm(&hinted->scanner, arrival->page);
+    if (hinted->tiering->tier[arrival->page] != TIER_FAST)
+        return;
+    reclaim(hinted, hinted->reserve);
+    move_to_back(hinted, arrival->page);
+}
+
+void hinted_left(void *state, uint32_t page, enum tier from G_GNUC_UNUSED)
+{
+    struct hinted *hinted = state;
+
+    touches_left(&hinted->touches, page);
+    scanner_disarm(&hinted->scanner, page);
+    page_list_remove(&hinted->fast, page);
+}
+
+void hinted_accessed(void *state, const struct activity *access)
+{
+    struct hinted *hinted = state;
+
+    if (access->flags & ACCESS_SCORED)
+        touches_learn(&hinted->touches, access);
+    if (hinted->tiering->tier[access->page] == TIER_FAST)
+        move_to_back(hinted, access->page);
+    else if (scanner_is_armed(&hinted->scanner, access->page))
+        fault(hinted, access->page);
+}
+
+/* What is left of a tick's time is lost, unless one move takes longer than a tick. */
+static double renewed(double credit, double moves_per_tick)
+{
+    return MIN(credit + moves_per_tick, MAX(moves_per_tick, 1));
+}
+
+void hinted_window_ended(void *state)
+{
+    struct hinted *hinted = state;
+    const uint64_t tick_ns = hinted->scanner.setup.tick_ns;
+    const double moves_per_tick = (double)tick_ns / hinted->tiering->move_ns;
+
+    hinted->fault_credit = renewed(hinted->fault_credit, moves_per_tick);
+    hinted->reclaim_credit = renewed(hinted->reclaim_credit, moves_per_tick);
+    scanner_tick(&hinted->scanner);
+    reclaim(hinted, hinted->reserve);
+    while (hinted->fault_credit >= 1 && scanner_next_fault(&hinted->scanner) != NO_INDEX) {
+        fault(hinted, scanner_next_fault(&hinted->scanner));
+        hinted->fault_credit--;
+    }
+    if (__builtin_add_overflow(hinted->next_tick, tick_ns, &hinted->next_tick))
+        hinted->next_tick = UINT64_MAX;
+}
+
+uint64_t hinted_next_window(const void *state)
+{
+    return ((const struct hinted *)state)->next_tick;
+}
+
+void hinted_explain(const void *state, json_t *findings)
+{
+    const struct hinted *hinted = state;
+    const struct scanner *scanner = &hinted->scanner;
+
+    touches_note(&hinted->touches);
+    if (scanner->pass == 1)
+        tiering_note(hinted->tiering, "the run is too short for it: its scanner %s",
+                     scanner->steps_taken ? "has not finished one pass" : "has not yet started");
+    json_object_set_new(findings, "passes", json_integer(scanner->pass - 1));
+    json_object_set_new(findings, "hint_faults", json_integer((json_int_t)hinted->nr_faults));
+}
