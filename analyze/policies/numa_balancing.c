@@ -97,7 +97,7 @@ static void explain(const void *state, json_t *findings)
 
 const struct policy_ops numa_balancing_policy = {
     .name = "numa-balancing",
-    .summary = "Linux with numa_balancing=2: a page that faults soon after it is armed is promoted.",
+    .summary = "Linux with numa_balancing=2: a page that faults soon once armed is promoted.",
     .leaves_out = HINTED_LEAVES_OUT,
     .params = {
         HINTED_PARAMS("0.1%", NULL),

@@ -155,7 +155,7 @@ class Soar(Lab):
     def test_slowdown_outweighs_samples(self):
         # Page 0 has the first second and three times the samples; page 512 has the next. Above an
         # AOL of 80 nothing is corrected, and a second is worth stalls / (0.87 + 24.67 / AOL):
-        # 0.5 / 1.144 = 0.437 for page 0; for page 512, 0.45 / 0.993 = 0.453 or 0.42 / 0.993 = 0.423.
+        # 0.5 / 1.144 = 0.437 for page 0; for page 512, 0.45 or 0.42 over 0.993: 0.453 or 0.423.
         samples = [(i * MS, 0) for i in range(720)] + [((1000 + i) * MS, 512) for i in range(240)]
         self.forge(samples)
         self.assertEqual(self.chosen(), [0])

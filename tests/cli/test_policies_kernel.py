@@ -174,6 +174,20 @@ class BetweenSamples(Kernel):
             row = self.row(policy, "--footprint", "400000K", "--fast", "20%")
             self.assertGreater(row["fast_share"], 0.75, policy)
 
+    def test_a_thinned_trace_gives_what_the_full_one_does(self):
+        # A tenth of 4,000 pages gets 90% of 400,000 accesses in 10 s.
+        heat = [81 if 2400 <= page < 2800 else 1 for page in range(4000)]
+        pages = random.Random(3).choices(range(4000), heat, k=400000)
+        rows = []
+        for period in 1, 100:
+            self.forge([(i * 25000, pages[i]) for i in range(0, len(pages), period)], period=period)
+            rows.append([self.row(policy, "--footprint", "16000K", "--fast", "25%")
+                         for policy in self.POLICIES])
+        for policy, full, thinned in zip(self.POLICIES, *rows):
+            self.assertAlmostEqual(thinned["fast_share"], full["fast_share"], delta=0.06, msg=policy)
+            self.assertAlmostEqual(thinned["promotions"] / full["promotions"], 1, delta=0.4,
+                                   msg=policy)
+
     def test_what_is_assumed_is_said(self):
         self.write([0, 1, 2, 3] * 100)
         for policy in self.POLICIES:
