@@ -199,12 +199,13 @@ static void allot(struct soar *soar, struct object *object, uint32_t taken[NR_SL
 {
     const uint64_t end = object->nr_resident ? soar->nr_arrivals : object->died;
     const uint64_t first = object->born * NR_SLICES / soar->nr_arrivals;
-    const uint64_t last = (end - 1) * NR_SLICES / soar->nr_arrivals;
+    /* Rounded down too, so that an object does not overlap the one that takes its place. */
+    const uint64_t stop = MAX(end * NR_SLICES / soar->nr_arrivals, first + 1);
 
     object->allowance = object->size;
-    for (uint64_t slice = first; slice <= last; slice++)
+    for (uint64_t slice = first; slice < stop; slice++)
         object->allowance = MIN(object->allowance, soar->tiering->capacity - taken[slice]);
-    for (uint64_t slice = first; slice <= last; slice++)
+    for (uint64_t slice = first; slice < stop; slice++)
         taken[slice] += object->allowance;
     soar->nr_chosen += object->allowance > 0;
 }
