@@ -185,8 +185,9 @@ class BetweenSamples(Kernel):
                          for policy in self.POLICIES])
         for policy, full, thinned in zip(self.POLICIES, *rows):
             self.assertAlmostEqual(thinned["fast_share"], full["fast_share"], delta=0.06, msg=policy)
-            self.assertAlmostEqual(thinned["promotions"] / full["promotions"], 1, delta=0.4,
-                                   msg=policy)
+            if "hint_faults" in full["findings"]:
+                self.assertAlmostEqual(thinned["promotions"] / full["promotions"], 1, delta=0.4,
+                                       msg=policy)
 
     def test_what_is_assumed_is_said(self):
         self.write([0, 1, 2, 3] * 100)

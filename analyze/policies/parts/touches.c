@@ -5,21 +5,22 @@
 #include "common/base/units.h"
 
 enum {
-    GROUP_LEVEL = NR_LEVELS - 1,
+    NARROW_LEVEL = 2,
+    WIDE_LEVEL = 3,
     FIRST_EPOCH = 2 /* so that a zeroed record is never recent */
 };
 
 void touches_init(struct touches *touches, const struct tiering *tiering, uint64_t epoch_ns)
 {
-    const uint32_t nr_groups = tiering->pages->levels[GROUP_LEVEL].nr_groups;
+    const struct page_level *levels = tiering->pages->levels;
 
     *touches = (struct touches){
         .tiering = tiering,
         .random = g_rand_new_with_seed(tiering->seed),
         .epoch_ns = epoch_ns,
         .by_page = g_new0(struct recent_accesses, tiering_nr_pages(tiering)),
-        .by_group = g_new0(struct recent_accesses, nr_groups),
-        .nr_resident = g_new0(uint16_t, nr_groups),
+        .narrow = g_new0(struct neighbourhood, levels[NARROW_LEVEL].nr_groups),
+        .wide = g_new0(struct neighbourhood, levels[WIDE_LEVEL].nr_groups),
     };
 }
 
@@ -27,8 +28,8 @@ void touches_release(struct touches *touches)
 {
     g_rand_free(touches->random);
     g_free(touches->by_page);
-    g_free(touches->by_group);
-    g_free(touches->nr_resident);
+    g_free(touches->narrow);
+    g_free(touches->wide);
 }
 
 void touches_note(const struct touches *touches)
@@ -48,17 +49,28 @@ void touches_note(const struct touches *touches)
 
 static uint32_t group_of(const struct touches *touches, uint32_t page)
 {
-    return group_of_page(touches->tiering->pages, GROUP_LEVEL, page);
+    return group_of_page(touches->tiering->pages, NARROW_LEVEL, page);
+}
+
+static struct neighbourhood *around(const struct touches *touches, uint32_t group)
+{
+    return &touches->wide[touches->tiering->pages->levels[NARROW_LEVEL].group_above[group]];
 }
 
 void touches_arrived(struct touches *touches, uint32_t page)
 {
-    touches->nr_resident[group_of(touches, page)]++;
+    const uint32_t group = group_of(touches, page);
+
+    touches->narrow[group].nr_resident++;
+    around(touches, group)->nr_resident++;
 }
 
 void touches_left(struct touches *touches, uint32_t page)
 {
-    touches->nr_resident[group_of(touches, page)]--;
+    const uint32_t group = group_of(touches, page);
+
+    touches->narrow[group].nr_resident--;
+    around(touches, group)->nr_resident--;
     if (touches->has_any)
         touches->by_page[page] = (struct recent_accesses){ 0 };
 }
@@ -101,12 +113,17 @@ void touches_learn(struct touches *touches, const struct activity *access)
     follow_clock(touches);
     touches->has_any = true;
 
-    struct recent_accesses *page = &touches->by_page[access->page];
-    struct recent_accesses *group = &touches->by_group[group_of(touches, access->page)];
-    const bool knows_page = renew(touches, page), knows_group = renew(touches, group);
+    const uint32_t group = group_of(touches, access->page);
+    struct recent_accesses *const narrowing[] = { &around(touches, group)->accesses,
+                                                  &touches->narrow[group].accesses,
+                                                  &touches->by_page[access->page] };
+    struct recent_accesses *narrowest = &touches->everywhere;
 
-    renew(touches, &touches->everywhere);
-    (knows_page ? page : knows_group ? group : &touches->everywhere)->latest += unsampled;
+    renew(touches, narrowest);
+    for (size_t i = 0; i < G_N_ELEMENTS(narrowing); i++)
+        if (renew(touches, narrowing[i]))
+            narrowest = narrowing[i];
+    narrowest->latest += unsampled;
 }
 
 /* Returns accesses per nanosecond, for each of the pages that share them. */
@@ -123,7 +140,10 @@ static double rate_of(const struct touches *touches, const struct recent_accesse
 
 static double shared_rate(const struct touches *touches, uint32_t group)
 {
-    return rate_of(touches, &touches->by_group[group], touches->nr_resident[group]) +
+    const struct neighbourhood *narrow = &touches->narrow[group], *wide = around(touches, group);
+
+    return rate_of(touches, &narrow->accesses, narrow->nr_resident) +
+           rate_of(touches, &wide->accesses, wide->nr_resident) +
            rate_of(touches, &touches->everywhere, touches->tiering->nr_resident);
 }
 
@@ -154,10 +174,10 @@ void touches_within(struct touches *touches, uint32_t first, uint32_t end, doubl
     follow_clock(touches);
     for (uint32_t page = first; page < end;) {
         const uint32_t group = group_of(touches, page);
-        const uint32_t stop = MIN(end, group_first_page(tiering->pages, GROUP_LEVEL, group + 1));
+        const uint32_t stop = MIN(end, group_first_page(tiering->pages, NARROW_LEVEL, group + 1));
         const double shared = shared_rate(touches, group);
 
-        if (is_recent(touches, &touches->by_group[group])) {
+        if (is_recent(touches, &touches->narrow[group].accesses)) {
             for (; page < stop; page++) {
                 if (tiering->tier[page] != TIER_SLOW)
                     continue;
@@ -170,7 +190,7 @@ void touches_within(struct touches *touches, uint32_t first, uint32_t end, doubl
             }
         }
         /* Equal rates: lay the pages' spans end to end, and jump to the next access. */
-        while (page < stop && shared > 0 && touches->nr_resident[group]) {
+        while (page < stop && shared > 0 && touches->narrow[group].nr_resident) {
             const double spans = draw_exponential(touches) / (shared * span_ns);
 
             if (spans >= stop - page)

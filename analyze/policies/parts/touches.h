@@ -3,8 +3,8 @@
  *
  * They are drawn as a Poisson process at rates that come from earlier samples only. A sample of a
  * page that has no recent one says little about that page and much about those never sampled, so
- * its accesses are shared among the page's 512 neighbours; if these have no recent sample either,
- * among all resident pages. The rates add up to the program's.
+ * its accesses are shared by the narrowest neighbourhood that has one: 64 pages, 512, or all that
+ * are resident. The rates add up to the program's.
  */
 #ifndef ANALYZE_POLICIES_PARTS_TOUCHES_H
 #define ANALYZE_POLICIES_PARTS_TOUCHES_H
@@ -25,12 +25,17 @@ struct recent_accesses {
     uint32_t epoch;
 };
 
+struct neighbourhood {
+    struct recent_accesses accesses;
+    uint32_t nr_resident;
+};
+
 struct touches {
     const struct tiering *tiering;
     GRand *random;
     uint64_t epoch_ns;
-    struct recent_accesses *by_page, *by_group, everywhere;
-    uint16_t *nr_resident; /* by group */
+    struct recent_accesses *by_page, everywhere;
+    struct neighbourhood *narrow, *wide; /* by group */
     bool has_any;
 
     /* These follow tiering->now. */
