@@ -1,0 +1,104 @@
+/*
+ * analyze/policies/parts/criticality.h - what PACT and Tierce share.
+ *
+ * Only the slow tier is sampled. A window's stalls are divided among its samples, and add up to
+ * each page's access criticality, or PAC. Demotion is the kernel's: least recently used first.
+ */
+#ifndef ANALYZE_POLICIES_PARTS_CRITICALITY_H
+#define ANALYZE_POLICIES_PARTS_CRITICALITY_H
+
+#include "analyze/policies/parts/page_list.h"
+#include "analyze/policies/parts/sampler.h"
+
+/* The parameters that both declare first. */
+enum {
+    PAC_PERIOD,
+    PAC_STALL,
+    PAC_MAX_MLP,
+    PAC_COOLING,
+    PAC_COOL_AFTER,
+    PAC_EAGER,
+    NR_PAC_PARAMS
+};
+
+/* clang-format off */
+#define PAC_PARAMS(default_period)                                                                 \
+    [PAC_PERIOD] = PERIOD_PARAM(default_period),                                                   \
+    [PAC_STALL] = { "k", PARAM_REAL, "771", "cycles that a lone miss to the slow tier stalls",     \
+                    .min = 1, .max = 1e6 },                                                        \
+    [PAC_MAX_MLP] = { "max-mlp", PARAM_REAL, "16", "the most MLP that it believes",                \
+                      .min = 1, .max = 1000 },                                                     \
+    [PAC_COOLING] = { "cooling", PARAM_REAL, "1", "the share of a score that outlasts a cooling",  \
+                      .max = 1, .trials = "1/0.5" },                                               \
+    [PAC_COOL_AFTER] = { "cool-after", PARAM_COUNT, "200000",                                      \
+                         "samples between coolings, checked every 5 s", .min = 1, .max = 1e15 },   \
+    [PAC_EAGER] = { "eager", PARAM_PAGES, "0", "how far demotion runs ahead of promotion" }
+/* clang-format on */
+
+enum {
+    PAC_QUEUE_LIMIT = 65536
+};
+
+struct critical_page {
+    uint64_t pac;
+    uint32_t nr_coolings; /* that `pac` has had */
+    bool is_tracked, is_queued;
+};
+
+struct staged_sample {
+    uint32_t page, count;
+};
+
+struct criticality {
+    const struct tiering *tiering;
+    double params[NR_PAC_PARAMS];
+    struct sampler sampler;
+    struct critical_page *pages;
+    struct page_lists recency; /* one list: the fast pages, least recently sampled first */
+
+    struct staged_sample *staged; /* in this window */
+    uint32_t nr_staged;
+    uint64_t nr_accepted, nr_dropped; /* the counts of those staged, and of the rest */
+    uint32_t nr_promoted;
+
+    double mlp;
+    uint64_t cooling_checked, cooled_at_sample;
+    uint32_t nr_coolings;
+    bool has_scored, has_read_mlp, has_lacked_mlp, has_dropped;
+};
+
+void criticality_init(struct criticality *criticality, const struct tiering *tiering,
+                      const double *params);
+void criticality_release(struct criticality *criticality);
+
+/* Hooks for a policy whose state begins with its struct criticality. */
+void criticality_arrived(void *state, const struct activity *arrival);
+void criticality_left(void *state, uint32_t page, enum tier from);
+void criticality_accessed(void *state, const struct activity *access);
+
+/* Returns the stall cycles of `misses` for each sample of a window that has samples. */
+uint64_t criticality_score(struct criticality *criticality, double misses);
+
+/* Returns the page, cooled up to date. */
+static inline struct critical_page *criticality_of(struct criticality *criticality, uint32_t page)
+{
+    struct critical_page *it = &criticality->pages[page];
+
+    for (; it->nr_coolings < criticality->nr_coolings && it->pac; it->nr_coolings++)
+        it->pac = (uint64_t)((double)it->pac * criticality->params[PAC_COOLING]);
+    it->nr_coolings = criticality->nr_coolings;
+    return it;
+}
+
+/* Adds the page to the queue (of uint32_t), unless it is there or the queue is full. */
+void criticality_enqueue(struct criticality *criticality, GArray *queue, uint32_t page);
+
+/* For each page that was queued. */
+void criticality_promote(struct criticality *criticality, uint32_t page);
+
+/* After the promotions: demotes eagerly, cools if that is due, and starts the next window. */
+void criticality_end_window(struct criticality *criticality);
+
+void criticality_explain(const struct criticality *criticality, json_t *findings);
+
+#endif
