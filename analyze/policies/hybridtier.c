@@ -16,7 +16,8 @@ enum {
     FREQUENCY_SPAN,
     MOMENTUM_SPAN,
     DEMOTE_AT,
-    DEMOTE_TO
+    DEMOTE_TO,
+    PAUSE
 };
 
 enum {
@@ -64,6 +65,7 @@ struct hybridtier {
     struct sampler sampler;
     uint64_t batch_size;
     uint32_t first_threshold, hot_momentum, demote_at, demote_to;
+    bool may_pause;
 
     struct hybrid_page *pages;
     struct filter filters[NR_FILTERS];
@@ -92,6 +94,7 @@ static void *create(const struct tiering *tiering, const double *params)
         .hot_momentum = (uint32_t)params[HOT_MOMENTUM],
         .demote_at = (uint32_t)params[DEMOTE_AT],
         .demote_to = (uint32_t)MIN(params[DEMOTE_TO], tiering->capacity),
+        .may_pause = params[PAUSE] > 0,
         .pages = g_new0(struct hybrid_page, tiering_nr_pages(tiering)),
         .filters[FREQUENCY].span = (uint64_t)params[FREQUENCY_SPAN] * MAX(tiering->capacity, 1),
         .filters[MOMENTUM].span = (uint64_t)params[MOMENTUM_SPAN],
@@ -216,6 +219,8 @@ static bool scan(struct hybridtier *hybrid)
 
 static void start_pause(struct hybridtier *hybrid)
 {
+    if (!hybrid->may_pause)
+        return;
     hybrid->pause =
         (struct pause){ .is_on = true, .minute_start = hybrid->tiering->now + LEAST_PAUSE };
     hybrid->nr_pauses++;
@@ -332,11 +337,13 @@ static void explain(const void *state, json_t *findings)
                      format_count(hybrid->batch_size).text);
     if (hybrid->nr_pauses)
         tiering_note(hybrid->tiering, "it paused for want of pages to move, and a pause lasts "
-                                      "7 minutes or more");
+                                      "7 minutes or more; pause=off prevents it");
     json_object_set_new(findings, "batches", json_integer((json_int_t)hybrid->nr_batches));
     json_object_set_new(findings, "pauses", json_integer(hybrid->nr_pauses));
     json_object_set_new(findings, "hot_frequency", json_integer(hybrid->threshold));
 }
+
+static const char *const switches[] = { "off", "on", NULL };
 
 const struct policy_ops hybridtier_policy = {
     .name = "hybridtier",
@@ -358,6 +365,8 @@ const struct policy_ops hybridtier_policy = {
                             "samples at which momentum halves", .min = 1, .max = 1e15 },
         [DEMOTE_AT] = { "demote-at", PARAM_PAGES, "1.25%", "the free room that starts demotion" },
         [DEMOTE_TO] = { "demote-to", PARAM_PAGES, "5%", "the free room that ends it" },
+        [PAUSE] = { "pause", PARAM_CHOICE, "on", "stop sampling when there is little to move",
+                    .choices = switches },
     },
     .page_size = 4 * KIB,
     .window = NS_PER_S,

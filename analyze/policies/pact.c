@@ -111,8 +111,8 @@ static void explain(const void *state, json_t *findings)
 const struct policy_ops pact_policy = {
     .name = "pact",
     .summary = "PACT: promotes the slow pages that cause the most stall cycles.",
-    .leaves_out = "the slow tier's own MLP, for which the recorded one stands in; the timing of its "
-                  "migration thread; the kernel's LRU order, taken to be that of the samples.",
+    .leaves_out = "the slow tier's own MLP, for which the recorded one stands in; the timing of "
+                  "its migration thread; the kernel's LRU order, taken to be that of the samples.",
     .params = {
         PAC_PARAMS("400"),
         [BINS] = { "bins", PARAM_COUNT, "20", "bins of scores, of which the last is promoted",

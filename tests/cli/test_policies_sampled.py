@@ -293,6 +293,7 @@ class Hybridtier(Sampled):
         self.play(script)
         self.assertEqual(self.swaps(3, settings), {1: ([0], []), 2: ([], [3])})
         self.assertIn("paused", self.notes(3, settings))
+        self.assertEqual(self.row(3, settings + ":pause=off")["findings"]["batches"], 4)
 
     def test_a_plateau_lowers_the_threshold(self):
         # It looks at batches 519, 539 and 559, and finds one hot page for a tier of ten.
