@@ -1,7 +1,6 @@
 /* analyze/policies/damon.c - DAMON's migrate_hot and migrate_cold, as its mtier sample sets them.
  */
 #include "analyze/policies/parts/damon_regions.h"
-#include "analyze/policies/parts/newcomers.h"
 #include "analyze/policies/parts/touches.h"
 #include "common/base/units.h"
 
@@ -104,11 +103,6 @@ static void destroy(void *state)
     g_array_unref(damon->ranking);
     g_free(damon->pages);
     g_free(damon);
-}
-
-static bool admits(void *state, const struct activity *arrival G_GNUC_UNUSED)
-{
-    return newcomer_may_be_fast(((const struct damon *)state)->tiering);
 }
 
 static void arrived(void *state, const struct activity *arrival)
@@ -335,7 +329,7 @@ const struct policy_ops damon_policy = {
     .window = 100 * NS_PER_MS,
     .create = create,
     .destroy = destroy,
-    .admits = admits,
+    .keeps_room_free = true,
     .arrived = arrived,
     .left = left,
     .accessed = accessed,

@@ -370,6 +370,7 @@ const struct policy_ops hybridtier_policy = {
     },
     .page_size = 4 * KIB,
     .window = NS_PER_S,
+    .keeps_room_free = true,
     .create = create,
     .destroy = destroy,
     .accessed = accessed,

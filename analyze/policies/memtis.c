@@ -314,6 +314,7 @@ const struct policy_ops memtis_policy = {
     },
     .page_size = HUGE_PAGE,
     .window = 500 * NS_PER_MS,
+    .keeps_room_free = true,
     .create = create,
     .destroy = destroy,
     .arrived = arrived,

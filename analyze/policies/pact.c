@@ -124,6 +124,7 @@ const struct policy_ops pact_policy = {
     },
     .page_size = 4 * KIB,
     .window = 20 * NS_PER_MS,
+    .keeps_room_free = true,
     .create = create,
     .destroy = destroy,
     .arrived = criticality_arrived,

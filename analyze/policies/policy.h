@@ -51,6 +51,7 @@ struct policy_ops {
     uint64_t window;                      /* its own, in nanoseconds; 0 to suit the samples */
     uint64_t capacity;                    /* in bytes, that it was made for; 0 for any */
     bool never_promotes;
+    bool keeps_room_free; /* by demoting ahead of need */
     enum scoring scoring;
     const void *source; /* of a policy that was loaded from a file */
 

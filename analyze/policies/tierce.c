@@ -200,6 +200,7 @@ const struct policy_ops tierce_policy = {
     },
     .page_size = 4 * KIB,
     .window = 20 * NS_PER_MS,
+    .keeps_room_free = true,
     .create = create,
     .destroy = destroy,
     .arrived = criticality_arrived,

@@ -165,6 +165,19 @@ bool tiering_remap(const struct tiering *tiering, uint32_t page)
     return is_done;
 }
 
+/*
+ * Where a page arrives with its first sample, room that is kept free would make every such sample
+ * a hit, though the page had long been there. So only the first pages are let in, as many as fit.
+ */
+static bool may_start_fast(const struct simulator *sim)
+{
+    const struct tiering *tiering = &sim->tiering;
+
+    return !tiering->starts_slow &&
+           (!tiering->only_sampled || !sim->setup.policy->keeps_room_free ||
+            tiering->nr_resident < tiering->capacity);
+}
+
 static void arrive(struct simulator *sim, const struct activity *arrival)
 {
     const struct policy_ops *policy = sim->setup.policy;
@@ -172,7 +185,7 @@ static void arrive(struct simulator *sim, const struct activity *arrival)
 
     if (sim->setup.journal)
         journal_locate(sim->setup.journal, page, arrival->place);
-    if (!sim->tiering.starts_slow && (!policy->admits || policy->admits(sim->state, arrival)) &&
+    if (may_start_fast(sim) && (!policy->admits || policy->admits(sim->state, arrival)) &&
         tiering_room(&sim->tiering))
         change(sim, page, VERB_START);
     else

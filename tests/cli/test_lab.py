@@ -36,6 +36,11 @@ class EveryPolicy(Lab):
         samples = [(i * 12000 * MS // len(pages), page, *["store"] * (i % 9 == 0))
                    for i, page in enumerate(pages)]
         self.forge(samples, counters(12, lambda _: memory_bound(5e6, 2)), period=20011)
+        # Slow moves, or the policies that thrash would make millions.
+        (self.dir / "m.json").write_text('{"move_4k_ns": 200000}')
+
+    def simulate(self, *options):
+        return super().simulate(*options, "--machine", "m.json")
 
     def test_capacity_holds_and_the_schedule_is_the_one_scored(self):
         self.busy_trace(phases(random.Random(1), 16384, 30000))
@@ -53,7 +58,7 @@ class EveryPolicy(Lab):
     def test_one_seed_gives_one_output_at_any_thread_count(self):
         self.busy_trace(phases(random.Random(2), 16384, 40000))
         one, four = (self.call(ANALYZE, "in", "--json", "--policy", "all", "--fast", "0%,20%,100%",
-                               "--threads", threads).stdout for threads in (1, 4))
+                               "--machine", "m.json", "--threads", threads).stdout for threads in (1, 4))
         self.assertEqual(one, four)
 
     def test_only_a_bound_beats_the_tiers_share_of_uniform_accesses(self):
@@ -62,7 +67,9 @@ class EveryPolicy(Lab):
             for row in self.simulate("--policy", "all", "--fast", "25%", *options)["policies"]:
                 with self.subTest(row["policy"], options=options):
                     if row["scoring"] != "bound":
-                        self.assertLess(row["fast_share"], 0.25 + 0.012)  # four standard errors
+                        # Four standard errors; and without a footprint, the first sample of each
+                        # page that starts fast is a hit.
+                        self.assertLess(row["fast_share"], 0.26 + (0 if options else 512 / 40000))
 
     def test_reported_shares_are_those_of_the_full_stream(self):
         pages = [BASE // 4096 + page for page in hot_set(random.Random(4), 2000, 400000)]

@@ -1,7 +1,5 @@
 #include "analyze/policies/parts/hinted.h"
 
-#include "analyze/policies/parts/newcomers.h"
-
 enum {
     TICKS_PER_WINDOW = 10
 };
@@ -86,11 +84,6 @@ static void fault(struct hinted *hinted, uint32_t page)
     scanner_disarm(&hinted->scanner, page);
     hinted->nr_faults++;
     hinted->rules->fault(hinted, page, hinted->tiering->now - armed_at);
-}
-
-bool hinted_admits(void *state, const struct activity *arrival G_GNUC_UNUSED)
-{
-    return newcomer_may_be_fast(((const struct hinted *)state)->tiering);
 }
 
 void hinted_arrived(void *state, const struct activity *arrival)

@@ -69,7 +69,6 @@ void hinted_release(struct hinted *hinted);
 /* Returns false if reclaim cannot make room in time, or a throttle forbids it. */
 bool hinted_promote(struct hinted *hinted, uint32_t page);
 
-bool hinted_admits(void *state, const struct activity *arrival);
 void hinted_arrived(void *state, const struct activity *arrival);
 void hinted_left(void *state, uint32_t page, enum tier from);
 void hinted_accessed(void *state, const struct activity *access);
