@@ -21,6 +21,13 @@ foreach(source ${unit_tests})
     pact_test(${room}/${name} unit ${room}-${name})
 endforeach()
 
+# Unoptimised code keeps its pointers in memory, which takes other ways to an address.
+add_executable(record-x86_single_step_O0 unit/record/x86_single_step.c)
+target_compile_options(record-x86_single_step_O0 PRIVATE -O0 -U_FORTIFY_SOURCE)
+target_link_libraries(record-x86_single_step_O0 PRIVATE record PkgConfig::CMOCKA)
+set_target_properties(record-x86_single_step_O0 PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+pact_test(record/x86_single_step_O0 unit record-x86_single_step_O0)
+
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c)
 foreach(source ${workloads})
     get_filename_component(name ${source} NAME_WE)
@@ -30,6 +37,7 @@ foreach(source ${workloads})
     set_target_properties(${name} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/workloads)
 endforeach()
+target_compile_options(unoptimised PRIVATE -O0 -U_FORTIFY_SOURCE)
 
 # cli/test_NAME.py drives the programs here; guest/test_NAME.py does so on two emulated nodes.
 foreach(label cli guest)

@@ -20,7 +20,8 @@ static const char *name_in(const char *const *names, size_t nr_names, uint64_t v
 static void print_sample(const struct dump *dump, const struct samples *samples, size_t i)
 {
     static const char *const operations[] = { "", "load", "store" };
-    static const char *const origins[] = { "given", "direct", "replayed", "next-iteration" };
+    static const char *const origins[] = { "given", "direct", "replayed", "next-iteration",
+                                           "presumed" };
     uint64_t *const *column = samples->column;
     FILE *out = dump->out;
 

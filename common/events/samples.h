@@ -35,10 +35,11 @@ enum operation {
 };
 
 enum address_origin {
-    ORIGIN_GIVEN,         /* by the hardware, the kernel or an import */
-    ORIGIN_DIRECT,        /* computed from registers that the instruction left intact */
-    ORIGIN_REPLAYED,      /* computed by running the preceding instructions again */
-    ORIGIN_NEXT_ITERATION /* the instruction's next address, not the one it stalled on */
+    ORIGIN_GIVEN,          /* by the hardware, the kernel or an import */
+    ORIGIN_DIRECT,         /* computed from registers that the instruction left intact */
+    ORIGIN_REPLAYED,       /* computed by running the preceding instructions again */
+    ORIGIN_NEXT_ITERATION, /* the instruction's next address, not the one it stalled on */
+    ORIGIN_PRESUMED        /* computed from a variable that was read before and after the sample */
 };
 
 struct sample {

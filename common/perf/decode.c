@@ -113,8 +113,11 @@ static void decode_middle(const struct perf_event_attr *attr, struct cursor *cur
 
     const uint64_t stack_size = take_if(cursor, type & PERF_SAMPLE_STACK_USER);
 
-    take(cursor, stack_size, 1);
-    take_if(cursor, stack_size);
+    sample->stack = take(cursor, stack_size, 1);
+
+    const uint64_t filled = take_if(cursor, stack_size);
+
+    sample->stack_size = MIN(filled, stack_size);
 }
 
 static void decode_sample(const struct perf_event_attr *attr, struct cursor *cursor,

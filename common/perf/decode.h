@@ -15,6 +15,8 @@ enum {
 struct perf_sample {
     struct sample sample;
     const uint8_t *registers; /* 64-bit user registers, inside the record; NULL without */
+    const uint8_t *stack;     /* the user stack from its pointer up, inside the record */
+    size_t stack_size;
     bool in_user_mode;
 };
 

@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 #include "record/sources/source.h"
 #include "record/sources/workload_code.h"
+#include "record/sources/workload_memory.h"
 
 /* Just off 1 kHz, to keep out of step with the tick and with programs that are paced by it. */
 #define DEFAULT_PERIOD_NS UINT64_C(1003000)
@@ -12,6 +13,7 @@
 
 struct timer {
     struct workload_code *code;
+    struct workload_memory *memory;
     bool is_emulated;
     uint64_t nr_samples;
 };
@@ -33,20 +35,23 @@ static int create(const struct host *host G_GNUC_UNUSED, const struct source_req
 
     struct event_request *event = source_plan_add(plan, "task-clock", "nanoseconds", ROLE_ACCESS);
 
-    event->ring_bytes = 512 * KIB;
+    event->ring_bytes = MIB;
     event->attr = (struct perf_event_attr){
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = period,
-        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = TIMER_REGISTER_MASK,
+        .sample_stack_user = TIMER_STACK_BYTES,
         .exclude_kernel = 1,
         .exclude_hv = 1,
     };
     plan->columns |=
         COLUMN_BIT(COLUMN_IP) | COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_ORIGIN);
 
-    const struct timer timer = { .code = workload_code_new(), .is_emulated = cpu_is_emulated() };
+    const struct timer timer = { .code = workload_code_new(),
+                                 .memory = workload_memory_new(),
+                                 .is_emulated = cpu_is_emulated() };
 
     *state = g_memdup2(&timer, sizeof(timer));
     return 0;
@@ -57,7 +62,7 @@ static bool finish_sample(void *state, const struct spaces *spaces, struct perf_
     struct timer *timer = state;
     uint64_t *value = sample->sample.value;
     const struct space *space = spaces_find(spaces, (uint32_t)value[COLUMN_PID]);
-    uint64_t registers[NR_TIMER_REGISTERS];
+    struct thread_state thread = { .stack = sample->stack, .stack_size = sample->stack_size };
     struct data_access access;
     uint64_t offset;
 
@@ -66,12 +71,13 @@ static bool finish_sample(void *state, const struct spaces *spaces, struct perf_
 
     struct code *code = workload_code_at(timer->code, space, value[COLUMN_IP], &offset);
 
-    memcpy(registers, sample->registers, sizeof(registers));
+    memcpy(thread.registers, sample->registers, sizeof(thread.registers));
+    thread.live = workload_memory_at(timer->memory, space, value[COLUMN_TIME]);
     if (!code)
         return true;
-    if (timer->is_emulated ? !attribute_block(code, offset, value[COLUMN_IP], registers,
+    if (timer->is_emulated ? !attribute_block(code, offset, value[COLUMN_IP], &thread,
                                               timer->nr_samples++, &access)
-                           : !attribute_sample(code, offset, value[COLUMN_IP], registers, &access))
+                           : !attribute_sample(code, offset, value[COLUMN_IP], &thread, &access))
         return true;
     value[COLUMN_ADDRESS] = access.address;
     value[COLUMN_OPERATION] = access.operation;
@@ -82,6 +88,7 @@ static bool finish_sample(void *state, const struct spaces *spaces, struct perf_
 static void destroy(void *state)
 {
     workload_code_free(((struct timer *)state)->code);
+    workload_memory_free(((struct timer *)state)->memory);
     g_free(state);
 }
 

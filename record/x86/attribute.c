@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "record/x86/culprit.h"
+#include "record/x86/presume.h"
 #include "record/x86/retrace.h"
 
 enum {
@@ -43,13 +44,43 @@ void code_free(struct code *code)
     g_free(code);
 }
 
-static void load_registers(struct machine *machine, const uint64_t registers[NR_TIMER_REGISTERS])
+/* A sample, ready for emulation. It points into itself. */
+struct scene {
+    const struct code_line *line; /* NULL outside the code */
+    struct machine machine;
+    struct sampled_memory memory;
+    struct presumption presumption;
+};
+
+static void set_scene(struct scene *scene, struct code *code, uint64_t offset, uint64_t ip,
+                      const struct thread_state *thread)
 {
     static const uint8_t place[NR_GPRS] = { 0, 2, 3, 1, 7, 6, 4, 5, 9, 10, 11, 12, 13, 14, 15, 16 };
 
+    listing_trim(code->listing);
+    scene->line = listing_find(code->listing, offset);
+    scene->machine = (struct machine){
+        .flags = { thread->registers[SAMPLED_FLAGS], UINT64_MAX },
+        .load_bias = ip - offset,
+        .memory.sampled = &scene->memory,
+    };
     for (unsigned gpr = 0; gpr < NR_GPRS; gpr++)
-        machine->gpr[gpr] = (struct partial){ registers[place[gpr]], UINT64_MAX };
-    machine->flags = (struct partial){ registers[SAMPLED_FLAGS], UINT64_MAX };
+        scene->machine.gpr[gpr] = (struct partial){ thread->registers[place[gpr]], UINT64_MAX };
+    scene->memory = (struct sampled_memory){
+        .stack_pointer = scene->machine.gpr[GPR_SP].value,
+        .stack = thread->stack,
+        .stack_size = thread->stack_size,
+        .context = &scene->presumption,
+    };
+    scene->presumption = (struct presumption){ thread->live, scene->line, &scene->machine };
+}
+
+/* Lets the emulation read variables from the live process from now on, if there is one. */
+static bool start_presuming(struct scene *scene)
+{
+    if (scene->presumption.live)
+        scene->memory.presume = presume_variable;
+    return scene->presumption.live;
 }
 
 /* True if the two reach into one object through the same registers. */
@@ -99,22 +130,34 @@ static bool find_address(struct listing *listing, const struct code_line *line,
            machine_address(sampled, &line->instruction, &access->address);
 }
 
-bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
-                      const uint64_t registers[NR_TIMER_REGISTERS], struct data_access *access)
+static bool presume_address(struct scene *scene, const struct culprit *culprit,
+                            struct data_access *access)
 {
-    struct machine sampled;
+    const struct instruction *instruction = &culprit->line->instruction;
+    struct machine before;
+
+    access->operation = instruction->operation;
+    access->origin = ORIGIN_PRESUMED;
+    return culprit->state == CULPRIT_FINISHED && start_presuming(scene) &&
+           retrace_replay(culprit->line, &scene->machine, &before) &&
+           machine_address(&before, instruction, &access->address) &&
+           presumption_confirmed(&scene->presumption, instruction, access->address);
+}
+
+bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
+                      const struct thread_state *thread, struct data_access *access)
+{
+    struct scene scene;
     struct culprit culprit;
     struct data_access found;
 
-    listing_trim(code->listing);
-    load_registers(&sampled, registers);
-    sampled.load_bias = ip - offset;
-
-    const struct code_line *line = listing_find(code->listing, offset);
-
-    if (!line || !culprit_choose(line, &sampled, &culprit) ||
-        !find_address(code->listing, line, &sampled, &culprit, &found) ||
-        !address_is_usable(found.address))
+    set_scene(&scene, code, offset, ip, thread);
+    if (!scene.line || !culprit_choose(scene.line, &scene.machine, &culprit))
+        return false;
+    if (!find_address(code->listing, scene.line, &scene.machine, &culprit, &found) &&
+        !presume_address(&scene, &culprit, &found))
+        return false;
+    if (!address_is_usable(found.address))
         return false;
     *access = found;
     return true;
@@ -130,22 +173,23 @@ bool cpu_is_emulated(void)
 }
 
 bool attribute_block(struct code *code, uint64_t offset, uint64_t ip,
-                     const uint64_t registers[NR_TIMER_REGISTERS], uint64_t choice,
-                     struct data_access *access)
+                     const struct thread_state *thread, uint64_t choice, struct data_access *access)
 {
-    struct machine sampled;
+    struct scene scene;
+    enum address_origin origin = ORIGIN_NEXT_ITERATION;
     uint64_t address = 0;
 
-    listing_trim(code->listing);
-    load_registers(&sampled, registers);
-    sampled.load_bias = ip - offset;
+    set_scene(&scene, code, offset, ip, thread);
 
-    const struct code_line *line = listing_find(code->listing, offset);
     const struct instruction *chosen =
-        retrace_next_block(code->listing, line, &sampled, choice, &address);
+        retrace_next_block(code->listing, scene.line, &scene.machine, choice, &address);
 
+    if (!chosen && start_presuming(&scene)) {
+        origin = ORIGIN_PRESUMED;
+        chosen = retrace_next_block(code->listing, scene.line, &scene.machine, choice, &address);
+    }
     if (!chosen || !address_is_usable(address))
         return false;
-    *access = (struct data_access){ address, chosen->operation, ORIGIN_NEXT_ITERATION };
+    *access = (struct data_access){ address, chosen->operation, origin };
     return true;
 }

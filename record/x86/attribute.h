@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/events/samples.h"
+#include "record/x86/live_memory.h"
 
 /*
  * PERF_SAMPLE_REGS_USER with TIMER_REGISTER_MASK, in perf's order:
@@ -14,7 +15,16 @@
  */
 #define TIMER_REGISTER_MASK UINT64_C(0xff02ff)
 enum {
-    NR_TIMER_REGISTERS = 17
+    NR_TIMER_REGISTERS = 17,
+    TIMER_STACK_BYTES = 512 /* enough for the frame of most functions */
+};
+
+/* What is known of the interrupted thread. */
+struct thread_state {
+    uint64_t registers[NR_TIMER_REGISTERS];
+    const uint8_t *stack; /* a copy, from the stack pointer up */
+    size_t stack_size;
+    const struct live_memory *live; /* may be NULL; only ORIGIN_PRESUMED rests on it */
 };
 
 /* Read-modify-write counts as a store. A string copy or comparison reports its source. */
@@ -44,7 +54,7 @@ void code_free(struct code *code);
  * in the process. Returns false, with *access untouched, where no address can be told.
  */
 bool attribute_sample(struct code *code, uint64_t offset, uint64_t ip,
-                      const uint64_t registers[NR_TIMER_REGISTERS], struct data_access *access);
+                      const struct thread_state *thread, struct data_access *access);
 
 /* True under QEMU's software emulation, which interrupts only between blocks of instructions. */
 bool cpu_is_emulated(void);
@@ -54,7 +64,7 @@ bool cpu_is_emulated(void);
  * that is about to run, picked by `choice`.
  */
 bool attribute_block(struct code *code, uint64_t offset, uint64_t ip,
-                     const uint64_t registers[NR_TIMER_REGISTERS], uint64_t choice,
+                     const struct thread_state *thread, uint64_t choice,
                      struct data_access *access);
 
 #endif

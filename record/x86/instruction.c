@@ -2,6 +2,10 @@
 
 #include <Zydis/Zydis.h>
 
+enum {
+    WIDEST_VECTOR_BITS = 512
+};
+
 static const struct operand IMMEDIATE = { .kind = OPERAND_IMMEDIATE, .bits = 64 };
 
 static uint8_t gpr_of(ZydisRegister name)
@@ -16,8 +20,10 @@ static uint8_t gpr_of(ZydisRegister name)
     return (uint8_t)(whole - ZYDIS_REGISTER_RAX);
 }
 
-static struct operand convert_operand(const ZydisDecodedOperand *operand)
+static struct operand convert_operand(const ZydisDecodedOperand *operand, bool has_address)
 {
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && has_address && operand->size <= 64)
+        return (struct operand){ .kind = OPERAND_MEMORY, .bits = (uint8_t)operand->size };
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         return IMMEDIATE;
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || gpr_of(operand->reg.value) >= NR_GPRS)
@@ -97,11 +103,12 @@ static void describe_effect(const ZydisDecodedInstruction *decoded,
         return;
 
     const bool has_three = decoded->operand_count_visible == 3;
+    const bool has_address = out->operation != OPERATION_UNKNOWN;
 
-    out->destination = convert_operand(&operands[0]);
-    out->left = convert_operand(&operands[has_three ? 1 : 0]);
+    out->destination = convert_operand(&operands[0], has_address);
+    out->left = convert_operand(&operands[has_three ? 1 : 0], has_address);
     if (decoded->operand_count > 1)
-        out->right = convert_operand(&operands[has_three ? 2 : 1]);
+        out->right = convert_operand(&operands[has_three ? 2 : 1], has_address);
 
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_CMP:
@@ -257,6 +264,37 @@ static void describe_stack(const ZydisDecodedInstruction *decoded,
     };
 }
 
+/* Needs the rest of the description, to tell whether `address` is that of the store. */
+static uint8_t stored_bytes(const ZydisDecodedInstruction *decoded,
+                            const ZydisDecodedOperand *operands, const struct instruction *out)
+{
+    const ZydisDecodedOperand *written = NULL;
+    unsigned nr_in_memory = 0;
+
+    switch (decoded->meta.category) {
+    case ZYDIS_CATEGORY_CLZERO:
+    case ZYDIS_CATEGORY_ENQCMD:
+    case ZYDIS_CATEGORY_MOVDIR:
+        return STORES_ANYWHERE;
+    default:
+        break;
+    }
+    for (uint8_t i = 0; i < decoded->operand_count; i++) {
+        if (operands[i].type != ZYDIS_OPERAND_TYPE_MEMORY)
+            continue;
+        nr_in_memory++;
+        if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            written = &operands[i];
+    }
+    if (!written)
+        return 0;
+    if (nr_in_memory > 1 || out->operation != OPERATION_STORE ||
+        out->effect == EFFECT_REPEATED_STRING || written->size < 8 ||
+        written->size > WIDEST_VECTOR_BITS)
+        return STORES_ANYWHERE;
+    return (uint8_t)(written->size / 8);
+}
+
 static void describe_register(const ZydisDecodedOperand *operand, struct instruction *out)
 {
     const uint8_t gpr = gpr_of(operand->reg.value);
@@ -318,6 +356,7 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t offset,
     describe_effect(&decoded, operands, instruction);
     describe_stack(&decoded, operands, instruction);
     describe_flow(&decoded, instruction);
+    instruction->stored_bytes = stored_bytes(&decoded, operands, instruction);
     return true;
 }
 

@@ -74,9 +74,15 @@ enum {
     CONDITION_OTHER = 16
 };
 
+/* In place of a store's size, where its operand does not tell which bytes it changes. */
+enum {
+    STORES_ANYWHERE = UINT8_MAX
+};
+
 enum operand_kind {
-    OPERAND_OTHER, /* absent, in memory or in a register that samples lack */
+    OPERAND_OTHER, /* absent, thread-local or in a register that samples lack */
     OPERAND_REGISTER,
+    OPERAND_MEMORY, /* at the instruction's address */
     OPERAND_IMMEDIATE
 };
 
@@ -111,7 +117,8 @@ struct instruction {
     uint8_t effect; /* enum effect */
     uint8_t flow;   /* enum flow */
     uint8_t condition;
-    uint8_t operation; /* at `address`; OPERATION_UNKNOWN if it has no access to attribute */
+    uint8_t operation;    /* at `address`; OPERATION_UNKNOWN if it has no access to attribute */
+    uint8_t stored_bytes; /* at `address`; 0 if it writes no memory */
     bool is_comparison;
 };
 

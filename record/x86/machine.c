@@ -1,5 +1,10 @@
 #include "record/x86/machine.h"
 
+enum {
+    RED_ZONE_BYTES = 128, /* below the stack pointer, where a leaf function keeps its variables */
+    LARGEST_FRAME_BYTES = 64 * 1024
+};
+
 static const struct partial UNKNOWN = { 0 };
 
 static struct partial exactly(uint64_t value)
@@ -19,6 +24,56 @@ static void assign(struct partial *into, struct partial from, uint64_t mask)
     into->known = (into->known & ~mask) | (from.known & mask);
 }
 
+static bool is_in_frame(const struct machine *machine, uint64_t address)
+{
+    const struct partial pointer = machine->gpr[GPR_SP];
+
+    return knows(pointer, 64) && address - (pointer.value - RED_ZONE_BYTES) < LARGEST_FRAME_BYTES;
+}
+
+bool machine_names_variable(const struct machine *machine, const struct instruction *instruction,
+                            uint64_t *address)
+{
+    const struct address_form *form = &instruction->address;
+
+    if (form->index != GPR_NONE || !machine_address(machine, instruction, address))
+        return false;
+    return form->base >= NR_GPRS ||
+           ((form->base == GPR_SP || form->base == GPR_BP) && is_in_frame(machine, *address));
+}
+
+static struct partial load(const struct machine *machine, const struct instruction *instruction,
+                           unsigned bits)
+{
+    uint64_t address;
+    const bool is_variable = machine_names_variable(machine, instruction, &address);
+
+    if (!is_variable &&
+        !(machine_address(machine, instruction, &address) && is_in_frame(machine, address)))
+        return (struct partial){ 0, ~low_bits(bits) };
+
+    const struct partial value = memory_load(&machine->memory, address, bits / 8, is_variable);
+
+    if (knows(value, bits) || !machine->hindsight)
+        return value;
+    return memory_load(machine->hindsight, address, bits / 8, is_variable);
+}
+
+/* Gives `value` to the bytes that the instruction writes. The registers are those before it. */
+static void store(struct machine *machine, const struct instruction *instruction,
+                  struct partial value)
+{
+    uint64_t address;
+
+    if (!instruction->stored_bytes)
+        return;
+    if (instruction->stored_bytes != STORES_ANYWHERE &&
+        machine_address(machine, instruction, &address))
+        memory_store(&machine->memory, address, instruction->stored_bytes, value);
+    else
+        memory_forget(&machine->memory);
+}
+
 /* Returns the operand extended with zeros. */
 static struct partial read_operand(const struct machine *machine,
                                    const struct instruction *instruction, struct operand operand)
@@ -27,6 +82,8 @@ static struct partial read_operand(const struct machine *machine,
 
     if (operand.kind == OPERAND_IMMEDIATE)
         return exactly((uint64_t)instruction->immediate);
+    if (operand.kind == OPERAND_MEMORY)
+        return load(machine, instruction, operand.bits);
     if (operand.kind != OPERAND_REGISTER)
         return (struct partial){ 0, ~mask };
 
@@ -187,25 +244,30 @@ static void move_stack(struct machine *machine, const struct instruction *instru
 
 void machine_step(struct machine *machine, const struct instruction *instruction)
 {
-    struct partial flags = UNKNOWN;
+    struct partial flags = UNKNOWN, result;
 
     switch (instruction->effect) {
     case EFFECT_UNKNOWN:
     case EFFECT_PADDING:
     case EFFECT_REPEATED_STRING:
+        store(machine, instruction, UNKNOWN);
         forget_gprs(machine, instruction->gprs_written);
         break;
     case EFFECT_STACK:
+        store(machine, instruction, UNKNOWN);
         move_stack(machine, instruction, 1);
         break;
     case EFFECT_STRING:
+        store(machine, instruction, UNKNOWN);
         move_string(machine, instruction, 1);
         break;
     case EFFECT_MULTIPLY_WIDE:
         multiply_wide(machine, instruction);
         break;
     default:
-        write_operand(machine, instruction->destination, evaluate(machine, instruction, &flags));
+        result = evaluate(machine, instruction, &flags);
+        store(machine, instruction, result);
+        write_operand(machine, instruction->destination, result);
     }
     assign(&machine->flags, flags, instruction->flags_written);
 }
@@ -247,13 +309,28 @@ static void recover_inputs(struct machine *machine, const struct instruction *in
     default:
         return;
     }
-    set_operand(machine, input, exactly(value));
+    if (input.kind == OPERAND_MEMORY)
+        store(machine, instruction, exactly(value));
+    else
+        set_operand(machine, input, exactly(value));
+}
+
+static void undo_computation(struct machine *machine, const struct instruction *instruction)
+{
+    const struct operand destination = instruction->destination;
+    const struct partial result = read_operand(machine, instruction, destination);
+
+    if (destination.kind == OPERAND_REGISTER && destination.bits >= 32)
+        machine->gpr[destination.gpr] = UNKNOWN;
+    else
+        set_operand(machine, destination, UNKNOWN);
+    store(machine, instruction, UNKNOWN);
+    if (destination.kind != OPERAND_OTHER)
+        recover_inputs(machine, instruction, result);
 }
 
 void machine_undo(struct machine *machine, const struct instruction *instruction)
 {
-    const struct operand destination = instruction->destination;
-
     assign(&machine->flags, UNKNOWN, instruction->flags_written);
     switch (instruction->effect) {
     case EFFECT_UNKNOWN:
@@ -261,26 +338,18 @@ void machine_undo(struct machine *machine, const struct instruction *instruction
     case EFFECT_REPEATED_STRING:
     case EFFECT_MULTIPLY_WIDE:
         forget_gprs(machine, instruction->gprs_written);
-        return;
+        break;
     case EFFECT_STACK:
         move_stack(machine, instruction, -1);
-        return;
+        break;
     case EFFECT_STRING:
         move_string(machine, instruction, -1);
-        return;
-    default:
         break;
-    }
-    if (destination.kind != OPERAND_REGISTER)
+    default:
+        undo_computation(machine, instruction);
         return;
-
-    const struct partial result = read_operand(machine, instruction, destination);
-
-    if (destination.bits >= 32)
-        machine->gpr[destination.gpr] = UNKNOWN;
-    else
-        set_operand(machine, destination, UNKNOWN);
-    recover_inputs(machine, instruction, result);
+    }
+    store(machine, instruction, UNKNOWN);
 }
 
 /* Returns the bits on which the two disagree. */

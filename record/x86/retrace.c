@@ -31,7 +31,9 @@ bool retrace_replay(const struct code_line *last, const struct machine *sampled,
         else if (instruction->flow == FLOW_BRANCH &&
                  alu_test(instruction->condition, machine.flags) == VERDICT_YES)
             return false;
+        machine.hindsight = &undone[depth].memory;
         machine_step(&machine, instruction);
+        machine.hindsight = NULL;
         if (!machine_merge(&machine, &undone[depth - 1]))
             return false;
     }
@@ -95,10 +97,13 @@ bool retrace_next_iteration(struct listing *listing, const struct code_line *lin
     return false;
 }
 
-static bool reaches_data(const struct instruction *instruction)
+static bool reaches_data(const struct machine *machine, const struct instruction *instruction)
 {
+    uint64_t address;
+
     return instruction->operation != OPERATION_UNKNOWN && instruction->effect != EFFECT_STACK &&
-           instruction->address.base != GPR_SP && address_form_gprs(&instruction->address);
+           instruction->address.base != GPR_SP && address_form_gprs(&instruction->address) &&
+           !machine_names_variable(machine, instruction, &address);
 }
 
 const struct instruction *retrace_next_block(struct listing *listing, const struct code_line *line,
@@ -113,7 +118,7 @@ const struct instruction *retrace_next_block(struct listing *listing, const stru
     for (unsigned step = 0; line && step < MAX_STEPS_FORWARD; step++) {
         const struct instruction *instruction = &line->instruction;
 
-        if (reaches_data(instruction)) {
+        if (reaches_data(&machine, instruction)) {
             known[count] =
                 machine_address(&machine, instruction, &addresses[count]) ? instruction : NULL;
             count++;

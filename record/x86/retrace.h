@@ -14,7 +14,7 @@ bool retrace_replay(const struct code_line *last, const struct machine *sampled,
 
 /*
  * Runs on from the sampled line to the next address of `culprit`, or with `accept_twins` to that
- * of a copy of it in an unrolled loop. Returns false if that depends on memory or is too far.
+ * of a copy of it in an unrolled loop. Returns false if that is unknown or too far.
  */
 bool retrace_next_iteration(struct listing *listing, const struct code_line *line,
                             const struct machine *sampled, const struct instruction *culprit,
@@ -23,7 +23,7 @@ bool retrace_next_iteration(struct listing *listing, const struct code_line *lin
 /*
  * Runs on from the sampled line to the end of the first block with an access beyond the stack and
  * globals, and takes the access that `choice` picks of those. Returns NULL if there is none in
- * reach, or its address depends on memory.
+ * reach, or its address is unknown.
  */
 const struct instruction *retrace_next_block(struct listing *listing, const struct code_line *line,
                                              const struct machine *sampled, uint64_t choice,

@@ -7,14 +7,28 @@ from support import MIB, WORKLOADS, Case, main
 
 
 class KnownWorkloads(Case):
-    def test_the_hot_tenth_is_found(self):
-        layout = json.loads(self.record(WORKLOADS / "hotcold").stdout)
+    def check_hot_tenth(self, layout):
         hottest = self.dump("pages", "--page-size", "2M")[:layout["bytes"] // 10 // (2 * MIB)]
         start, end = layout["hot_start"], layout["hot_start"] + layout["hot_bytes"]
         found = sum(max(0, min(end, at + 2 * MIB) - max(start, at))
                     for at in (int(page["address"], 16) for page in hottest))
         print(f"{found / layout['hot_bytes']:.1%} of the hot tenth", flush=True)
         self.assertGreaterEqual(found, 0.9 * layout["hot_bytes"])
+
+    def test_the_hot_tenth_is_found(self):
+        self.check_hot_tenth(json.loads(self.record(WORKLOADS / "hotcold").stdout))
+
+    def test_unoptimised_code_gets_addresses(self):
+        for place, origin in ("frame", "replayed"), ("leaf", "presumed"), ("global", "presumed"):
+            with self.subTest(place):
+                layout = json.loads(self.record(WORKLOADS / "unoptimised", place).stdout)
+                self.check_hot_tenth(layout)
+                trace = self.analyze()["trace"]
+                origins = Counter(sample["origin"] for sample in self.dump("samples")
+                                  if 0 <= int(sample["address"], 16) - layout["start"] < layout["bytes"])
+                print(f"{place}: {trace['usable_samples'] / trace['samples']:.1%} with an address",
+                      flush=True)
+                self.assertGreaterEqual(origins[origin], 0.6 * trace["samples"])
 
     def test_weights_follow_time_and_not_counts(self):
         run = json.loads(self.record(WORKLOADS / "chase", 15).stdout)

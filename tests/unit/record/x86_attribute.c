@@ -44,7 +44,8 @@ struct snippet {
         &(name);                                                                                   \
     })
 
-#define ATTRIBUTE(text, ...) attribute(SNIPPET(text), (uint64_t[NR_TIMER_REGISTERS]){ __VA_ARGS__ })
+#define ATTRIBUTE(text, ...)                                                                       \
+    attribute(SNIPPET(text), &(struct thread_state){ .registers = { __VA_ARGS__ } })
 
 #define assert_access(expected_origin, expected_address, text, ...)                                \
     do {                                                                                           \
@@ -59,12 +60,13 @@ struct snippet {
 #define assert_refused(...) assert_access(ORIGIN_GIVEN, 0, __VA_ARGS__)
 
 /* Gives zeros where there is no address. */
-static struct data_access attribute(const struct snippet *snippet, const uint64_t *registers)
+static struct data_access attribute(const struct snippet *snippet,
+                                    const struct thread_state *thread)
 {
     struct code *code = code_from_memory(snippet->bytes, snippet->size);
     struct data_access access = { 0 };
-    const bool found = attribute_sample(code, snippet->sampled, LOAD_ADDRESS + snippet->sampled,
-                                        registers, &access);
+    const bool found =
+        attribute_sample(code, snippet->sampled, LOAD_ADDRESS + snippet->sampled, thread, &access);
 
     code_free(code);
     assert_int_equal(found, access.address != 0);
@@ -273,30 +275,151 @@ TEST(accepts_only_true_twins)
     assert_refused("mov 8(%rax), %rax; 0: mov %rbx, %rax; mov 8(%rax), %rax", [BX] = 0x200);
 }
 
+enum {
+    STACK = 0x9000,
+    OBJECT = 0x4000,
+    LOADED = 0x77
+};
+
+/* The slot at (%rsp), which is also -16(%rbp), points to the object. AX holds what was loaded. */
+static struct thread_state with_frame(const struct live_memory *live)
+{
+    static const uint64_t stack[] = { OBJECT, 2 };
+
+    return (struct thread_state){
+        .registers = { [AX] = LOADED,
+                       [BX] = OBJECT,
+                       [SP] = STACK,
+                       [BP] = STACK + 16,
+                       [SI] = STACK,
+                       [DI] = 0x6000 },
+        .stack = (const uint8_t *)stack,
+        .stack_size = sizeof(stack),
+        .live = live,
+    };
+}
+
+#define assert_in_frame(live, expected_origin, expected_address, text)                             \
+    do {                                                                                           \
+        const struct thread_state thread = with_frame(live);                                       \
+        const struct data_access found = attribute(SNIPPET(text), &thread);                        \
+        assert_int_equal(found.address, expected_address);                                         \
+        assert_int_equal(found.origin, expected_origin);                                           \
+    } while (0)
+
+#define assert_from_stack(address, text) assert_in_frame(NULL, ORIGIN_REPLAYED, address, text)
+#define assert_lost(live, text) assert_in_frame(live, ORIGIN_GIVEN, 0, text)
+
+TEST(replay_reads_the_copy_of_the_stack)
+{
+    assert_from_stack(OBJECT + 8, "mov -16(%rbp), %rax; mov 8(%rax), %rax; 0:");
+    assert_from_stack(OBJECT + 8, "movslq 8(%rsp), %rax; mov (%rbx,%rax,4), %rax; 0:");
+    assert_from_stack(OBJECT, "mov %rax, (%rsp); mov (%rax), %rax; 0:");
+    assert_lost(NULL, "mov -8(%rsp), %rax; mov (%rax), %rax; 0:");
+    assert_lost(NULL, "mov 9(%rsp), %rax; mov 8(%rax), %rax; 0:");
+    assert_lost(NULL, "mov %fs:(%rsp), %rax; mov (%rax), %rax; 0:");
+}
+
+#define AFTER_STORE(text) "mov (%rsp), %rax; " text "; mov (%rax), %rax; 0:"
+
+TEST(replay_doubts_a_slot_that_may_have_been_overwritten)
+{
+    assert_from_stack(OBJECT, AFTER_STORE("mov %rcx, (%rdi)"));
+    assert_from_stack(OBJECT, AFTER_STORE("movups %xmm0, -16(%rsp)"));
+    assert_from_stack(OBJECT + 1, AFTER_STORE("subq $1, (%rsp); bsf %ecx, %ecx"));
+    assert_lost(NULL, AFTER_STORE("mov %rbx, (%rsp)"));
+    assert_lost(NULL, AFTER_STORE("mov %rbx, (%rsi)"));
+    assert_lost(NULL, AFTER_STORE("movb $0, 7(%rsp)"));
+    assert_lost(NULL, AFTER_STORE("movups %xmm0, -15(%rsp)"));
+    assert_lost(NULL, AFTER_STORE("mov %rbx, (%rdx); mov $0, %edx"));
+    assert_lost(NULL, AFTER_STORE("xchg %rcx, (%rsp)"));
+    assert_lost(NULL, AFTER_STORE("pop %rcx; push %rbx"));
+    assert_lost(NULL, AFTER_STORE("pop %rcx; push (%rdi)"));
+    assert_lost(NULL, AFTER_STORE("rep stosb"));
+    assert_lost(NULL, AFTER_STORE("movsq"));
+    assert_lost(NULL, AFTER_STORE("xsave (%rdi)"));
+    assert_lost(NULL, AFTER_STORE("vpscatterdd %zmm0, (%rdi,%zmm1){%k1}"));
+}
+
+#define CHASE_WITH(text)                                                                           \
+    "1: mov (%rsp), %rax; mov %rbx, (%rsp); mov (%rax), %rax; 0: " text "; jmp 1b"
+
+TEST(the_next_iteration_follows_stores)
+{
+    assert_in_frame(NULL, ORIGIN_NEXT_ITERATION, LOADED, CHASE_WITH("mov %rax, (%rsp)"));
+    assert_in_frame(NULL, ORIGIN_NEXT_ITERATION, OBJECT + LOADED, CHASE_WITH("mov %al, (%rsp)"));
+    assert_lost(NULL, CHASE_WITH("movq %xmm0, (%rsp)"));
+    assert_lost(NULL, CHASE_WITH("mov (%rdi), %rdx; mov %rax, (%rdx)"));
+}
+
+/* Every variable points to the object, which holds *context. */
+static bool read_object(void *context, uint64_t address, unsigned bytes G_GNUC_UNUSED,
+                        uint64_t *value)
+{
+    *value = *(const uint64_t *)context;
+    return address == OBJECT;
+}
+
+static bool read_pointer(void *context G_GNUC_UNUSED, uint64_t address G_GNUC_UNUSED,
+                         unsigned bytes G_GNUC_UNUSED, uint64_t *value)
+{
+    *value = OBJECT;
+    return true;
+}
+
+TEST(presumes_only_variables_that_the_load_confirms)
+{
+    uint64_t content = LOADED;
+    const struct live_memory live = { read_object, read_pointer, &content };
+
+    assert_in_frame(&live, ORIGIN_PRESUMED, OBJECT, "mov 99(%rip), %rax; mov (%rax), %rax; 0:");
+    assert_in_frame(&live, ORIGIN_PRESUMED, OBJECT, "mov -8(%rsp), %rax; mov (%rax), %rax; 0:");
+    assert_in_frame(&live, ORIGIN_REPLAYED, OBJECT, "mov (%rsp), %rax; mov (%rax), %rax; 0:");
+    assert_lost(&live, "mov (%rdi), %rax; mov (%rax), %rax; 0:");
+    assert_lost(&live, "1: mov -8(%rsp), %rax; mov (%rax), %rax; 0: addq $8, -8(%rsp); jmp 1b");
+    content++;
+    assert_lost(&live, "mov 99(%rip), %rax; mov (%rax), %rax; 0:");
+}
+
+TEST(a_block_gives_the_access_beyond_its_frame)
+{
+    const struct snippet *snippet =
+        SNIPPET("0: mov -16(%rbp), %rax; add -8(%rbp), %rax; mov (%rax), %rax");
+    const struct thread_state thread = with_frame(NULL);
+    struct code *code = code_from_memory(snippet->bytes, snippet->size);
+    struct data_access access;
+
+    for (uint64_t choice = 0; choice < 3; choice++) {
+        assert_true(attribute_block(code, 0, LOAD_ADDRESS, &thread, choice, &access));
+        assert_int_equal(access.address, OBJECT + 2);
+    }
+    code_free(code);
+}
+
 TEST(survives_garbage)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     uint8_t bytes[3000];
-    uint64_t registers[NR_TIMER_REGISTERS];
+    struct thread_state thread = { .stack = bytes, .stack_size = sizeof(bytes) };
     struct data_access access;
     size_t nr_found = 0;
 
     for (size_t i = 0; i < sizeof(bytes); i++)
         bytes[i] = (uint8_t)g_rand_int(random);
     for (size_t i = 0; i < NR_TIMER_REGISTERS; i++)
-        registers[i] = g_rand_int(random);
+        thread.registers[i] = g_rand_int(random);
 
     struct code *code = code_from_memory(bytes, sizeof(bytes));
 
     for (uint64_t offset = 0; offset < sizeof(bytes); offset++)
-        nr_found += attribute_sample(code, offset, offset, registers, &access);
+        nr_found += attribute_sample(code, offset, offset, &thread, &access);
     assert_in_range(nr_found, 1, sizeof(bytes) / 2);
-    assert_false(attribute_sample(code, sizeof(bytes), 0, registers, &access));
-    assert_false(attribute_sample(code, UINT64_MAX, 0, registers, &access));
+    assert_false(attribute_sample(code, sizeof(bytes), 0, &thread, &access));
+    assert_false(attribute_sample(code, UINT64_MAX, 0, &thread, &access));
     code_free(code);
 
     code = code_from_memory(NULL, 0);
-    assert_false(attribute_sample(code, 0, 0, registers, &access));
+    assert_false(attribute_sample(code, 0, 0, &thread, &access));
     code_free(code);
     code_free(NULL);
 }
@@ -305,12 +428,12 @@ TEST(answers_stay_right_when_the_cache_overflows)
 {
     /* Every sample sweeps a window of its own, and all of them take some 100 MB. */
     const struct snippet *snippet = SNIPPET("0: .fill 7000, 2, 0x078b"); /* mov (%rdi), %eax */
-    const uint64_t registers[NR_TIMER_REGISTERS] = { [DI] = 64 };
+    const struct thread_state thread = { .registers[DI] = 64 };
     struct code *code = code_from_memory(snippet->bytes, snippet->size);
     struct data_access access;
 
     for (uint64_t i = 0; i < 8000; i++) {
-        assert_true(attribute_sample(code, 2 + i % 7000 * 2, LOAD_ADDRESS, registers, &access));
+        assert_true(attribute_sample(code, 2 + i % 7000 * 2, LOAD_ADDRESS, &thread, &access));
         assert_int_equal(access.address, 64);
     }
     code_free(code);
@@ -341,6 +464,11 @@ int main(void)
         cmocka_unit_test(replay_rejects_contradictions),
         cmocka_unit_test(takes_the_next_iteration_of_a_chase),
         cmocka_unit_test(accepts_only_true_twins),
+        cmocka_unit_test(replay_reads_the_copy_of_the_stack),
+        cmocka_unit_test(replay_doubts_a_slot_that_may_have_been_overwritten),
+        cmocka_unit_test(the_next_iteration_follows_stores),
+        cmocka_unit_test(presumes_only_variables_that_the_load_confirms),
+        cmocka_unit_test(a_block_gives_the_access_beyond_its_frame),
         cmocka_unit_test(survives_garbage),
         cmocka_unit_test(answers_stay_right_when_the_cache_overflows),
     };

@@ -29,7 +29,7 @@ struct program {
 };
 
 static const uint64_t TEXT = offsetof(struct program, text);
-static const uint64_t REGISTERS[NR_TIMER_REGISTERS] = { [5] = 0x5000 }; /* DI */
+static const struct thread_state THREAD = { .registers[5] = 0x5000 }; /* DI */
 
 /* Only the unwind table tells that the function starts with a load. */
 static struct program new_program(void)
@@ -90,7 +90,7 @@ static uint64_t address_at(const struct program *program, uint64_t offset)
     struct data_access access = { 0 };
 
     if (code)
-        attribute_sample(code, TEXT + offset, TEXT_ADDRESS + offset, REGISTERS, &access);
+        attribute_sample(code, TEXT + offset, TEXT_ADDRESS + offset, &THREAD, &access);
     code_free(code);
     return access.address;
 }

@@ -10,12 +10,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock/clock.h"
 #include "common/target/scan.h"
 #include "record/sources/workload_code.h"
+#include "record/sources/workload_memory.h"
 
 enum {
     NR_ITEMS = 256,
@@ -34,6 +37,7 @@ static char source[BUFFER_BYTES], copy[BUFFER_BYTES];
 /* Volatile, so that the compiler neither drops the work nor does it itself. */
 static volatile uint64_t sink;
 static volatile size_t nr_items = NR_ITEMS;
+static const uint64_t *volatile global_keys = keys;
 
 static void prepare_data(void)
 {
@@ -46,9 +50,15 @@ static void prepare_data(void)
     memset(source, 'x', sizeof(source) - 1);
 }
 
+/* A function that calls this is no leaf, and so keeps its variables above the stack pointer. */
+static __attribute__((noinline)) size_t count_items(void)
+{
+    return nr_items;
+}
+
 static void stream(void)
 {
-    const size_t count = nr_items;
+    const size_t count = count_items();
     uint64_t sum = 0;
 
     for (size_t i = 0; i < count; i++)
@@ -60,14 +70,14 @@ static void chase(void)
 {
     const struct node *node = nodes;
 
-    for (size_t left = nr_items; left > 0; left--)
+    for (size_t left = count_items(); left > 0; left--)
         node = node->next;
     sink = node->key;
 }
 
 static void search_list(void)
 {
-    const size_t count = nr_items;
+    const size_t count = count_items();
 
     for (size_t i = 0; i < count; i += 32) {
         const struct node *node = nodes;
@@ -80,10 +90,39 @@ static void search_list(void)
 
 static void probe_hash(void)
 {
-    const size_t count = nr_items;
+    const size_t count = count_items();
 
     for (uint64_t i = 0; i < count; i++)
         sink = keys[(i * UINT64_C(0x9e3779b97f4a7c15)) >> 56];
+}
+
+static void gather(const uint64_t *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sink = from[i * 7 % NR_ITEMS];
+}
+
+static void gather_in_leaf(void)
+{
+    gather(global_keys, nr_items);
+}
+
+static void gather_through_global(void)
+{
+    const size_t count = count_items();
+
+    for (size_t i = 0; i < count; i++)
+        sink = global_keys[i * 7 % NR_ITEMS];
+}
+
+/* Overwrites the cursor between its use and the load, under another name. */
+static void walk_through_alias(void)
+{
+    const uint64_t *cursor = keys;
+    const uint64_t **volatile alias = &cursor;
+
+    for (size_t left = count_items(); left > 0; left--)
+        sink = *(*alias)++;
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -182,7 +221,8 @@ static bool is_true(const struct step recent[3], const struct data_access *acces
 
 struct tally {
     uint64_t nr_accessing; /* stops just after an instruction that accessed memory */
-    uint64_t by_origin[ORIGIN_NEXT_ITERATION + 1];
+    uint64_t by_origin[ORIGIN_PRESUMED + 1];
+    uint64_t nr_in_data; /* addresses given for the keys and nodes */
     uint64_t nr_wrong;
     uint64_t nr_never_accessed; /* next iterations that did not come */
 };
@@ -191,6 +231,7 @@ struct tracer {
     pid_t child;
     struct spaces spaces;
     struct workload_code *code;
+    struct workload_memory *memory;
     GHashTable *predicted; /* addresses promised for a next iteration, and not accessed since */
     struct step recent[3];
     struct tally tally;
@@ -207,14 +248,23 @@ static void check_stop(struct tracer *tracer)
     tracer->recent[0] = inspect(tracer->child, &r);
     tracer->tally.nr_accessing += tracer->recent[1].nr_accesses > 0;
 
-    const uint64_t registers[NR_TIMER_REGISTERS] = { r.rax, r.rbx, r.rcx,    r.rdx, r.rsi, r.rdi,
-                                                     r.rbp, r.rsp, r.eflags, r.r8,  r.r9,  r.r10,
-                                                     r.r11, r.r12, r.r13,    r.r14, r.r15 };
     const struct space *space = spaces_find(&tracer->spaces, (uint32_t)tracer->child);
+    uint8_t stack[TIMER_STACK_BYTES];
+    const struct iovec here = { stack, sizeof(stack) }, there = { (void *)r.rsp, sizeof(stack) };
+    const struct thread_state thread = {
+        .registers = { r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp, r.rsp, r.eflags, r.r8, r.r9,
+                       r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
+        .stack = stack,
+        .stack_size = sizeof(stack),
+        .live = workload_memory_at(tracer->memory, space, clock_now()),
+    };
     struct code *code = workload_code_at(tracer->code, space, r.rip, &offset);
 
     assert_non_null(code);
-    if (attribute_sample(code, offset, r.rip, registers, &access)) {
+    assert_int_equal(process_vm_readv(tracer->child, &here, 1, &there, 1, 0), sizeof(stack));
+    if (attribute_sample(code, offset, r.rip, &thread, &access)) {
+        tracer->tally.nr_in_data += access.address - (uintptr_t)keys < sizeof(keys) ||
+                                    access.address - (uintptr_t)nodes < sizeof(nodes);
         tracer->tally.by_origin[access.origin]++;
         if (access.origin == ORIGIN_NEXT_ITERATION) {
             g_hash_table_add(tracer->predicted, GSIZE_TO_POINTER(access.address));
@@ -272,6 +322,7 @@ static struct tally step_through(void (*work)(void))
     int status;
 
     tracer.code = workload_code_new();
+    tracer.memory = workload_memory_new();
     tracer.predicted = g_hash_table_new(NULL, NULL);
     spaces_init(&tracer.spaces, false);
     learn_mappings(&tracer);
@@ -283,12 +334,13 @@ static struct tally step_through(void (*work)(void))
     tracer.tally.nr_never_accessed = g_hash_table_size(tracer.predicted);
     g_hash_table_unref(tracer.predicted);
     workload_code_free(tracer.code);
+    workload_memory_free(tracer.memory);
     spaces_release(&tracer.spaces);
 
     print_message("%" PRIu64 " accesses: %" PRIu64 " direct, %" PRIu64 " replayed, %" PRIu64
-                  " next iteration\n",
+                  " next iteration, %" PRIu64 " presumed\n",
                   tracer.tally.nr_accessing, found[ORIGIN_DIRECT], found[ORIGIN_REPLAYED],
-                  found[ORIGIN_NEXT_ITERATION]);
+                  found[ORIGIN_NEXT_ITERATION], found[ORIGIN_PRESUMED]);
     assert_int_equal(status, 0);
     assert_int_equal(tracer.tally.nr_wrong, 0);
     assert_int_equal(tracer.tally.nr_never_accessed, 0);
@@ -306,11 +358,13 @@ TEST(a_chase_gives_addresses_that_it_goes_on_to)
 {
     const struct tally tally = step_through(chase);
 
-    /* Without optimisation the pointer lives on the stack, and the next one is unknown. */
 #ifdef __OPTIMIZE__
     assert_true(tally.by_origin[ORIGIN_NEXT_ITERATION] >= NR_ITEMS * 3 / 4);
+#else
+    /* The stack still holds the pointer that was followed. */
+    assert_true(tally.by_origin[ORIGIN_REPLAYED] >= NR_ITEMS);
 #endif
-    assert_true(tally.nr_accessing >= NR_ITEMS);
+    assert_true(tally.nr_in_data >= NR_ITEMS * 3 / 4);
 }
 
 TEST(a_list_search_gives_true_addresses)
@@ -323,6 +377,19 @@ TEST(a_hash_probe_gives_true_addresses)
     const struct tally tally = step_through(probe_hash);
 
     assert_true(tally.by_origin[ORIGIN_DIRECT] + tally.by_origin[ORIGIN_REPLAYED] >= NR_ITEMS);
+    assert_true(tally.nr_in_data >= NR_ITEMS);
+}
+
+TEST(pointers_outside_the_stack_copy_give_true_addresses)
+{
+    /* The first reading of a variable gives no address. */
+    assert_true(step_through(gather_in_leaf).nr_in_data >= NR_ITEMS - 1);
+    assert_true(step_through(gather_through_global).nr_in_data >= NR_ITEMS - 1);
+}
+
+TEST(a_cursor_moved_through_an_alias_gives_no_wrong_address)
+{
+    assert_true(step_through(walk_through_alias).nr_accessing >= NR_ITEMS);
 }
 
 TEST(libc_gives_true_addresses)
@@ -337,6 +404,8 @@ int main(void)
         cmocka_unit_test(a_chase_gives_addresses_that_it_goes_on_to),
         cmocka_unit_test(a_list_search_gives_true_addresses),
         cmocka_unit_test(a_hash_probe_gives_true_addresses),
+        cmocka_unit_test(pointers_outside_the_stack_copy_give_true_addresses),
+        cmocka_unit_test(a_cursor_moved_through_an_alias_gives_no_wrong_address),
         cmocka_unit_test(libc_gives_true_addresses),
     };
 
