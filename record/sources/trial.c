@@ -95,12 +95,17 @@ static int sample_bait(const struct host *host, const struct source_plan *plan, 
                        struct trial *trial, struct diag *diag)
 {
     g_autofree struct tap *taps = g_new0(struct tap, plan->nr_events);
-    const uint64_t start = clock_now(), end = clock_spent() + LONGEST_TRIAL_NS;
+    const uint64_t start = clock_now();
     size_t nr_taps = 0;
     int err = 0;
 
     for (; nr_taps < plan->nr_events && !err; nr_taps++)
         err = tap_open(&taps[nr_taps], host, &plan->events[nr_taps], diag);
+    miss_caches(bait);
+
+    /* On an emulated CPU, opening events and faulting in the bait can take longer than this. */
+    const uint64_t end = clock_spent() + LONGEST_TRIAL_NS;
+
     while (!err && !trial->delivered && clock_spent() < end) {
         miss_caches(bait);
         for (size_t i = 0; i < nr_taps; i++)

@@ -10,8 +10,8 @@ struct trial {
 };
 
 /*
- * Spends at most 50 ms of CPU time. Returns 0 if the source's default event opens, or -errno with
- * diag filled.
+ * Spends at most 50 ms of CPU time after setting up. Returns 0 if the source's default event opens,
+ * or -errno with diag filled.
  */
 int trial_run(const struct source_ops *source, const struct host *host, struct trial *trial,
               struct diag *diag);

@@ -44,7 +44,10 @@ TEST(a_value_counts_only_between_two_equal_readings)
     assert_false(is_steady(memory, space, before_change, &variable));
     assert_false(is_steady(memory, space, before_change + NS_PER_MS, &variable));
     assert_true(is_steady(memory, space, clock_now() + NS_PER_S, &variable));
-    assert_false(is_steady(memory, space, clock_now(), NULL));
+
+    const struct live_memory *live = workload_memory_at(memory, space, clock_now());
+
+    assert_false(live->read(live->context, 0, sizeof(uint64_t), &(uint64_t){ 0 }));
 
     workload_memory_free(memory);
     observation_clear(&seen);
