@@ -15,9 +15,12 @@ struct page_notes {
 struct journal {
     struct journal_setup setup;
     struct page_notes *pages;
-    GHashTable *regions; /* by source: the index in the schedule */
-    GArray *entries;     /* of the open step */
-    uint32_t step;       /* counts from 1 */
+    GHashTable
+        *regions; /* by struct region, or with by_address by space: the index in the schedule */
+    GHashTable *spaces; /* those with a region in the schedule */
+    GArray *weights;    /* double by place */
+    GArray *entries;    /* of the open step */
+    uint32_t step;      /* counts from 1 */
     uint64_t time;
     uint64_t nr_changes, nr_unnamed;
 };
@@ -28,6 +31,8 @@ struct journal *journal_new(const struct journal_setup *setup)
         .setup = *setup,
         .pages = g_new0(struct page_notes, setup->pages->index.count),
         .regions = g_hash_table_new(NULL, NULL),
+        .spaces = g_hash_table_new(NULL, NULL),
+        .weights = g_array_new(FALSE, TRUE, sizeof(double)),
         .entries = g_array_new(FALSE, FALSE, sizeof(struct entry)),
         .step = 1,
     };
@@ -40,36 +45,86 @@ void journal_locate(struct journal *journal, uint32_t page, uint32_t place)
     journal->pages[page].place = place;
 }
 
-static uint32_t region_of(struct journal *journal, uint32_t source)
+void journal_weigh(struct journal *journal, uint32_t place, double weight)
+{
+    if (place >= journal->weights->len)
+        g_array_set_size(journal->weights, place + 1);
+    g_array_index(journal->weights, double, place) += weight;
+}
+
+/* Returns the index in the schedule. A region is one with all that mremap made of it. */
+static uint32_t list_region(struct journal *journal, const struct space *space,
+                            const struct region *region)
 {
     GArray *regions = journal->setup.schedule->regions;
+    void *key = region ? space->regions.all->pdata[region->origin] : (void *)space;
     void *index;
 
-    if (!g_hash_table_lookup_extended(journal->regions, GUINT_TO_POINTER(source), NULL, &index)) {
+    if (!g_hash_table_lookup_extended(journal->regions, key, NULL, &index)) {
+        const struct schedule_region listed = { .identity = { .kind = REGION_ABSOLUTE, .file = "" },
+                                                .process = g_intern_string(space->lineage) };
+
         index = GUINT_TO_POINTER(regions->len);
-        g_hash_table_insert(journal->regions, GUINT_TO_POINTER(source), index);
-        g_array_set_size(regions, regions->len + 1);
+        g_hash_table_insert(journal->regions, key, index);
+        g_hash_table_add(journal->spaces, (void *)space);
+        g_array_append_val(regions, listed);
     }
     return GPOINTER_TO_UINT(index);
 }
 
-/* Done last, as a region's kind can change after its birth. */
-static void describe_region(void *source, void *index, void *context)
+static uint32_t region_of(struct journal *journal, uint32_t source)
 {
-    const struct journal_setup *setup = context;
-    struct schedule_region *region =
-        &g_array_index(setup->schedule->regions, struct schedule_region, GPOINTER_TO_UINT(index));
+    const struct places *places = journal->setup.places;
 
-    if (setup->by_address) {
-        region->identity = (struct region_identity){ .kind = REGION_ABSOLUTE, .file = "" };
-        region->process =
-            g_intern_string(places_space(setup->places, GPOINTER_TO_UINT(source))->lineage);
-    } else {
-        const struct place *place = places_at(setup->places, GPOINTER_TO_UINT(source));
+    if (journal->setup.by_address)
+        return list_region(journal, places_space(places, source), NULL);
+    return list_region(journal, places_at(places, source)->space,
+                       places_at(places, source)->region);
+}
 
-        region->identity = place->region->identity;
-        region->process = g_intern_string(place->space->lineage);
+static void list_weights(struct journal *journal)
+{
+    double total = 0;
+
+    for (uint32_t place = 0; place < journal->weights->len; place++)
+        total += g_array_index(journal->weights, double, place);
+    for (uint32_t place = NO_PLACE + 1; place < journal->weights->len; place++) {
+        const double weight = g_array_index(journal->weights, double, place);
+
+        if (weight > 0) {
+            const uint32_t index = region_of(journal, place);
+
+            g_array_index(journal->setup.schedule->regions, struct schedule_region, index).weight +=
+                weight / total;
+        }
     }
+}
+
+/* Anonymous regions without moves are listed too, so that a replay takes none for a look-alike. */
+static void list_bystanders(struct journal *journal)
+{
+    const struct places *places = journal->setup.places;
+
+    for (uint32_t id = 0; id < places->spaces.all->len; id++) {
+        const struct space *space = places_space(places, id);
+
+        if (!g_hash_table_contains(journal->spaces, space))
+            continue;
+        for (guint i = 0; i < space->regions.all->len; i++) {
+            const struct region *region = space->regions.all->pdata[i];
+
+            if (region->identity.kind == REGION_ANON && !region->name[0])
+                list_region(journal, space, region);
+        }
+    }
+}
+
+/* Done last, as a region's kind can change after its birth. */
+static void update_identity(void *region, void *index, void *schedule)
+{
+    g_array_index(((struct schedule *)schedule)->regions, struct schedule_region,
+                  GPOINTER_TO_UINT(index))
+        .identity = ((const struct region *)region)->identity;
 }
 
 static void write_range(struct journal *journal, const struct entry *entry)
@@ -99,7 +154,10 @@ static void close_step(struct journal *journal)
 {
     struct schedule *schedule = journal->setup.schedule;
     const struct schedule_step step = {
-        journal->time, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, schedule->ranges->len,
+        journal->time,
+        NOT_STAMPED,
+        NOT_STAMPED,
+        schedule->ranges->len,
     };
 
     if (!journal->entries->len)
@@ -156,7 +214,13 @@ double journal_finish(struct journal *journal)
     const double left_out = (double)journal->nr_unnamed / (double)MAX(journal->nr_changes, 1);
 
     close_step(journal);
-    g_hash_table_foreach(journal->regions, describe_region, &journal->setup);
+    if (!journal->setup.by_address) {
+        list_weights(journal);
+        list_bystanders(journal);
+        g_hash_table_foreach(journal->regions, update_identity, journal->setup.schedule);
+    }
+    g_hash_table_unref(journal->spaces);
+    g_array_unref(journal->weights);
     g_hash_table_unref(journal->regions);
     g_array_unref(journal->entries);
     g_free(journal->pages);

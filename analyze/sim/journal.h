@@ -21,6 +21,9 @@ struct journal *journal_new(const struct journal_setup *setup);
 /* Says where an arriving page lies. */
 void journal_locate(struct journal *journal, uint32_t page, uint32_t place);
 
+/* Adds a scored access to its region's share of the weight. */
+void journal_weigh(struct journal *journal, uint32_t place, double weight);
+
 void journal_note(struct journal *journal, uint64_t time, enum verb verb, uint32_t page);
 
 /* Frees the journal. Returns the share of the changes left out, their pages having no name. */

@@ -193,6 +193,8 @@ static void serve(struct simulator *sim, const struct activity *access)
 
     if (use && (access->flags & ACCESS_SCORED))
         sim->served->all += access->weight;
+    if (sim->setup.journal && (access->flags & ACCESS_SCORED))
+        journal_weigh(sim->setup.journal, access->place, access->weight);
     if (use & USE_SCORED) {
         score_add(&sim->score, access, is_fast);
         sim->served->scored += access->weight;

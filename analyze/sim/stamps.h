@@ -6,7 +6,7 @@
 #include "common/schedule/schedule.h"
 
 /*
- * Adds the counts of mappings and first touches, and CPU time where the input has it. Wall times
+ * Adds CPU time and instructions where the input has them, and with them anchors. Wall times
  * count from `origin`. Returns 0, or -errno with diag filled.
  */
 int stamp_steps(struct schedule *schedule, struct input *input, uint64_t origin, struct diag *diag);

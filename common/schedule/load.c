@@ -20,6 +20,11 @@ enum {
     MAX_TITLE_LINES = 20
 };
 
+/* The latest stamps of the steps, or of the anchors. */
+struct clocks {
+    uint64_t wall_ns, cpu_ns, instructions;
+};
+
 struct parser {
     struct schedule *schedule;
     struct diag *diag;
@@ -28,7 +33,7 @@ struct parser {
     GHashTable *settings;   /* the keywords so far, in lower case */
     char *words[MAX_WORDS];
     size_t nr_words;
-    uint64_t wall_ns, cpu_ns; /* the latest stamps */
+    struct clocks last_step, last_anchor;
     bool begun, ended;
 };
 
@@ -85,6 +90,12 @@ static bool parse_name(const char *text, char **name)
     return *name != NULL;
 }
 
+static bool parse_origin(const char *text, bool *from_attach)
+{
+    *from_attach = is(text, "attach");
+    return *from_attach || is(text, "launch");
+}
+
 static int parse_setting(struct parser *parser)
 {
     struct schedule *schedule = parser->schedule;
@@ -101,6 +112,8 @@ static int parse_setting(struct parser *parser)
                 schedule->page_size <= GIB && !(schedule->page_size & (schedule->page_size - 1));
     else if (is(key, "capacity"))
         valid = parse_size(value, &schedule->capacity);
+    else if (is(key, "origin"))
+        valid = parse_origin(value, &schedule->from_attach);
     else if (is(key, "default"))
         valid = is(value, "slow");
     else if (is(key, "predicted-fast-share"))
@@ -140,6 +153,7 @@ static bool parse_region_field(const char *key, const char *value, struct schedu
         return true;
     }
     return (is(key, "size") && parse_size(value, &identity->size)) ||
+           (is(key, "weight") && parse_real(value, &region->weight) && region->weight <= 1) ||
            (is(key, "order") && parse_ordinal(value, &identity->order)) ||
            (is(key, "thread") && parse_ordinal(value, &identity->thread));
 }
@@ -156,8 +170,9 @@ static int check_identity(struct parser *parser, const char *id,
         return diag_set(parser->diag, -EINVAL, "give the size of its mapping, a multiple of 4K",
                         "region '%s' has no valid size", id);
     if (!g_hash_table_add(parser->identities,
-                          g_strdup_printf("%s %" PRIu64 " %u %s", region->process, identity->size,
-                                          identity->order, identity->file)))
+                          g_strdup_printf("%s %u %" PRIu64 " %u %s", region->process,
+                                          identity->thread, identity->size, identity->order,
+                                          identity->file)))
         return diag_set(parser->diag, -EINVAL, "number mappings of one size: order=0, order=1",
                         "region '%s' describes the same mapping as an earlier one", id);
     return 0;
@@ -188,38 +203,100 @@ static int parse_region(struct parser *parser)
     return check_identity(parser, id, &region);
 }
 
-static int parse_step(struct parser *parser)
+/* False if the clock would run backwards. */
+static bool advance(uint64_t *latest, uint64_t stamp)
 {
-    GArray *steps = parser->schedule->steps;
-    struct schedule_step step = {
-        NOT_STAMPED, NOT_STAMPED, NOT_STAMPED,
-        NOT_STAMPED, NOT_STAMPED, parser->schedule->ranges->len,
-    };
+    if (stamp < *latest)
+        return false;
+    *latest = stamp == NOT_STAMPED ? *latest : stamp;
+    return true;
+}
 
-    for (size_t i = 1; i < parser->nr_words; i++) {
+/* Reads the words from `first` on, for a step or an anchor. */
+static int parse_stamps(struct parser *parser, size_t first, bool of_step, struct clocks *stamps)
+{
+    struct clocks *latest = of_step ? &parser->last_step : &parser->last_anchor;
+
+    *stamps = (struct clocks){ NOT_STAMPED, NOT_STAMPED, NOT_STAMPED };
+    for (size_t i = first; i < parser->nr_words; i++) {
         const char *key = parser->words[i];
         const char *value = split_field(parser->words[i]);
 
-        if (!(is(key, "wall") && parse_time(value, &step.wall_ns)) &&
-            !(is(key, "cpu") && parse_time(value, &step.cpu_ns)) &&
-            !(is(key, "instructions") && parse_count(value, &step.instructions)) &&
-            !(is(key, "mappings") && parse_count(value, &step.mappings)) &&
-            !(is(key, "touches") && parse_count(value, &step.touches)))
-            return diag_set(parser->diag, -EINVAL, "write, for example: step wall=1.5s cpu=900ms",
-                            "a step cannot have %s=%s", key, value);
+        if (!(of_step && is(key, "wall") && parse_time(value, &stamps->wall_ns)) &&
+            !(is(key, "cpu") && parse_time(value, &stamps->cpu_ns)) &&
+            !(is(key, "instructions") && parse_count(value, &stamps->instructions)))
+            return diag_set(parser->diag, -EINVAL,
+                            of_step ? "write, for example: step wall=1.5s cpu=900ms"
+                                    : "write, for example: touched table 4M cpu=900ms",
+                            "%s cannot have %s=%s", of_step ? "a step" : "an anchor", key, value);
     }
+    if (advance(&latest->wall_ns, stamps->wall_ns) && advance(&latest->cpu_ns, stamps->cpu_ns) &&
+        advance(&latest->instructions, stamps->instructions))
+        return 0;
+    return diag_set(parser->diag, -EINVAL, "put them in time order",
+                    "the %s is earlier than one before it", of_step ? "step" : "anchor");
+}
+
+static int parse_step(struct parser *parser)
+{
+    struct clocks stamps;
+    const int err = parse_stamps(parser, 1, true, &stamps);
+    const struct schedule_step step = { stamps.wall_ns, stamps.cpu_ns, stamps.instructions,
+                                        parser->schedule->ranges->len };
+
+    if (err)
+        return err;
     if (step.wall_ns == NOT_STAMPED)
         return diag_set(parser->diag, -EINVAL, "add wall=TIME", "the step has no wall time");
-    if (step.wall_ns < parser->wall_ns || step.cpu_ns < parser->cpu_ns)
-        return diag_set(parser->diag, -EINVAL, "put the steps in time order",
-                        "the step is earlier than one before it");
     if (!parser->schedule->page_size || parser->schedule->capacity == NOT_STAMPED)
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT,
                         "'page-size' and 'capacity' must come before the first step");
-    parser->wall_ns = step.wall_ns;
-    if (step.cpu_ns != NOT_STAMPED)
-        parser->cpu_ns = step.cpu_ns;
-    g_array_append_val(steps, step);
+    g_array_append_val(parser->schedule->steps, step);
+    return 0;
+}
+
+/* Reads the region that follows the keyword, and the offset after it unless that is NULL. */
+static int parse_place(struct parser *parser, uint32_t *region, int64_t *offset)
+{
+    char *const *words = parser->words;
+    const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(parser->region_ids, words[1]));
+    uint64_t distance;
+
+    if (!known)
+        return diag_set(parser->diag, -EINVAL, "declare it above, on a 'region' line",
+                        "region '%s' is not declared", words[1]);
+    *region = known - 1;
+    if (!offset)
+        return 0;
+
+    const bool negative = words[2][0] == '-';
+
+    if (!parse_size(words[2] + negative, &distance) || distance > MAX_OFFSET ||
+        distance % BASE_PAGE_SIZE)
+        return bad_value(parser, "offset", words[2], "give a multiple of 4K");
+    *offset = negative ? -(int64_t)distance : (int64_t)distance;
+    return 0;
+}
+
+static int parse_anchor(struct parser *parser, bool is_touch)
+{
+    struct schedule_anchor anchor = { .is_touch = is_touch };
+    const size_t first_stamp = is_touch ? 3 : 2;
+    struct clocks stamps;
+
+    if (parser->nr_words <= first_stamp)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "expected '%s cpu=TIME'",
+                        is_touch ? "touched REGION OFFSET" : "mapped REGION");
+
+    int err = parse_place(parser, &anchor.region, is_touch ? &anchor.offset : NULL);
+
+    if (!err)
+        err = parse_stamps(parser, first_stamp, false, &stamps);
+    if (err)
+        return err;
+    anchor.cpu_ns = stamps.cpu_ns;
+    anchor.instructions = stamps.instructions;
+    g_array_append_val(parser->schedule->anchors, anchor);
     return 0;
 }
 
@@ -227,21 +304,15 @@ static int parse_range(struct parser *parser, enum verb verb)
 {
     struct schedule_range range = { .verb = verb };
     char *const *words = parser->words;
-    uint64_t distance;
 
     if (!parser->schedule->steps->len || parser->nr_words != 4)
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT,
                         "expected '%s REGION OFFSET LENGTH', after a step", verb_names[verb]);
 
-    const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(parser->region_ids, words[1]));
-    const bool negative = words[2][0] == '-';
+    const int err = parse_place(parser, &range.region, &range.offset);
 
-    if (!known)
-        return diag_set(parser->diag, -EINVAL, "declare it above, on a 'region' line",
-                        "region '%s' is not declared", words[1]);
-    if (!parse_size(words[2] + negative, &distance) || distance > MAX_OFFSET ||
-        distance % BASE_PAGE_SIZE)
-        return bad_value(parser, "offset", words[2], "give a multiple of 4K");
+    if (err)
+        return err;
     if (!parse_size(words[3], &range.length) || !range.length ||
         range.length % parser->schedule->page_size || range.length > MAX_LENGTH)
         return bad_value(parser, "length", words[3], "give a multiple of the page size, up to 4T");
@@ -249,8 +320,6 @@ static int parse_range(struct parser *parser, enum verb verb)
         return diag_set(parser->diag, -EINVAL, "shorten it, or raise 'capacity'",
                         "the range of %s is larger than the capacity",
                         format_size(range.length).text);
-    range.region = known - 1;
-    range.offset = negative ? -(int64_t)distance : (int64_t)distance;
     g_array_append_val(parser->schedule->ranges, range);
     return 0;
 }
@@ -314,6 +383,8 @@ static int parse_line(struct parser *parser, char *line)
         return parse_step(parser);
     if (is(keyword, "region"))
         return parse_region(parser);
+    if (is(keyword, "mapped") || is(keyword, "touched"))
+        return parse_anchor(parser, is(keyword, "touched"));
     parser->ended = is(keyword, "end");
     return parser->ended ? 0 : parse_setting(parser);
 }

@@ -9,7 +9,8 @@ void schedule_init(struct schedule *schedule)
     *schedule = (struct schedule){
         .fast_share = NAN,
         .slowdown = NAN,
-        .regions = g_array_new(FALSE, FALSE, sizeof(struct schedule_region)),
+        .regions = g_array_new(FALSE, TRUE, sizeof(struct schedule_region)),
+        .anchors = g_array_new(FALSE, FALSE, sizeof(struct schedule_anchor)),
         .steps = g_array_new(FALSE, FALSE, sizeof(struct schedule_step)),
         .ranges = g_array_new(FALSE, FALSE, sizeof(struct schedule_range)),
     };
@@ -20,6 +21,7 @@ void schedule_release(struct schedule *schedule)
     g_clear_pointer(&schedule->program, g_free);
     g_clear_pointer(&schedule->policy, g_free);
     g_clear_pointer(&schedule->regions, g_array_unref);
+    g_clear_pointer(&schedule->anchors, g_array_unref);
     g_clear_pointer(&schedule->steps, g_array_unref);
     g_clear_pointer(&schedule->ranges, g_array_unref);
 }

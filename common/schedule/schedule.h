@@ -14,6 +14,7 @@ enum {
 struct schedule_region {
     struct region_identity identity;
     const char *process; /* interned; a space's lineage */
+    double weight;       /* its share of the scored samples' weight; 0 if none or unknown */
 };
 
 enum verb {
@@ -35,19 +36,28 @@ struct schedule_range {
 
 struct schedule_step {
     uint64_t wall_ns; /* since the program began */
-    uint64_t cpu_ns;  /* this and the rest may be NOT_STAMPED */
+    uint64_t cpu_ns;  /* this and the next may be NOT_STAMPED */
     uint64_t instructions;
-    uint64_t mappings, touches; /* how many such events came before it */
-    uint32_t first_range;       /* its ranges run up to the next step's first */
+    uint32_t first_range; /* its ranges run up to the next step's first */
+};
+
+/* An event that a new run can be seen to reach, and the clocks when the recorded one did. */
+struct schedule_anchor {
+    uint32_t region;
+    bool is_touch;  /* the first of the base page at `offset`; else the region's birth */
+    int64_t offset; /* from the region's base */
+    uint64_t cpu_ns, instructions; /* either may be NOT_STAMPED */
 };
 
 struct schedule {
     char *program; /* this and `policy` may be NULL */
     char *policy;
+    bool from_attach; /* its clocks count from when a recorder attached, and not from the launch */
     uint64_t page_size;
     uint64_t capacity;           /* bytes */
     double fast_share, slowdown; /* predicted; NAN if not */
     GArray *regions;             /* struct schedule_region */
+    GArray *anchors;             /* struct schedule_anchor, in time order */
     GArray *steps;               /* struct schedule_step */
     GArray *ranges;              /* struct schedule_range */
 };

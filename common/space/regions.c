@@ -23,6 +23,18 @@ static gboolean same_shape(const void *a, const void *b)
     return x->identity.file == y->identity.file && x->identity.size == y->identity.size;
 }
 
+static guint hash_series(const void *key)
+{
+    return hash_shape(key) + ((const struct region *)key)->identity.thread * 0x9e3779b1U;
+}
+
+static gboolean same_series(const void *a, const void *b)
+{
+    const struct region *x = a, *y = b;
+
+    return same_shape(a, b) && x->identity.thread == y->identity.thread;
+}
+
 static guint hash_place(const void *key)
 {
     return (guint)(((const struct region *)key)->base >> BASE_PAGE_SHIFT);
@@ -39,7 +51,8 @@ void regions_init(struct regions *regions)
         .all = g_ptr_array_new_with_free_func(g_free),
         .extents = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
         .by_place = g_hash_table_new(hash_place, same_place),
-        .newest = g_hash_table_new(hash_shape, same_shape),
+        .newest = g_hash_table_new(hash_series, same_series),
+        .vanished = g_ptr_array_new(),
     };
 }
 
@@ -48,6 +61,7 @@ void regions_release(struct regions *regions)
     g_tree_unref(regions->extents);
     g_hash_table_unref(regions->by_place);
     g_hash_table_unref(regions->newest);
+    g_ptr_array_unref(regions->vanished);
     g_ptr_array_unref(regions->all);
 }
 
@@ -59,8 +73,14 @@ static struct region *add_region(struct regions *regions, const struct region *m
     region->born = region->died = time;
     region->live_bytes = 0;
     g_ptr_array_add(regions->all, region);
-    g_hash_table_add(regions->by_place, region);
-    g_hash_table_add(regions->newest, region);
+    if (region->origin == region->index) {
+        g_hash_table_add(regions->by_place, region);
+        g_hash_table_add(regions->newest, region);
+    } else if (g_hash_table_lookup(regions->by_place, regions->all->pdata[region->origin]) ==
+               regions->all->pdata[region->origin]) {
+        /* It lives on elsewhere, so what comes to its old place is another. */
+        g_hash_table_remove(regions->by_place, regions->all->pdata[region->origin]);
+    }
     return region;
 }
 
@@ -119,6 +139,8 @@ static void unmap(struct regions *regions, uint64_t start, uint64_t end, uint64_
             insert_extent(regions, slice(&old.mapping, old.mapping.start, start), old.region);
         if (old.mapping.end > end)
             insert_extent(regions, slice(&old.mapping, end, old.mapping.end), old.region);
+        if (!old.region->live_bytes && old.region->identity.kind == REGION_ANON)
+            g_ptr_array_add(regions->vanished, old.region);
     }
 }
 
@@ -142,7 +164,28 @@ struct change {
     const struct mapping *mapping;
     uint32_t thread;
     uint64_t time;
+    bool is_scanned;
 };
+
+/* mremap moves a mapping only to grow it. Takes the largest that fits, unless two are equal. */
+static const struct region *take_remapped(struct regions *regions, uint64_t size)
+{
+    struct region *best = NULL;
+    uint64_t best_size = 0;
+
+    for (guint i = 0; i < regions->vanished->len; i++) {
+        struct region *region = regions->vanished->pdata[i];
+        const uint64_t reach = region->high - region->low;
+
+        if (region->live_bytes || region == best || reach >= size || reach < best_size)
+            continue;
+        best = reach > best_size ? region : NULL;
+        best_size = reach;
+    }
+    while (best && g_ptr_array_remove_fast(regions->vanished, best)) {
+    }
+    return best;
+}
 
 /*
  * Returns the region for the unknown addresses from `start` to `end`, given the regions of the
@@ -154,6 +197,7 @@ static struct region *region_for_gap(const struct change *change, uint64_t start
     const enum region_kind kind = kind_of(change->mapping);
     struct region model = {
         .identity = { kind, file_of(change->mapping), end - start, 0, change->thread },
+        .origin = change->regions->all->len,
         .name = change->mapping->name,
         .base = kind == REGION_STACK ? end : start,
         .low = start,
@@ -170,7 +214,16 @@ static struct region *region_for_gap(const struct change *change, uint64_t start
         return below;
     if (above && kind != REGION_ANON)
         return above;
+
+    const struct region *former = change->is_scanned && kind == REGION_ANON
+                                      ? take_remapped(change->regions, end - start)
+                                      : NULL;
+
     model.identity.order = newest ? newest->identity.order + 1 : 0;
+    if (former) {
+        model.identity = former->identity;
+        model.origin = former->origin;
+    }
     return add_region(change->regions, &model, change->time);
 }
 
@@ -237,7 +290,7 @@ void regions_map(struct regions *regions, const struct mapping *mapping, uint32_
         known->mapping.protection == mapping->protection && mapping->end <= known->mapping.end &&
         mapping->end - mapping->start < known->mapping.end - known->mapping.start)
         unmap(regions, known->mapping.start, known->mapping.end, time);
-    apply(&(struct change){ regions, mapping, thread, time });
+    apply(&(struct change){ regions, mapping, thread, time, false });
 }
 
 void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time)
@@ -248,10 +301,13 @@ void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 
         unmap(regions, end, mapping->start, time);
-        apply(&(struct change){ regions, mapping, 0, time });
         end = mapping->end;
     }
     unmap(regions, end, UINT64_MAX, time);
+    for (guint i = 0; i < mappings->len; i++)
+        apply(&(struct change){ regions, &g_array_index(mappings, struct mapping, i), 0, time,
+                                true });
+    g_ptr_array_set_size(regions->vanished, 0);
 }
 
 void regions_end(struct regions *regions, uint64_t time)

@@ -3,7 +3,8 @@
  *
  * The kernel merges adjacent mappings and reports neither munmap nor mremap. So a region is
  * born as the part of a reported mapping that was not known before, and ends when a scan no
- * longer shows it. Inaccessible (PROT_NONE) memory belongs to no region.
+ * longer shows it. Inaccessible (PROT_NONE) memory belongs to no region. Anonymous memory that a
+ * scan finds unannounced, while a smaller region has vanished, is that region after an mremap.
  */
 #ifndef COMMON_SPACE_REGIONS_H
 #define COMMON_SPACE_REGIONS_H
@@ -26,13 +27,14 @@ struct region_identity {
     enum region_kind kind;
     const char *file; /* interned; "" unless the kind is REGION_FILE */
     uint64_t size;    /* at birth */
-    uint32_t order;   /* among those born with this file and size */
+    uint32_t order;   /* among those that its thread mapped with this file and size */
     uint32_t thread;  /* that mapped it, by order of birth */
 };
 
 struct region {
     struct region_identity identity;
     uint32_t index;     /* in `all` */
+    uint32_t origin;    /* the index of the region that mremap made it from; else its own */
     const char *name;   /* as last reported */
     uint64_t base;      /* what offsets count from: its start at birth, or a stack's end */
     uint64_t low, high; /* the furthest that it has reached */
@@ -50,7 +52,8 @@ struct regions {
     GPtrArray *all;       /* struct region, in order of birth, the dead too */
     GTree *extents;       /* by start */
     GHashTable *by_place; /* regions, by base, file and size */
-    GHashTable *newest;   /* regions, by file and size */
+    GHashTable *newest;   /* regions, by thread, file and size */
+    GPtrArray *vanished;  /* regions that were left empty since the last scan */
 };
 
 void regions_init(struct regions *regions);

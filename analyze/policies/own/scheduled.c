@@ -31,8 +31,8 @@ static bool is_same(const struct region_identity *a, const struct region_identit
 {
     const bool is_unique = a->kind == REGION_HEAP || a->kind == REGION_STACK;
 
-    return a->kind == b->kind &&
-           (is_unique || (a->file == b->file && a->size == b->size && a->order == b->order));
+    return a->kind == b->kind && (is_unique || (a->file == b->file && a->size == b->size &&
+                                                a->order == b->order && a->thread == b->thread));
 }
 
 static struct anchor find_anchor(const struct space *space, const struct region_identity *identity)

@@ -167,6 +167,47 @@ TEST(a_smaller_mapping_in_a_known_place_shows_that_it_was_freed)
     assert_null(regions_find(&regions, PAGES(15)));
 }
 
+TEST(each_thread_numbers_its_own_mappings)
+{
+    SCOPED_REGIONS regions;
+
+    regions_init(&regions);
+    for (uint32_t i = 0; i < 4; i++) {
+        const struct mapping merged = span(90 - 10 * i, 100, "", RW);
+
+        regions_map(&regions, &merged, 2 - i % 2, 1);
+    }
+    assert_region(region_at(&regions, 80), REGION_ANON, 80, 10, 0, 10);
+    assert_region(region_at(&regions, 70), REGION_ANON, 70, 10, 1, 10);
+    assert_int_equal(region_at(&regions, 70)->identity.thread, 2);
+}
+
+TEST(a_region_keeps_its_identity_through_mremap)
+{
+    SCOPED_REGIONS regions;
+
+    regions_init(&regions);
+    report_anon(&regions, 90, 100);
+    report_anon(&regions, 88, 100);
+    scan(&regions, (struct mapping[]){ span(50, 70, "", RW) }, 1, 2);
+    scan(&regions, (struct mapping[]){ span(5, 45, "", RW) }, 1, 3);
+    assert_region(region_at(&regions, 5), REGION_ANON, 5, 10, 0, 40);
+    assert_int_equal(region_at(&regions, 5)->origin, 0);
+    report_anon(&regions, 90, 100);
+    assert_region(region_at(&regions, 90), REGION_ANON, 90, 10, 1, 10);
+}
+
+TEST(of_two_equal_regions_that_vanish_neither_is_taken_for_remapped)
+{
+    SCOPED_REGIONS regions;
+
+    regions_init(&regions);
+    report_anon(&regions, 90, 100);
+    report_anon(&regions, 80, 100);
+    scan(&regions, (struct mapping[]){ span(50, 70, "", RW) }, 1, 2);
+    assert_region(region_at(&regions, 50), REGION_ANON, 50, 20, 0, 20);
+}
+
 enum {
     NR_PAGES = 96
 };
@@ -304,6 +345,9 @@ int main(void)
         cmocka_unit_test(a_file_mapped_over_the_middle_splits_what_was_there),
         cmocka_unit_test(the_same_place_used_again_is_the_same_region),
         cmocka_unit_test(a_smaller_mapping_in_a_known_place_shows_that_it_was_freed),
+        cmocka_unit_test(each_thread_numbers_its_own_mappings),
+        cmocka_unit_test(a_region_keeps_its_identity_through_mremap),
+        cmocka_unit_test(of_two_equal_regions_that_vanish_neither_is_taken_for_remapped),
         cmocka_unit_test(random_histories_agree_with_a_page_map),
     };
 

@@ -60,14 +60,19 @@ static void assert_ranges(const struct schedule *schedule, const struct schedule
 TEST(every_field_survives_a_round_trip)
 {
     const struct schedule_region regions[] = {
-        { { REGION_STACK, g_intern_string(""), 132 * KIB, 0, 0 }, g_intern_string("0") },
+        { { REGION_STACK, g_intern_string(""), 132 * KIB, 0, 0 }, g_intern_string("0"), 0 },
         { { REGION_FILE, g_intern_string("/a b/#1=100%\n\xc3\xa9"), 8 * GIB, 3, 7 },
-          g_intern_string("0.12+1") },
+          g_intern_string("0.12+1"),
+          0.125 },
     };
     const struct schedule_step steps[] = {
-        { 0, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, NOT_STAMPED, 0 },
-        { 5, 0, 1, 2, 3, 2 },
-        { INT64_MAX, (UINT64_C(1) << 53) + 1, 9, 8, 7, 2 },
+        { 0, NOT_STAMPED, NOT_STAMPED, 0 },
+        { 5, 0, 1, 2 },
+        { INT64_MAX, (UINT64_C(1) << 53) + 1, 9, 2 },
+    };
+    const struct schedule_anchor anchors[] = {
+        { 1, false, 0, 5, NOT_STAMPED },
+        { 0, true, -8192, 6, 70 },
     };
     const struct schedule_range ranges[] = {
         { VERB_START, 0, -8192, 8 * KIB },
@@ -87,8 +92,22 @@ TEST(every_field_survives_a_round_trip)
     g_array_append_vals(saved.regions, regions, G_N_ELEMENTS(regions));
     g_array_append_vals(saved.steps, steps, G_N_ELEMENTS(steps));
     g_array_append_vals(saved.ranges, ranges, G_N_ELEMENTS(ranges));
+    g_array_append_vals(saved.anchors, anchors, G_N_ELEMENTS(anchors));
+    saved.from_attach = true;
     save_and_load(&saved, &loaded);
 
+    assert_true(loaded.from_attach);
+    assert_int_equal(loaded.anchors->len, G_N_ELEMENTS(anchors));
+    for (size_t i = 0; i < G_N_ELEMENTS(anchors); i++) {
+        const struct schedule_anchor *anchor =
+            &g_array_index(loaded.anchors, struct schedule_anchor, i);
+
+        assert_int_equal(anchor->region, anchors[i].region);
+        assert_int_equal(anchor->is_touch, anchors[i].is_touch);
+        assert_int_equal(anchor->offset, anchors[i].offset);
+        assert_int_equal(anchor->cpu_ns, anchors[i].cpu_ns);
+        assert_int_equal(anchor->instructions, anchors[i].instructions);
+    }
     assert_string_equal(loaded.program, saved.program);
     assert_string_equal(loaded.policy, saved.policy);
     assert_int_equal(loaded.page_size, saved.page_size);
@@ -100,6 +119,7 @@ TEST(every_field_survives_a_round_trip)
             &g_array_index(loaded.regions, struct schedule_region, i);
 
         assert_ptr_equal(region->process, regions[i].process);
+        assert_true(region->weight == regions[i].weight);
         assert_int_equal(region->identity.kind, regions[i].identity.kind);
         assert_ptr_equal(region->identity.file, regions[i].identity.file);
         assert_int_equal(region->identity.size, regions[i].identity.size);
@@ -156,7 +176,7 @@ TEST(a_mistake_is_named_with_its_line)
     static const char *const cases[][2] = {
         { HEAD "Capacity 2M\n", "line 5: 'Capacity' is given twice" },
         { HEAD "region a size=8M\n", "line 5: region 'a' is declared twice" },
-        { HEAD "region b size=4096K thread=1\n", "line 5: region 'b' describes the same mapping" },
+        { HEAD "region b size=4096K thread=0\n", "line 5: region 'b' describes the same mapping" },
         { HEAD "region b size=1000000\n", "line 5: region 'b' has no valid size" },
         { HEAD "region b kind=file size=4K\n", "line 5: kind=file and file= go together" },
         { HEAD "region b c d e f g h i j k l m n o p q\n", "line 5: too many words" },
@@ -169,6 +189,13 @@ TEST(a_mistake_is_named_with_its_line)
         { HEAD "step wall=0\nfast a 0 4K\n", "line 6: '4K' is not a valid length" },
         { HEAD "step wall=0\nslow a 0 5T\n", "line 6: '5T' is not a valid length" },
         { HEAD "step wall=0\nstart a 0 2M\n", "line 6: the range of 2 MiB is larger" },
+        { HEAD "region b size=8M weight=1.5\n", "line 5: a region cannot have weight=1.5" },
+        { HEAD "origin reboot\n", "line 5: 'reboot' is not a valid origin" },
+        { HEAD "mapped b cpu=1s\n", "line 5: region 'b' is not declared" },
+        { HEAD "touched a cpu=1s\n", "line 5: expected 'touched REGION OFFSET cpu=TIME'" },
+        { HEAD "touched a 4K wall=1s\n", "line 5: an anchor cannot have wall=1s" },
+        { HEAD "mapped a cpu=2s\ntouched a 0 cpu=1s\n", "line 6: the anchor is earlier" },
+        { HEAD "step wall=0 instructions=9\nstep wall=0 instructions=8\n", "line 6: the step is" },
         { HEAD "end\nstep wall=0\n", "line 6: 'step' follows 'end'" },
     };
 
