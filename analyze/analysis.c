@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/caveats.h"
+#include "analyze/idle/idle.h"
 
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
                   struct diag *diag)
@@ -54,6 +55,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
     if (!err && !isnan(request->target_slowdown))
         err = target_search(analysis->sizings, &analysis->table, &analysis->lab,
                             request->target_slowdown, diag);
+    if (!err && (request->idle_time || analysis->survey->census.idle_scans))
+        err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat, analysis->survey->weighing.scored.count);
@@ -66,6 +69,7 @@ void analysis_close(struct analysis *analysis)
     g_array_unref(analysis->sizings);
     table_release(&analysis->table);
     schedule_release(&analysis->schedule);
+    json_decref(analysis->idle);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);
     input_close(&analysis->input);

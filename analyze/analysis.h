@@ -15,6 +15,7 @@ struct analysis {
     const struct survey *survey; /* the lab's */
     struct heat heat;
     struct hotness hotness;
+    json_t *idle; /* NULL if unknown */
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */
     struct schedule schedule; /* of the first row, if it was asked for */

@@ -31,6 +31,8 @@ static const struct option_spec option_table[] = {
       .help = "choose parameters on half the run, and score on the other" },
     { "threads", "N", OPTION_COUNT, FIELD(nr_threads),
       .help = "that share the simulations (one per CPU)", .min = 1, .max = 4096 },
+    { "idle-time", "T", OPTION_TIME, FIELD(idle_time),
+      .help = "report memory untouched for this long (the longest watched)", .min = 1, .max = INT64_MAX },
     { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
     { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
     { "csv", NULL, OPTION_FLAG, FIELD(csv), .help = "print one row per input, policy and size" },

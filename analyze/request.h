@@ -11,6 +11,7 @@ struct request {
     GArray *sizes;    /* struct fast_size */
     uint64_t page_size, window, footprint, seed, nr_threads;
     double target_slowdown; /* NAN for none */
+    uint64_t idle_time;
     bool starts_slow, tune;
 
     bool json, csv, list_policies;

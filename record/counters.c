@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/units.h"
+#include "common/perf/feed.h"
 #include "common/perf/open.h"
 #include "common/perf/syscall.h"
 
@@ -66,12 +67,13 @@ struct reading {
 
 struct counter {
     char *name;
-    GArray *fds; /* one, or one for each CHA of each socket */
+    GArray *fds; /* one for each thread opened, or for each CHA of each socket */
     bool is_of_one_kind_of_core;
 };
 
 struct counters {
-    GPtrArray *all; /* struct counter */
+    GPtrArray *all;   /* struct counter */
+    bool is_attached; /* a thread's counters start at once, not at its next exec */
 };
 
 /* Where a list of counters is opened. */
@@ -112,7 +114,7 @@ static void add_fd(struct counters *counters, const struct site *site, const cha
 }
 
 /* False if the site's PMU has no such event. */
-static bool describe(const struct site *site, const struct counter_spec *spec,
+static bool describe(const struct site *site, const struct counter_spec *spec, bool at_exec,
                      struct perf_event_attr *attr)
 {
     const struct pmu *pmu = site->pmu;
@@ -124,8 +126,8 @@ static bool describe(const struct site *site, const struct counter_spec *spec,
         .config = spec->config,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .inherit = of_process,
-        .disabled = of_process && !spec->joins,
-        .enable_on_exec = of_process && !spec->joins,
+        .disabled = of_process && at_exec && !spec->joins,
+        .enable_on_exec = of_process && at_exec && !spec->joins,
         .exclude_kernel = of_process,
         .exclude_hv = of_process,
     };
@@ -147,7 +149,7 @@ static int open_site(struct counters *counters, const struct site *site,
     for (const struct counter_spec *spec = specs; spec->name; spec++) {
         struct perf_event_attr attr;
 
-        if (!describe(site, spec, &attr) || (spec->joins && previous < 0)) {
+        if (!describe(site, spec, !counters->is_attached, &attr) || (spec->joins && previous < 0)) {
             previous = -1;
             continue;
         }
@@ -199,7 +201,7 @@ static int open_chas(struct counters *counters, const struct host *host, guint n
 
 static struct counters *counters_new(void)
 {
-    struct counters *counters = g_new(struct counters, 1);
+    struct counters *counters = g_new0(struct counters, 1);
 
     counters->all = g_ptr_array_new_with_free_func(counter_free);
     return counters;
@@ -210,7 +212,8 @@ struct counters *counters_open(const struct host *host, int32_t pid, struct diag
     struct counters *counters = counters_new();
     struct diag why = { 0 };
 
-    if (open_cores(counters, host, pid, &why) < 0)
+    counters->is_attached = pid == ATTACH_LATER;
+    if (!counters->is_attached && open_cores(counters, host, pid, &why) < 0)
         diag_warn(diag, "recording without some counters: %s", why.cause);
 
     /* Few users may count a whole machine, so that refusal is left to --check. */
@@ -219,6 +222,16 @@ struct counters *counters_open(const struct host *host, int32_t pid, struct diag
     if (err && err != -EACCES && err != -EPERM)
         diag_warn(diag, "recording without the CHA counters: %s", why.cause);
     return counters;
+}
+
+void counters_add_thread(struct counters *counters, const struct host *host, int32_t tid,
+                         struct diag *diag)
+{
+    struct diag why = { 0 };
+    const int err = counters ? open_cores(counters, host, tid, &why) : 0;
+
+    if (err && err != -ESRCH)
+        diag_warn(diag, "some counters leave out some threads: %s", why.cause);
 }
 
 static bool read_counter(const struct counter *counter, struct reading *sum)

@@ -14,13 +14,17 @@ struct counters;
  */
 struct counters *counters_open(const struct host *host, int32_t pid, struct diag *diag);
 
+/* For counters that were opened on ATTACH_LATER: counts a running thread, and all it starts. */
+void counters_add_thread(struct counters *counters, const struct host *host, int32_t tid,
+                         struct diag *diag);
+
 /* Sets NAME to {"value", "enabled_ns", "running_ns"}, each since the start and unscaled. */
 void counters_read(const struct counters *counters, json_t *values);
 
 /* Warns of counters that never had their turn on the PMU. */
 void counters_audit(const struct counters *counters, struct diag *diag);
 
-/* This and the two above do nothing with NULL. */
+/* This and the three above do nothing with NULL. */
 void counters_close(struct counters *counters);
 
 /* Each returns 0 if such counters open, or -errno with diag filled. */

@@ -1,23 +1,24 @@
 #include "record/session.h"
 
 #include <errno.h>
-#include <numaif.h>
 #include <sched.h>
 
 #include "common/base/text.h"
 #include "common/clock/clock.h"
-#include "common/trace/writer.h"
-#include "record/anonymize.h"
 #include "record/counters.h"
 #include "record/header.h"
+#include "record/idle/idle.h"
+#include "record/scribe.h"
 #include "record/snapshot.h"
-#include "record/sources/choice.h"
 #include "record/sources/coverage.h"
-#include "record/sources/page_sizes.h"
+#include "record/target.h"
 
 /* Under a second, so that a chunk reaches the file every second even after a late wake-up. */
 #define FLUSH_INTERVAL (900 * NS_PER_MS)
 #define COUNTER_INTERVAL (100 * NS_PER_MS)
+#define IDLE_INTERVAL NS_PER_S
+/* Of one CPU, at that interval. */
+#define IDLE_SCAN_SHARE 0.01
 
 #define COLUMNS_OF_EVERY_SOURCE                                                                    \
     (COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_PID) |               \
@@ -26,21 +27,27 @@
 
 struct session {
     const struct record_options *options;
-    struct workload *workload;
     struct record_totals *totals;
     struct diag *diag;
 
+    struct target target;
     struct host host;
     struct source_choice source;
     struct counters *counters;
-    struct page_sizes *page_sizes;
+    struct idle idle;
     struct topology topology;
     struct cgroup cgroup;
-    struct tsc tsc;
     struct follower follower;
     struct output output;
-    struct trace_writer *writer;
-    struct anonymizer anonymizer;
+    struct scribe scribe;
+};
+
+/* Recurring work. */
+struct chore {
+    void (*run)(struct session *session);
+    enum recorder_activity activity;
+    uint64_t interval, due;
+    double share; /* of one CPU, to which a longer interval holds it; 0 for none */
 };
 
 static void add_first_touches(struct source_plan *plan)
@@ -58,107 +65,50 @@ static void add_first_touches(struct source_plan *plan)
     };
 }
 
-static uint64_t node_column(uint32_t tid, uint64_t address)
+/* Returns the CPU time that it charged. */
+static uint64_t charge(struct session *session, enum recorder_activity activity)
 {
-    void *page = (void *)(address & ~(uint64_t)(BASE_PAGE_SIZE - 1));
-    int node = -1;
+    struct account *account = &session->totals->overhead.account;
+    const uint64_t before = account->total_ns;
 
-    move_pages((int)tid, 1, &page, NULL, &node, 0);
-    return node < 0 ? 0 : (uint64_t)node + 1;
-}
-
-static void on_sample(void *context, struct perf_sample *sample)
-{
-    struct session *session = context;
-    struct follower *follower = &session->follower;
-    uint64_t *value = sample->sample.value;
-    const struct space *space = spaces_find(&follower->spaces, (uint32_t)value[COLUMN_PID]);
-    const bool is_access = session->source.plan.streams[value[COLUMN_STREAM]].role == ROLE_ACCESS;
-
-    if (is_access) {
-        if (!session->source.ops->finish_sample(session->source.state, &follower->spaces, sample))
-            return;
-        session->totals->samples++;
-        session->totals->usable_samples += address_is_usable(value[COLUMN_ADDRESS]);
-        session->totals->scored_samples +=
-            address_is_usable(value[COLUMN_ADDRESS]) &&
-            source_plan_scores(&session->source.plan, value[COLUMN_STREAM]);
-    }
-    if (space && address_is_usable(value[COLUMN_ADDRESS])) {
-        if (is_access)
-            follower_note_access(follower, space->pid, value[COLUMN_ADDRESS]);
-        else
-            follower_note_touch(follower, space->pid);
-        if (is_access && (session->source.plan.columns & COLUMN_BIT(COLUMN_NODE)))
-            value[COLUMN_NODE] = node_column(space_live_thread(space), value[COLUMN_ADDRESS]);
-        if (is_access && session->page_sizes && !value[COLUMN_PAGE_SIZE])
-            value[COLUMN_PAGE_SIZE] =
-                page_sizes_find(session->page_sizes, space, value[COLUMN_ADDRESS]);
-        if (!regions_find(&space->regions, value[COLUMN_ADDRESS]))
-            follower_want_scan(follower);
-    }
-    value[COLUMN_TIME] = tsc_stamp(&session->tsc, value[COLUMN_TIME]);
-    trace_write_sample(session->writer, &sample->sample);
-}
-
-static void on_observation(void *context, const struct observation *observation)
-{
-    struct session *session = context;
-    struct observation stamped = *observation;
-
-    if (observation->kind == OBSERVED_EXEC || observation->kind == OBSERVED_EXIT)
-        page_sizes_forget(session->page_sizes, observation->pid);
-    if (observation->kind == OBSERVED_LOSS) {
-        const int32_t stream = observation->loss.stream;
-
-        if (stream == LOSS_OF_OBSERVATIONS)
-            session->totals->lost_observations += observation->loss.count;
-        else if (session->source.plan.streams[stream].role == ROLE_FIRST_TOUCH)
-            session->totals->lost_touches += observation->loss.count;
-        else
-            session->totals->lost += observation->loss.count;
-    }
-    if (session->options->anonymize)
-        anonymize_observation(&session->anonymizer, &stamped);
-    stamped.time = tsc_stamp(&session->tsc, observation->time);
-    trace_write_observation(session->writer, &stamped);
-}
-
-/* Takes `values`. */
-static void write_values(struct session *session, enum observation_kind kind, json_t *values)
-{
-    on_observation(session, &(struct observation){
-                                .kind = kind, .time = session->follower.time, .values = values });
-    json_decref(values);
+    account_charge(account, activity, session->follower.scan_ns);
+    return account->total_ns - before;
 }
 
 static void write_snapshot(struct session *session)
 {
-    write_values(session, OBSERVED_SNAPSHOT,
+    scribe_write(&session->scribe, OBSERVED_SNAPSHOT,
                  snapshot_take(&session->cgroup, "/proc", &session->follower.spaces));
 }
 
 static void write_counters(struct session *session)
 {
-    json_t *values = json_pack("{sI}", "cpu_ns", (json_int_t)follower_cpu_ns(&session->follower));
+    const uint64_t cpu_ns = follower_cpu_ns(&session->follower);
+    json_t *values = json_pack("{sI}", "cpu_ns", (json_int_t)cpu_ns);
 
     counters_read(session->counters, values);
-    write_values(session, OBSERVED_COUNTERS, values);
+    scribe_write(&session->scribe, OBSERVED_COUNTERS, values);
+    overhead_update(&session->totals->overhead, &session->source.plan, &session->follower, cpu_ns);
 }
 
-static void write_clock(struct session *session)
+static void collect(void *feed)
 {
-    tsc_renew(&session->tsc);
-    write_values(session, OBSERVED_CLOCK,
-                 json_pack("{sIsIsI}", "tsc", (json_int_t)session->tsc.pair.tsc, "monotonic_raw_ns",
-                           (json_int_t)session->tsc.pair.ns, "realtime_ns",
-                           (json_int_t)clock_read(CLOCK_REALTIME)));
+    feed_collect(feed);
+}
+
+static void write_idle(struct session *session)
+{
+    json_t *values = idle_scan(&session->idle, &session->follower.spaces, clock_now(),
+                               (struct pause){ collect, session->follower.feed });
+
+    if (values)
+        scribe_write(&session->scribe, OBSERVED_IDLE, values);
 }
 
 static void flush(struct session *session)
 {
-    write_clock(session);
-    trace_writer_flush(session->writer);
+    scribe_write_clock(&session->scribe);
+    trace_writer_flush(session->scribe.writer);
 }
 
 static int pin_recorder(uint64_t cpu, struct diag *diag)
@@ -191,8 +141,8 @@ static int plan_events(struct session *session)
     session->totals->source = session->source.ops->name;
     g_strlcpy(session->totals->source_reason, session->source.reason,
               sizeof(session->totals->source_reason));
-    session->page_sizes = page_sizes_new("");
-    if (session->page_sizes)
+    session->scribe.page_sizes = page_sizes_new("");
+    if (session->scribe.page_sizes)
         session->source.plan.columns |= COLUMN_BIT(COLUMN_PAGE_SIZE);
     add_first_touches(&session->source.plan);
     session->source.plan.columns |= COLUMNS_OF_EVERY_SOURCE;
@@ -201,7 +151,43 @@ static int plan_events(struct session *session)
     return 0;
 }
 
-/* Does all that can fail before the workload runs. */
+static int open_events(struct session *session)
+{
+    const struct record_options *options = session->options;
+    const int32_t pid = target_launched_pid(&session->target);
+    g_autoptr(GArray) requests = g_array_new(FALSE, FALSE, sizeof(struct event_request));
+    int err = overhead_plan(&session->totals->overhead, options->max_overhead, session->source.ops,
+                            &session->source.plan, requests, session->diag);
+
+    tsc_init(&session->scribe.tsc);
+    if (!err)
+        err = follower_open(&session->follower, pid, (void *)requests->data, requests->len,
+                            scribe_sink(&session->scribe), session->diag);
+    if (!err && !options->no_counters)
+        session->counters = counters_open(&session->host, pid, session->diag);
+    return err;
+}
+
+static void write_header(struct session *session)
+{
+    struct scribe *scribe = &session->scribe;
+    g_auto(GStrv) command = target_command(&session->target);
+
+    tsc_stamp(&scribe->tsc, session->follower.time);
+
+    json_auto_t *header = header_build(&(struct header_facts){
+        session->options->name, command, session->source.ops->name, &session->source.plan,
+        &scribe->tsc, &session->cgroup, &session->topology });
+
+    json_object_set_new(header, "source_reason", text_json(session->source.reason));
+    json_object_set_new(header, "attached", json_boolean(!session->target.workload));
+    if (session->options->anonymize)
+        anonymize_header(header);
+    scribe->writer = trace_writer_new(&session->output, header, session->diag);
+    scribe_write_clock(scribe);
+}
+
+/* Does all that can fail before the target is touched. */
 static int prepare(struct session *session)
 {
     const struct record_options *options = session->options;
@@ -213,94 +199,145 @@ static int prepare(struct session *session)
         diag_warn(diag, "recording without the NUMA topology: %s", aside.cause);
     if (!err)
         err = plan_events(session);
+    if (!err && options->idle)
+        err = idle_open(&session->idle, "", options->idle_method, diag);
     if (!err)
         err = output_open(&session->output, options->output, 0600, diag);
     if (err)
         return err;
-    if (cgroup_find(&session->cgroup, "", session->workload->pid, &aside) < 0)
-        diag_warn(diag, "recording without memory.stat: %s", aside.cause);
-    tsc_init(&session->tsc);
-    err = follower_open(&session->follower, session->workload->pid, session->source.plan.events,
-                        session->source.plan.nr_events,
-                        (struct follower_sink){ on_sample, on_observation, session }, diag);
+    target_find_cgroup(&session->target, &session->cgroup, diag);
+    err = open_events(session);
     if (err)
         return err;
-    if (!options->no_counters)
-        session->counters = counters_open(&session->host, session->workload->pid, diag);
-    tsc_stamp(&session->tsc, session->follower.time);
+    write_header(session);
+    return trace_writer_error(session->scribe.writer);
+}
 
-    json_auto_t *header = header_build(&(struct header_facts){
-        options->name, options->command, session->source.ops->name, &session->source.plan,
-        &session->tsc, &session->cgroup, &session->topology });
+static void add_counters(void *context, uint32_t tid)
+{
+    struct session *session = context;
 
-    json_object_set_new(header, "source_reason", text_json(session->source.reason));
-    if (options->anonymize)
-        anonymize_header(header);
-    session->writer = trace_writer_new(&session->output, header, diag);
-    write_clock(session);
-    write_snapshot(session);
-    return trace_writer_error(session->writer);
+    counters_add_thread(session->counters, &session->host, (int32_t)tid, session->diag);
+}
+
+/* The first snapshot comes before a launch, but after attaching: it must know whose is whose. */
+static int start(struct session *session)
+{
+    if (session->target.workload)
+        write_snapshot(session);
+
+    const int err = target_start(&session->target, &session->follower,
+                                 (struct thread_hook){ add_counters, session }, session->diag);
+
+    if (!err && !session->target.workload)
+        write_snapshot(session);
+    charge(session, ACTIVITY_SETUP);
+    return err;
+}
+
+static void do_chore(struct session *session, struct chore *chore, uint64_t now)
+{
+    chore->run(session);
+
+    const uint64_t cost = charge(session, chore->activity);
+
+    chore->due += ((now - chore->due) / chore->interval + 1) * chore->interval;
+    if (chore->share > 0)
+        chore->due = MAX(chore->due, now + (uint64_t)((double)cost / chore->share));
+}
+
+static double idle_scan_share(const struct record_options *options)
+{
+    if (options->idle_interval)
+        return 0;
+    return options->max_overhead > 0 ? MIN(IDLE_SCAN_SHARE, options->max_overhead / 5)
+                                     : IDLE_SCAN_SHARE;
 }
 
 static void run(struct session *session, void (*warn)(struct diag *diag))
 {
     const struct record_options *options = session->options;
     struct follower *follower = &session->follower;
-    const uint64_t end = options->duration ? follower->start + options->duration : UINT64_MAX;
-    struct chore {
-        void (*run)(struct session *session);
-        uint64_t interval, due;
-    } chores[] = {
-        { write_snapshot, options->snapshot_interval,
-          follower->start + options->snapshot_interval },
-        { write_counters, COUNTER_INTERVAL, follower->start },
-        { flush, FLUSH_INTERVAL, follower->start + FLUSH_INTERVAL },
+    const uint64_t begin = clock_now();
+    const uint64_t end = options->duration ? begin + options->duration : UINT64_MAX;
+    struct chore chores[] = {
+        { write_snapshot, ACTIVITY_SNAPSHOTS, options->snapshot_interval,
+          begin + options->snapshot_interval, 0 },
+        { write_counters, ACTIVITY_COUNTERS, COUNTER_INTERVAL, begin, 0 },
+        { write_idle, ACTIVITY_IDLE_SCANS,
+          options->idle_interval ? options->idle_interval : IDLE_INTERVAL,
+          options->idle ? begin : UINT64_MAX, idle_scan_share(options) },
+        { flush, ACTIVITY_WRITING, FLUSH_INTERVAL, begin + FLUSH_INTERVAL, 0 },
     };
 
-    while (workload_check(session->workload, session->diag) == WORKLOAD_RUNNING &&
-           clock_now() < end) {
+    while (target_goes_on(&session->target, session->diag) && clock_now() < end) {
         const uint64_t now = clock_now();
         uint64_t deadline = end;
 
+        charge(session, ACTIVITY_WATCHING);
         for (struct chore *chore = chores; chore < chores + G_N_ELEMENTS(chores); chore++) {
-            if (chore->due <= now) {
-                chore->run(session);
-                chore->due += ((now - chore->due) / chore->interval + 1) * chore->interval;
-            }
+            if (chore->due <= now)
+                do_chore(session, chore, now);
             deadline = MIN(deadline, chore->due);
         }
-        if (trace_writer_error(session->writer))
+        if (trace_writer_error(session->scribe.writer))
             return;
         warn(session->diag);
-        follower_advance(follower, session->workload->events, deadline);
+        target_wait(&session->target, follower, deadline);
+        charge(session, ACTIVITY_SAMPLES);
     }
+}
+
+static void write_end(struct session *session)
+{
+    const struct follower *follower = &session->follower;
+    json_t *end = json_pack("{sI}", "throttles", (json_int_t)follower->nr_throttles);
+
+    json_object_set_new(end, "sampled_ns",
+                        coverage_audit(&session->source.plan, follower, session->diag));
+    counters_audit(session->counters, session->diag);
+    target_conclude(&session->target, follower, end, session->diag);
+    json_object_set_new(end, "overhead",
+                        overhead_report(&session->totals->overhead, session->diag));
+    scribe_write(&session->scribe, OBSERVED_END, end);
 }
 
 static int finish(struct session *session)
 {
     struct follower *follower = &session->follower;
-    const struct workload *workload = session->workload;
-    json_t *end = json_object();
 
     follower_stop(follower);
-    write_snapshot(session);
-    write_counters(session);
-    write_clock(session);
-    json_object_set_new(end, "throttles", json_integer((json_int_t)follower->nr_throttles));
-    json_object_set_new(end, "sampled_ns",
-                        coverage_audit(&session->source.plan, follower, session->diag));
-    counters_audit(session->counters, session->diag);
-    if (workload->first_exited) {
-        json_object_set_new(end, "status", json_integer(workload->status));
-        json_object_set_new(end, "largest_rss", json_integer((json_int_t)workload->largest_rss));
+    charge(session, ACTIVITY_SAMPLES);
+    if (session->options->idle) {
+        write_idle(session);
+        charge(session, ACTIVITY_IDLE_SCANS);
     }
-    write_values(session, OBSERVED_END, end);
+    write_snapshot(session);
+    charge(session, ACTIVITY_SNAPSHOTS);
+    write_counters(session);
+    scribe_write_clock(&session->scribe);
+    write_end(session);
 
-    const int err = trace_writer_finish(session->writer);
+    const int err = trace_writer_finish(session->scribe.writer);
 
     session->totals->duration_ns = follower->time - follower->start;
-    session->totals->bytes = trace_writer_size(session->writer);
+    session->totals->bytes = trace_writer_size(session->scribe.writer);
+    session->totals->signal = session->target.attachment.signal;
     return err;
+}
+
+static void release(struct session *session)
+{
+    scribe_release(&session->scribe);
+    output_close(&session->output);
+    target_release(&session->target);
+    follower_close(&session->follower);
+    cgroup_release(&session->cgroup);
+    topology_release(&session->topology);
+    counters_close(session->counters);
+    idle_close(&session->idle);
+    source_release(&session->source);
+    host_release(&session->host);
 }
 
 int session_record(const struct record_options *options, struct workload *workload,
@@ -309,13 +346,19 @@ int session_record(const struct record_options *options, struct workload *worklo
     g_autofree struct session *session = g_new(struct session, 1);
 
     *session = (struct session){
-        .options = options, .workload = workload, .totals = totals, .diag = diag
+        .options = options,
+        .totals = totals,
+        .diag = diag,
+        .scribe = { .follower = &session->follower, .source = &session->source, .totals = totals,
+                    .anonymizes = options->anonymize, },
     };
 
-    int err = prepare(session);
+    int err = target_prepare(&session->target, options, workload, diag);
 
     if (!err)
-        err = workload_start(workload, diag);
+        err = prepare(session);
+    if (!err)
+        err = start(session);
     /* Only now, so that a mistyped command does not push an earlier trace aside. */
     if (!err)
         err = output_publish(&session->output, true, diag);
@@ -323,15 +366,6 @@ int session_record(const struct record_options *options, struct workload *worklo
         run(session, warn);
         err = finish(session);
     }
-    trace_writer_free(session->writer);
-    anonymizer_release(&session->anonymizer);
-    output_close(&session->output);
-    follower_close(&session->follower);
-    cgroup_release(&session->cgroup);
-    topology_release(&session->topology);
-    counters_close(session->counters);
-    page_sizes_free(session->page_sizes);
-    source_release(&session->source);
-    host_release(&session->host);
+    release(session);
     return err;
 }

@@ -16,6 +16,12 @@ static inline json_t *real(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+/* Returns a new reference, or JSON null for NULL. */
+static inline json_t *shared(json_t *value)
+{
+    return value ? json_incref(value) : json_null();
+}
+
 static inline json_t *count(uint64_t value)
 {
     return json_integer((json_int_t)MIN(value, INT64_MAX));

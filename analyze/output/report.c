@@ -183,6 +183,8 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "hotness", hotness_json(analysis),
         "memory_stat", snapshots_cgroup_json(snapshots),
         "vmstat", snapshots_machine_json(snapshots),
+        "idle", shared(analysis->idle),
+        "overhead", shared(analysis->survey->census.overhead),
         "machine", object_of("fast_latency_ns", real(machine->fast_latency_ns),
                              "slow_latency_ns", real(machine->slow_latency_ns),
                              "move_4k_ns", real(machine->small_move_ns),

@@ -1,6 +1,7 @@
 #include "analyze/output/text.h"
 
 #include "analyze/output/report.h"
+#include "analyze/output/text_idle.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -168,6 +169,7 @@ void text_print(const json_t *report, FILE *out)
     if (has_samples)
         print_hotness(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);
+    text_print_idle(report_at(report, "idle"), out);
     print_memory_stat(report_at(report, "memory_stat"), out);
     if (has_samples)
         print_policies(report, out);

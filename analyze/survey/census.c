@@ -1,5 +1,7 @@
 #include "analyze/survey/census.h"
 
+#include "analyze/survey/overhead.h"
+
 void census_count(struct census *census, const struct weighing *weighing, uint64_t time,
                   const struct samples *samples, size_t index)
 {
@@ -58,6 +60,11 @@ void census_observe(struct census *census, const struct weighing *weighing, uint
     case OBSERVED_END:
         census->throttles = count_in(observation->values, "throttles");
         census->largest_rss = count_in(observation->values, "largest_rss");
+        json_decref(census->overhead);
+        census->overhead = overhead_from_end(observation->values);
+        break;
+    case OBSERVED_IDLE:
+        census->idle_scans++;
         break;
     default:
         break;

@@ -19,6 +19,8 @@ struct census {
     uint64_t time_step;                 /* the shortest between two usable samples, if not 0 */
     uint64_t end;                       /* the time of the last event */
     struct snapshots snapshots;
+    uint64_t idle_scans;
+    json_t *overhead; /* owned; NULL if the input does not tell */
 };
 
 /* Times count from the input's start. */

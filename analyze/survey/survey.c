@@ -193,6 +193,7 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
 
 void survey_release(struct survey *survey)
 {
+    g_clear_pointer(&survey->census.overhead, json_decref);
     weighing_release(&survey->weighing);
     pages_release(&survey->pages);
     places_release(&survey->places);

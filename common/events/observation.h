@@ -53,6 +53,7 @@ enum observation_kind {
     OBSERVED_COUNTERS,
     OBSERVED_CLOCK,
     OBSERVED_END,
+    OBSERVED_IDLE,
     NR_OBSERVATION_KINDS
 };
 

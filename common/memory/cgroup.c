@@ -80,9 +80,9 @@ static char *path_below(const char *path, const char *top)
     return rest[0] == '/' && !has_item(rest, "/", "..") ? g_strdup(rest) : NULL;
 }
 
-static bool has_memory_stat(const char *directory)
+static bool holds(const char *directory, const char *name)
 {
-    g_autofree char *file = g_build_filename(directory, "memory.stat", NULL);
+    g_autofree char *file = g_build_filename(directory, name, NULL);
 
     return g_file_test(file, G_FILE_TEST_EXISTS);
 }
@@ -96,7 +96,7 @@ static bool find_directory(struct cgroup *cgroup, const char *top, const char *m
         g_autofree char *directory = g_build_filename(mounted, rest, NULL);
         char *last_slash = strrchr(rest, '/');
 
-        if (has_memory_stat(directory)) {
+        if (holds(directory, "memory.stat")) {
             g_free(cgroup->path);
             cgroup->path = g_build_filename(top, rest, NULL);
             cgroup->directory = g_steal_pointer(&directory);
@@ -167,6 +167,33 @@ int cgroup_find(struct cgroup *cgroup, const char *root, pid_t pid, struct diag 
     if (err)
         cgroup_release(cgroup);
     return err;
+}
+
+int cgroup_open(struct cgroup *cgroup, const char *root, const char *name, struct diag *diag)
+{
+    static const char *const mounts[] = { NULL, "/sys/fs/cgroup", "/sys/fs/cgroup/memory",
+                                          "/sys/fs/cgroup/unified" };
+
+    *cgroup = (struct cgroup){ 0 };
+    for (size_t i = 0; *name && i < G_N_ELEMENTS(mounts); i++) {
+        g_autofree char *directory =
+            mounts[i] ? g_build_filename(root, mounts[i], name, NULL) : g_strdup(name);
+
+        if (holds(directory, "cgroup.procs")) {
+            cgroup->version = holds(directory, "cgroup.controllers") ? 2 : 1;
+            cgroup->path = g_strdup(name);
+            cgroup->directory = g_steal_pointer(&directory);
+            return 0;
+        }
+    }
+    return diag_set(diag, -ENOENT,
+                    "give a folder under /sys/fs/cgroup, or a path from /proc/PID/cgroup",
+                    "'%s' is not a cgroup", name);
+}
+
+bool cgroup_has_memory_stat(const struct cgroup *cgroup)
+{
+    return holds(cgroup->directory, "memory.stat");
 }
 
 void cgroup_release(struct cgroup *cgroup)

@@ -2,6 +2,7 @@
 #ifndef COMMON_MEMORY_CGROUP_H
 #define COMMON_MEMORY_CGROUP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -19,6 +20,14 @@ struct cgroup {
  * Returns 0, or -errno with diag filled and `cgroup` zeroed.
  */
 int cgroup_find(struct cgroup *cgroup, const char *root, pid_t pid, struct diag *diag);
+
+/*
+ * Takes a cgroup of any controller, by its directory or by its path in the memory or the unified
+ * hierarchy. Its directory may lack memory.stat. Returns as cgroup_find() does.
+ */
+int cgroup_open(struct cgroup *cgroup, const char *root, const char *name, struct diag *diag);
+
+bool cgroup_has_memory_stat(const struct cgroup *cgroup);
 
 void cgroup_release(struct cgroup *cgroup);
 

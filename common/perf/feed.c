@@ -3,98 +3,27 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/base/units.h"
 #include "common/clock/clock.h"
 #include "common/numa/id_list.h"
+#include "common/perf/channel.h"
 #include "common/perf/clock.h"
-#include "common/perf/open.h"
-#include "common/perf/ring.h"
 
 #define MIN_RING_BYTES (16 * KIB)
 
-/* One event on one CPU. */
-struct channel {
-    struct event_request request;
-    uint32_t cpu;
-    struct perf_group group;
-    struct ring ring;
-    GByteArray *records;   /* taken from the ring, not yet handed over */
-    size_t at;             /* of the next record in them */
-    uint64_t time;         /* of that record */
-    uint64_t clock_offset; /* from its records' times to ours */
-    uint64_t reported_loss;
-};
-
-struct counts {
-    uint64_t value, running_ns, lost;
+enum {
+    MAX_HALVINGS = 10
 };
 
 struct feed {
     GPtrArray *channels;
     int epoll;
+    bool has_rings;
+    struct owners owners;
     uint64_t delivered; /* the time of the last event handed over */
 };
-
-static void channel_free(void *data)
-{
-    struct channel *channel = data;
-
-    ring_unmap(&channel->ring);
-    perf_group_close(&channel->group);
-    g_byte_array_unref(channel->records);
-    g_free(channel);
-}
-
-/* All zero for a pinned event that has lost its counter. */
-static struct counts read_counts(const struct channel *channel)
-{
-    struct counts counts = { 0 };
-
-    return read(channel->group.event, &counts, sizeof(counts)) > 0 ? counts : (struct counts){ 0 };
-}
-
-/* Returns -ENOBUFS if the ring is too large. */
-static int open_channel(struct feed *feed, const struct event_request *request, size_t ring_bytes,
-                        int32_t pid, int32_t cpu, struct diag *diag)
-{
-    struct channel *channel = g_new0(struct channel, 1);
-    struct perf_event_attr *attr = &channel->request.attr;
-
-    channel->request = *request;
-    channel->cpu = (uint32_t)cpu;
-    channel->records = g_byte_array_new();
-    g_ptr_array_add(feed->channels, channel);
-    attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    attr->sample_id_all = attr->inherit = attr->disabled = attr->enable_on_exec = 1;
-    attr->use_clockid = !request->batched;
-    attr->clockid = request->batched ? 0 : PACT_CLOCK;
-    attr->watermark = 1;
-    attr->wakeup_watermark = (uint32_t)(ring_bytes / 4);
-    attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
-
-    int err = perf_group_open(&channel->group, attr, request->auxiliary, pid, cpu);
-
-    if (err) {
-        /* Before Linux 6.0, only the ring reports loss. */
-        attr->read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
-        err = perf_group_open(&channel->group, attr, request->auxiliary, pid, cpu);
-    }
-    if (err)
-        return perf_explain("", attr, pid, err, diag);
-    err = ring_map(&channel->ring, channel->group.event, ring_bytes);
-    if (err == -EPERM || err == -ENOMEM)
-        return -ENOBUFS;
-    if (err)
-        return diag_set(diag, err, NULL, "cannot map a sample buffer: %s", g_strerror(-err));
-    /* Edge-triggered, since an event whose task has left stays ready for ever. */
-    if (epoll_ctl(feed->epoll, EPOLL_CTL_ADD, channel->group.event,
-                  &(struct epoll_event){ .events = EPOLLIN | EPOLLET }) < 0)
-        return diag_errno(diag, NULL, "cannot watch a sample buffer");
-    return 0;
-}
 
 static int online_cpus(GArray *cpus, struct diag *diag)
 {
@@ -111,41 +40,90 @@ static bool runs_on(const struct event_request *request, int32_t cpu)
     return !request->cpus || id_list_contains(request->cpus, cpu);
 }
 
-static int open_channels(struct feed *feed, const struct event_request *requests,
-                         size_t nr_requests, int32_t pid, struct diag *diag)
+static int open_channels(struct feed *feed, int32_t tid, uint32_t halvings, struct diag *diag)
 {
-    g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    int err = online_cpus(cpus, diag);
+    for (guint i = 0; i < feed->channels->len; i++) {
+        struct channel *channel = feed->channels->pdata[i];
+        const size_t ring_bytes = MAX(channel->request.ring_bytes >> halvings, MIN_RING_BYTES);
+        const int err = channel_open(channel, tid, ring_bytes, feed->epoll, diag);
 
-    for (uint32_t halvings = 0; !err && halvings < 10; halvings++) {
-        for (size_t r = 0; r < nr_requests; r++)
-            for (guint c = 0; c < cpus->len && !err; c++)
-                if (runs_on(&requests[r], g_array_index(cpus, int32_t, c)))
-                    err = open_channel(feed, &requests[r],
-                                       MAX(requests[r].ring_bytes >> halvings, MIN_RING_BYTES), pid,
-                                       g_array_index(cpus, int32_t, c), diag);
-        if (err != -ENOBUFS)
+        while (err && i-- > 0)
+            channel_close_last(feed->channels->pdata[i]);
+        if (err)
             return err;
-        g_ptr_array_set_size(feed->channels, 0);
-        err = 0;
     }
-    return err ? err
-               : diag_set(diag, -ENOBUFS, "raise ulimit -l or kernel.perf_event_mlock_kb",
-                          "the smallest sample buffers exceed the locked-memory limit");
+    return 0;
+}
+
+int feed_attach(struct feed *feed, int32_t tid, struct diag *diag)
+{
+    int err = -ENOBUFS;
+
+    for (uint32_t halvings = 0; err == -ENOBUFS && halvings < MAX_HALVINGS; halvings++)
+        err = open_channels(feed, tid, halvings, diag);
+    if (err == -ENOBUFS)
+        return diag_set(diag, err, "raise ulimit -l or kernel.perf_event_mlock_kb",
+                        "the smallest sample buffers exceed the locked-memory limit");
+    if (err == -ESRCH)
+        return diag_set(diag, err, NULL, "thread %d has exited", tid);
+    feed->has_rings |= !err;
+    return err;
 }
 
 int feed_open(struct feed **feed, const struct event_request *requests, size_t nr_requests,
               int32_t pid, struct diag *diag)
 {
+    g_autoptr(GArray) cpus = id_list_new();
+    int err = online_cpus(cpus, diag);
+
     *feed = g_new0(struct feed, 1);
     (*feed)->channels = g_ptr_array_new_with_free_func(channel_free);
     (*feed)->epoll = epoll_create1(EPOLL_CLOEXEC);
+    owners_init(&(*feed)->owners);
+    /* By CPU, so that feed_select leaves each CPU between two rungs only briefly. */
+    for (guint c = 0; c < cpus->len; c++) {
+        const int32_t cpu = g_array_index(cpus, int32_t, c);
 
-    const int err = open_channels(*feed, requests, nr_requests, pid, diag);
-
+        for (size_t r = 0; r < nr_requests; r++)
+            if (runs_on(&requests[r], cpu))
+                g_ptr_array_add((*feed)->channels,
+                                channel_new(&requests[r], (uint32_t)cpu, pid != ATTACH_LATER));
+    }
+    if (!err && pid != ATTACH_LATER)
+        err = feed_attach(*feed, pid, diag);
     if (err)
         g_clear_pointer(feed, feed_close);
     return err;
+}
+
+size_t feed_files_per_thread(const struct feed *feed)
+{
+    size_t count = 0;
+
+    for (guint i = 0; i < feed->channels->len; i++)
+        count += ((struct channel *)feed->channels->pdata[i])->request.auxiliary ? 2 : 1;
+    return count;
+}
+
+void feed_prune(struct feed *feed)
+{
+    for (guint i = 0; i < feed->channels->len; i++)
+        channel_prune(feed->channels->pdata[i]);
+}
+
+const struct owners *feed_owners(const struct feed *feed)
+{
+    return &feed->owners;
+}
+
+void feed_select(struct feed *feed, int32_t stream, uint32_t rung)
+{
+    for (guint i = 0; i < feed->channels->len; i++) {
+        struct channel *channel = feed->channels->pdata[i];
+
+        if (channel->request.stream == stream)
+            channel_switch(channel, channel->request.rung == rung);
+    }
 }
 
 void feed_wait(struct feed *feed, int fd, uint64_t deadline)
@@ -161,7 +139,7 @@ void feed_wait(struct feed *feed, int fd, uint64_t deadline)
 
 void feed_collect(struct feed *feed)
 {
-    for (guint i = 0; i < feed->channels->len; i++) {
+    for (guint i = 0; feed->has_rings && i < feed->channels->len; i++) {
         struct channel *channel = feed->channels->pdata[i];
 
         ring_take(&channel->ring, channel->records);
@@ -174,8 +152,8 @@ static void flush_batches(struct feed *feed)
     for (guint i = 0; i < feed->channels->len; i++) {
         struct channel *channel = feed->channels->pdata[i];
 
-        if (channel->request.batched) {
-            read_counts(channel);
+        if (channel->request.batched && feed->has_rings) {
+            channel_count(channel);
             perf_clock_offset(channel->ring.control, &channel->clock_offset);
         }
     }
@@ -191,6 +169,28 @@ static bool has_record(struct channel *channel, uint64_t until)
     return channel->time <= until;
 }
 
+/* Forks and exits pass: they name another thread than the one whose event wrote them. */
+static bool is_repeated(struct feed *feed, const struct channel *channel, const uint8_t *record,
+                        const struct perf_event *event)
+{
+    const struct perf_event_header *header = (const struct perf_event_header *)record;
+    const struct observation *seen = event->kind == EVENT_OBSERVATION ? &event->observation : NULL;
+    const uint64_t id = perf_record_id(&channel->request.attr, record);
+    uint32_t tid = 0;
+
+    if (!id)
+        return false;
+    if (event->kind == EVENT_SAMPLE)
+        tid = (uint32_t)event->sample.sample.value[COLUMN_TID];
+    else if (header->type == PERF_RECORD_SWITCH)
+        tid = ((const uint32_t *)(header + 1))[1]; /* after the pid */
+    else if (seen && (seen->kind == OBSERVED_MAP || seen->kind == OBSERVED_EXEC))
+        tid = seen->tid;
+    else if (seen && seen->kind == OBSERVED_EXIT)
+        owners_forget(&feed->owners, seen->tid);
+    return tid && !owners_admit(&feed->owners, tid, channel, id);
+}
+
 static void deliver_record(struct feed *feed, struct channel *channel, feed_handler *handler,
                            void *context)
 {
@@ -201,6 +201,8 @@ static void deliver_record(struct feed *feed, struct channel *channel, feed_hand
     perf_decode(&channel->request.attr, channel->request.stream, record, &event);
     channel->at += header->size;
     feed->delivered = MAX(feed->delivered, channel->time);
+    if (is_repeated(feed, channel, record, &event))
+        return;
     if (event.kind == EVENT_SAMPLE) {
         event.sample.sample.value[COLUMN_TIME] = feed->delivered;
         event.sample.sample.value[COLUMN_CPU] = channel->cpu;
@@ -257,16 +259,35 @@ void feed_deliver(struct feed *feed, uint64_t until, feed_handler *handler, void
     feed->delivered = MAX(feed->delivered, until);
 }
 
+void feed_peek(struct feed *feed, feed_handler *handler, void *context)
+{
+    for (guint i = 0; feed->has_rings && i < feed->channels->len; i++) {
+        struct channel *channel = feed->channels->pdata[i];
+
+        if (channel->request.stream != LOSS_OF_OBSERVATIONS)
+            continue;
+        ring_take(&channel->ring, channel->records);
+        for (size_t at = channel->at; at < channel->records->len;) {
+            const uint8_t *record = channel->records->data + at;
+            struct perf_event event;
+
+            perf_decode(&channel->request.attr, channel->request.stream, record, &event);
+            handler(context, &event);
+            at += ((const struct perf_event_header *)record)->size;
+        }
+    }
+}
+
 uint64_t feed_stop(struct feed *feed, feed_handler *handler, void *context)
 {
     for (guint i = 0; i < feed->channels->len; i++)
-        ioctl(((struct channel *)feed->channels->pdata[i])->group.event, PERF_EVENT_IOC_DISABLE, 0);
+        channel_switch(feed->channels->pdata[i], false);
     feed_deliver(feed, clock_now(), handler, context);
 
     /* A ring reports its loss only with the next record, which may never have come. */
     for (guint i = 0; i < feed->channels->len; i++) {
         const struct channel *channel = feed->channels->pdata[i];
-        const struct counts counts = read_counts(channel);
+        const struct channel_counts counts = channel_count(channel);
         struct perf_event event = { .kind = EVENT_OBSERVATION };
 
         if (counts.lost <= channel->reported_loss)
@@ -289,7 +310,7 @@ uint64_t feed_running_ns(const struct feed *feed, int32_t stream)
         const struct channel *channel = feed->channels->pdata[i];
 
         if (channel->request.stream == stream)
-            ns += read_counts(channel).running_ns;
+            ns += channel_count(channel).running_ns;
     }
     return ns;
 }
@@ -299,6 +320,7 @@ void feed_close(struct feed *feed)
     if (!feed)
         return;
     g_ptr_array_unref(feed->channels);
+    owners_release(&feed->owners);
     close(feed->epoll);
     g_free(feed);
 }

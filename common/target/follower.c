@@ -9,6 +9,7 @@
 #include "common/clock/clock.h"
 #include "common/events/runs.h"
 #include "common/perf/open.h"
+#include "common/target/pending.h"
 #include "common/target/scan.h"
 
 /* Scans begin close together, for short programs, and thin out to the longest interval. */
@@ -19,10 +20,8 @@
 /* The time that a record may take from its stamp to its ring. */
 #define STRAGGLER_NS UINT64_C(200000)
 
-/* The pause after a scan, in multiples of its cost: scans take 2% of one CPU at most. */
-enum {
-    SCAN_REST = 50
-};
+/* Of one CPU. */
+#define DEFAULT_SCAN_SHARE 0.02
 
 struct scan_state {
     uint64_t digest, reported; /* of the last scan that was reported, and its time */
@@ -39,6 +38,25 @@ static void scan_state_free(void *data)
     g_free(state);
 }
 
+/* The count includes kernel time: exclusion only affects a clock's samples. */
+static int open_cpu_clock(struct follower *follower, int32_t tid, struct diag *diag)
+{
+    const struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+        .inherit = 1,
+        .disabled = !follower->is_attached,
+        .enable_on_exec = !follower->is_attached,
+    };
+    const int fd = perf_open(&attr, tid, -1, diag);
+
+    if (fd >= 0)
+        g_array_append_val(follower->cpu_clocks, fd);
+    return MIN(fd, 0);
+}
+
 int follower_open(struct follower *follower, int32_t pid, const struct event_request *requests,
                   size_t nr_requests, struct follower_sink sink, struct diag *diag)
 {
@@ -49,32 +67,24 @@ int follower_open(struct follower *follower, int32_t pid, const struct event_req
         .stream = LOSS_OF_OBSERVATIONS,
         .ring_bytes = 512 * KIB,
     };
-    /* The count includes kernel time: exclusion only affects a clock's samples. */
-    const struct perf_event_attr cpu_clock = {
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .inherit = 1,
-        .disabled = 1,
-        .enable_on_exec = 1,
-    };
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(own));
 
     *follower = (struct follower){
         .sink = sink,
         .diag = diag,
-        .cpu_clock = perf_open(&cpu_clock, pid, -1, diag),
+        .cpu_clocks = g_array_new(FALSE, FALSE, sizeof(int)),
+        .is_attached = pid == ATTACH_LATER,
+        .scan_share = DEFAULT_SCAN_SHARE,
         .scan_states = g_hash_table_new_full(NULL, NULL, NULL, scan_state_free),
     };
     spaces_init(&follower->spaces, false);
-    if (follower->cpu_clock < 0)
-        return follower->cpu_clock;
     g_array_append_val(all, own);
     g_array_append_vals(all, requests, (guint)nr_requests);
 
-    const int err = feed_open(&follower->feed, (void *)all->data, all->len, pid, diag);
+    int err = follower->is_attached ? 0 : open_cpu_clock(follower, pid, diag);
 
+    if (!err)
+        err = feed_open(&follower->feed, (void *)all->data, all->len, pid, diag);
     follower->start = follower->time = clock_now();
     follower->next_scan = follower->start + SHORTEST_SCAN_INTERVAL;
     return err;
@@ -102,16 +112,48 @@ static void observe(struct follower *follower, const struct observation *observa
         follower->sink.observation(follower->sink.context, observation);
 }
 
+static bool knows_thread(const struct follower *follower, uint32_t pid, uint32_t tid)
+{
+    const struct space *space = spaces_find(&follower->spaces, pid);
+
+    return space && g_hash_table_contains(space->threads, GUINT_TO_POINTER(tid));
+}
+
+/* A process that was dropped keeps its events. After a loss, a stranger may be a child. */
+static bool follows(const struct follower *follower, uint32_t pid)
+{
+    return !follower->is_attached || follower->has_lost_events ||
+           spaces_find(&follower->spaces, pid);
+}
+
+/* The birth and the end of an attached thread can each be reported twice. */
+static bool is_news(const struct follower *follower, const struct observation *seen)
+{
+    if (!follower->is_attached || seen->kind == OBSERVED_LOSS)
+        return true;
+    if (seen->kind == OBSERVED_EXIT)
+        return knows_thread(follower, seen->pid, seen->tid);
+    if (seen->kind == OBSERVED_FORK)
+        return follows(follower, seen->parent) && !knows_thread(follower, seen->pid, seen->tid);
+    return follows(follower, seen->pid);
+}
+
 static void handle_event(void *context, struct perf_event *event)
 {
     struct follower *follower = context;
 
     if (event->kind == EVENT_OBSERVATION) {
-        observe(follower, &event->observation);
+        const struct observation *seen = &event->observation;
+
+        follower->has_lost_events |=
+            seen->kind == OBSERVED_LOSS && seen->loss.stream == LOSS_OF_OBSERVATIONS;
+        if (is_news(follower, seen))
+            observe(follower, seen);
     } else if (event->kind == EVENT_THROTTLE) {
         follower->nr_throttles++;
     } else if (event->kind == EVENT_SAMPLE) {
-        if (follower->sink.sample)
+        if (follower->sink.sample &&
+            follows(follower, (uint32_t)event->sample.sample.value[COLUMN_PID]))
             follower->sink.sample(follower->sink.context, &event->sample);
     }
 }
@@ -129,14 +171,48 @@ static bool borrows_memory(const struct space *space)
            syscall(SYS_kcmp, space->pid, space->parent_pid, KCMP_VM, 0UL, 0UL) == 0;
 }
 
-/* For a process whose exit records were lost. */
-static void presume_dead(struct follower *follower, uint32_t pid)
+void follower_catch_up(struct follower *follower)
+{
+    deliver(follower, clock_now());
+}
+
+void follower_drop_thread(struct follower *follower, uint32_t pid, uint32_t tid)
+{
+    if (knows_thread(follower, pid, tid))
+        observe(follower,
+                &(struct observation){
+                    .kind = OBSERVED_EXIT, .time = follower->time, .pid = pid, .tid = tid });
+}
+
+void follower_drop_process(struct follower *follower, uint32_t pid)
 {
     for (const struct space *space; (space = spaces_find(&follower->spaces, pid));)
-        observe(follower, &(struct observation){ .kind = OBSERVED_EXIT,
+        follower_drop_thread(follower, pid, space_live_thread(space));
+}
+
+void follower_add_process(struct follower *follower, uint32_t pid, const char *program)
+{
+    observe(follower, &(struct observation){ .kind = OBSERVED_EXEC,
+                                             .time = follower->time,
+                                             .pid = pid,
+                                             .tid = pid,
+                                             .program = g_intern_string(program) });
+}
+
+int follower_add_thread(struct follower *follower, uint32_t pid, uint32_t tid, struct diag *diag)
+{
+    int err = feed_attach(follower->feed, (int32_t)tid, diag);
+
+    if (!err)
+        err = open_cpu_clock(follower, (int32_t)tid, diag);
+    if (!err && !knows_thread(follower, pid, tid))
+        observe(follower, &(struct observation){ .kind = OBSERVED_FORK,
                                                  .time = follower->time,
                                                  .pid = pid,
-                                                 .tid = space_live_thread(space) });
+                                                 .tid = tid,
+                                                 .parent = pid });
+    feed_collect(follower->feed);
+    return err;
 }
 
 static void collect(void *feed)
@@ -144,8 +220,22 @@ static void collect(void *feed)
     feed_collect(feed);
 }
 
-static void scan_space(struct follower *follower, const struct space *space)
+struct reviewer {
+    struct feed *feed;
+    const struct space *space;
+};
+
+static bool review_mappings(void *context, GArray *mappings)
 {
+    const struct reviewer *reviewer = context;
+
+    return pending_hold_back(reviewer->feed, reviewer->space, mappings);
+}
+
+/* With `is_whole`, the scan keeps even what events will report. */
+static void scan_space(struct follower *follower, const struct space *space, bool is_whole)
+{
+    struct reviewer reviewer = { follower->feed, space };
     struct scan_state *state = scan_state_of(follower, space->pid);
     struct observation seen = {
         .kind = OBSERVED_SCAN,
@@ -155,7 +245,8 @@ static void scan_space(struct follower *follower, const struct space *space)
         .scan = scan_new(),
     };
     const int err =
-        scan_process(&seen.scan, "/proc", seen.tid, (struct pause){ collect, follower->feed });
+        scan_with_review(&seen.scan, "/proc", seen.tid, (struct pause){ collect, follower->feed },
+                         (struct review){ is_whole ? NULL : review_mappings, &reviewer });
 
     if (!err) {
         const uint64_t digest = scan_digest(&seen.scan);
@@ -168,38 +259,51 @@ static void scan_space(struct follower *follower, const struct space *space)
                                           .runs = g_array_ref(seen.scan.runs) };
             observe(follower, &seen);
         }
+    } else if (err == -EAGAIN) {
+        state->changed = true;
     } else if (err != -ESRCH) {
         /* To an ordinary user, a process that is just leaving is unreadable too. */
         if (++state->nr_misses == 3)
             diag_warn(follower->diag, "cannot read the resident pages of %s: %s", space->program,
                       g_strerror(-err));
     } else if (kill((pid_t)space->pid, 0) < 0 && errno == ESRCH && ++state->nr_misses > 1) {
-        presume_dead(follower, space->pid);
+        follower_drop_process(follower, space->pid); /* its exit records were lost */
     }
     observation_clear(&seen);
 }
 
+void follower_scan_added(struct follower *follower, uint32_t pid)
+{
+    const struct space *space = spaces_find(&follower->spaces, pid);
+    const uint64_t before = clock_spent();
+
+    if (space)
+        scan_space(follower, space, true);
+    follower->scan_ns += clock_spent() - before;
+}
+
 /*
  * A round is stamped with its start. Whatever happens during it is delivered afterwards, so a
- * scan never undoes an event that it was too early to see.
+ * scan never undoes an event that it was too early to see; nor does it tell of one ahead of time.
  */
 static void scan_round(struct follower *follower)
 {
-    deliver(follower, clock_now());
+    follower_catch_up(follower);
 
     const uint64_t before = clock_spent();
     g_autoptr(GList) live = spaces_live(&follower->spaces);
 
     for (const GList *entry = live; entry; entry = entry->next)
         if (!borrows_memory(entry->data))
-            scan_space(follower, entry->data);
+            scan_space(follower, entry->data, false);
 
     const uint64_t cost = clock_spent() - before;
     const uint64_t age = follower->time - follower->start;
+    const uint64_t rest = (uint64_t)((double)cost / follower->scan_share);
 
     follower->scan_ns += cost;
     /* Early on the rest is kept short: a brief run would otherwise end unscanned. */
-    follower->earliest_scan = follower->time + MIN(SCAN_REST * cost, MAX(age, 4 * cost));
+    follower->earliest_scan = follower->time + MIN(rest, MAX(age, 4 * cost));
     follower->next_scan =
         MAX(follower->earliest_scan,
             follower->time + CLAMP(age / 4, SHORTEST_SCAN_INTERVAL, LONGEST_SCAN_INTERVAL));
@@ -232,6 +336,11 @@ void follower_want_scan(struct follower *follower)
     follower->next_scan = follower->earliest_scan;
 }
 
+void follower_limit_scans(struct follower *follower, double share)
+{
+    follower->scan_share = MIN(share, DEFAULT_SCAN_SHARE);
+}
+
 void follower_stop(struct follower *follower)
 {
     scan_round(follower);
@@ -240,9 +349,12 @@ void follower_stop(struct follower *follower)
 
 uint64_t follower_cpu_ns(const struct follower *follower)
 {
-    uint64_t ns;
+    uint64_t sum = 0, ns;
 
-    return read(follower->cpu_clock, &ns, sizeof(ns)) == sizeof(ns) ? ns : 0;
+    for (guint i = 0; i < follower->cpu_clocks->len; i++)
+        if (read(g_array_index(follower->cpu_clocks, int, i), &ns, sizeof(ns)) == sizeof(ns))
+            sum += ns;
+    return sum;
 }
 
 void follower_close(struct follower *follower)
@@ -250,8 +362,9 @@ void follower_close(struct follower *follower)
     if (!follower->scan_states)
         return;
     feed_close(follower->feed);
-    if (follower->cpu_clock >= 0)
-        close(follower->cpu_clock);
+    for (guint i = 0; i < follower->cpu_clocks->len; i++)
+        close(g_array_index(follower->cpu_clocks, int, i));
+    g_array_unref(follower->cpu_clocks);
     spaces_release(&follower->spaces);
     g_hash_table_unref(follower->scan_states);
     *follower = (struct follower){ 0 };

@@ -25,18 +25,43 @@ struct follower {
     struct feed *feed;
     struct follower_sink sink;
     struct diag *diag;
-    int cpu_clock;
+    GArray *cpu_clocks; /* int: one for each thread that was opened */
+    bool is_attached;
+    bool has_lost_events;
     GHashTable *scan_states; /* by pid */
     uint64_t start;
     uint64_t next_scan, earliest_scan;
+    double scan_share;
 };
 
 /*
- * Follows `pid` from its next exec, with the given events besides its own. The diag must outlive
- * the follower. Returns 0 or -errno; call follower_close in either case.
+ * Follows `pid` from its next exec, with the given events besides its own; for running processes
+ * give ATTACH_LATER, and see attachment.h. The diag must outlive the follower. Returns 0 or
+ * -errno; call follower_close in either case.
  */
 int follower_open(struct follower *follower, int32_t pid, const struct event_request *requests,
                   size_t nr_requests, struct follower_sink sink, struct diag *diag);
+
+/*
+ * Follows a running thread of `pid`, and all that it will start. Returns 0, or -errno with diag
+ * filled: -ESRCH if it has gone.
+ */
+int follower_add_thread(struct follower *follower, uint32_t pid, uint32_t tid, struct diag *diag);
+
+/* Names a running process, before its threads are added. */
+void follower_add_process(struct follower *follower, uint32_t pid, const char *program);
+
+/* Ends a thread of an added process that could not be added itself. */
+void follower_drop_thread(struct follower *follower, uint32_t pid, uint32_t tid);
+
+/* Scans a process whose threads have just been added, ahead of their events. */
+void follower_scan_added(struct follower *follower, uint32_t pid);
+
+/* Ends a process, whether or not it has exited. An attached follower ignores it from here on. */
+void follower_drop_process(struct follower *follower, uint32_t pid);
+
+/* Delivers all that has happened, without waiting. */
+void follower_catch_up(struct follower *follower);
 
 /* Waits for work, for `fd` or for `deadline`; then delivers what has happened. */
 void follower_advance(struct follower *follower, int fd, uint64_t deadline);
@@ -49,6 +74,9 @@ void follower_note_access(struct follower *follower, uint32_t pid, uint64_t addr
 
 /* Asks for an early scan: an address was in no known mapping. */
 void follower_want_scan(struct follower *follower);
+
+/* Keeps scans to this share of one CPU, if that is less than they take otherwise. */
+void follower_limit_scans(struct follower *follower, double share);
 
 /* Stops the events and delivers the rest. */
 void follower_stop(struct follower *follower);

@@ -138,7 +138,8 @@ static int scan_mapping(struct walk *walk, const struct mapping *mapping, GArray
     return 0;
 }
 
-int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause pause)
+int scan_with_review(struct scan *scan, const char *proc, uint32_t tid, struct pause pause,
+                     struct review review)
 {
     g_autofree char *maps_path = g_strdup_printf("%s/%u/maps", proc, tid);
     g_autofree char *pagemap_path = g_strdup_printf("%s/%u/pagemap", proc, tid);
@@ -154,6 +155,8 @@ int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause
     g_autofree struct walk *walk = g_new(struct walk, 1);
     int err = scan->mappings->len ? 0 : -ESRCH;
 
+    if (!err && review.call && !review.call(review.context, scan->mappings))
+        err = -EAGAIN;
     walk->pagemap = pagemap;
     walk->tid = tid;
     for (guint i = 0; i < scan->mappings->len && !err; i++)
@@ -161,6 +164,11 @@ int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause
                            pause);
     close(pagemap);
     return err;
+}
+
+int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause pause)
+{
+    return scan_with_review(scan, proc, tid, pause, (struct review){ 0 });
 }
 
 uint64_t scan_digest(const struct scan *scan)

@@ -13,11 +13,21 @@ struct pause {
 /* Appends the accessible user mappings that the text of a maps file lists. */
 void scan_parse_maps(const char *text, GArray *mappings);
 
+/* Can rewrite the mappings before their pages are read. False gives the scan up. */
+struct review {
+    bool (*call)(void *context, GArray *mappings);
+    void *context;
+};
+
 /*
  * Fills a new scan from PROC/TID. The kernel's shared zero page counts as not resident.
  * Returns 0, or -errno (-ESRCH if the process has gone) with the scan partly filled.
  */
 int scan_process(struct scan *scan, const char *proc, uint32_t tid, struct pause pause);
+
+/* The same; returns -EAGAIN if the review gives it up. */
+int scan_with_review(struct scan *scan, const char *proc, uint32_t tid, struct pause pause,
+                     struct review review);
 
 /* Returns a digest that changes whenever the scan does. */
 uint64_t scan_digest(const struct scan *scan);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/base/units.h"
+#include "common/target/supervisor.h"
 
 /* What the child sends back instead of becoming the command. */
 struct failure {
@@ -33,29 +34,6 @@ static G_NORETURN void run_child(int gate, char *const *argv, workload_setup *se
     }
     send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
     _exit(failure.status);
-}
-
-/* Done after the fork, so that the workload inherits none of it. */
-static int take_over(void)
-{
-    const int wanted[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP };
-    struct rlimit files;
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
-        sigaddset(&signals, wanted[i]);
-    if (signal(SIGHUP, SIG_DFL) == SIG_IGN) { /* under nohup */
-        signal(SIGHUP, SIG_IGN);
-        sigdelset(&signals, SIGHUP);
-    }
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-    return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
 /* Returns the pids of this process's children, or NULL if the kernel does not list them. */
@@ -96,7 +74,8 @@ int workload_prepare(struct workload *workload, char *const *argv, workload_setu
     workload->pid = pid;
     workload->gate = gate[0];
     workload->strangers = g_steal_pointer(&strangers);
-    workload->events = take_over();
+    /* After the fork, so that the workload inherits none of it. */
+    workload->events = supervisor_begin();
     return 0;
 }
 

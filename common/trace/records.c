@@ -8,7 +8,7 @@ static const char *const kind_names[NR_OBSERVATION_KINDS] = {
     [OBSERVED_FORK] = "fork",         [OBSERVED_EXEC] = "exec",         [OBSERVED_EXIT] = "exit",
     [OBSERVED_MAP] = "map",           [OBSERVED_SCAN] = "scan",         [OBSERVED_LOSS] = "loss",
     [OBSERVED_SNAPSHOT] = "snapshot", [OBSERVED_COUNTERS] = "counters", [OBSERVED_CLOCK] = "clock",
-    [OBSERVED_END] = "end",
+    [OBSERVED_END] = "end",           [OBSERVED_IDLE] = "idle",
 };
 
 static json_t *mapping_to_json(const struct mapping *mapping)

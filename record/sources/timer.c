@@ -54,7 +54,7 @@ static bool finish_sample(void *state, const struct spaces *spaces, struct perf_
     if (!space || !sample->registers)
         return true;
 
-    struct code *code = workload_code_at(state, space, value[COLUMN_IP], &offset);
+    struct code *code = workload_code_at(state, space, &sample->sample, &offset);
 
     memcpy(registers, sample->registers, sizeof(registers));
     if (!code || !attribute_sample(code, offset, value[COLUMN_IP], registers, &access))

@@ -1,0 +1,26 @@
+#include "record/overhead/account.h"
+
+#include "common/clock/clock.h"
+
+const char *const recorder_activity_names[NR_RECORDER_ACTIVITIES] = {
+    "setup", "samples", "scans", "idle_scans", "snapshots", "counters", "writing", "watching",
+};
+
+void account_charge(struct account *account, enum recorder_activity activity, uint64_t scan_ns)
+{
+    const uint64_t total_ns = clock_spent();
+
+    account->ns[activity] += total_ns - account->total_ns - (scan_ns - account->ns[ACTIVITY_SCANS]);
+    account->ns[ACTIVITY_SCANS] = scan_ns;
+    account->total_ns = total_ns;
+}
+
+json_t *account_to_json(const struct account *account)
+{
+    json_t *values = json_object();
+
+    for (size_t i = 0; i < NR_RECORDER_ACTIVITIES; i++)
+        json_object_set_new(values, recorder_activity_names[i],
+                            json_integer((json_int_t)account->ns[i]));
+    return values;
+}

@@ -1,0 +1,35 @@
+/* record/scribe.h - finish what the follower delivers, count it, and write it to the trace. */
+#ifndef RECORD_SCRIBE_H
+#define RECORD_SCRIBE_H
+
+#include "common/trace/writer.h"
+#include "record/anonymize.h"
+#include "record/sources/choice.h"
+#include "record/sources/page_sizes.h"
+#include "record/totals.h"
+#include "record/tsc.h"
+
+struct scribe {
+    struct follower *follower;
+    const struct source_choice *source;
+    struct record_totals *totals;
+    bool anonymizes;
+
+    /* Owned. */
+    struct page_sizes *page_sizes; /* may be NULL */
+    struct trace_writer *writer;
+    struct tsc tsc;
+    struct anonymizer anonymizer;
+};
+
+struct follower_sink scribe_sink(struct scribe *scribe);
+
+/* Writes an observation at the follower's time. Takes `values`. */
+void scribe_write(struct scribe *scribe, enum observation_kind kind, json_t *values);
+
+/* Ties the TSC to the system's clocks anew. */
+void scribe_write_clock(struct scribe *scribe);
+
+void scribe_release(struct scribe *scribe);
+
+#endif

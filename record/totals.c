@@ -1,0 +1,66 @@
+#include "record/totals.h"
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+enum {
+    FEW_SAMPLES = 1000
+};
+
+void totals_warn(const struct record_totals *totals, struct diag *diag)
+{
+    if (totals->lost || totals->lost_touches || totals->lost_observations)
+        diag_warn(diag,
+                  "the kernel dropped %s samples, %s first touches and %s mapping events; give "
+                  "the recorder a free CPU with --cpu, or sample less often",
+                  format_count(totals->lost).text, format_count(totals->lost_touches).text,
+                  format_count(totals->lost_observations).text);
+    if (totals->scored_samples < FEW_SAMPLES)
+        diag_warn(diag, "few samples: run longer, or raise --frequency (4000 suits short runs)");
+}
+
+static void describe_overhead(const struct overhead *overhead, GString *text)
+{
+    const struct account *account = &overhead->account;
+    const struct governor *governor = &overhead->governor;
+    const char *separator = " (";
+
+    g_string_append_printf(text, "pact-record: own CPU time: %s",
+                           format_time(account->total_ns).text);
+    for (size_t i = 0; i < NR_RECORDER_ACTIVITIES; i++) {
+        if (!account->ns[i])
+            continue;
+        g_string_append_printf(text, "%s%s %s", separator, recorder_activity_names[i],
+                               format_time(account->ns[i]).text);
+        separator = ", ";
+    }
+    g_string_append_printf(text, "); the workload's: %s\n",
+                           format_time(overhead->spending.workload_ns).text);
+    if (governor->budget > 0)
+        g_string_append_printf(
+            text,
+            "pact-record: overhead: about %s after setup, at %s a sample and %s a first touch\n",
+            format_percent(governor_overhead(governor, &overhead->spending)).text,
+            format_time((uint64_t)governor->sample_ns).text,
+            format_time((uint64_t)governor->touch_ns).text);
+}
+
+char *totals_describe(const struct record_totals *totals, const char *path)
+{
+    g_autofree char *as_operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
+    g_autofree char *next = text_command((char *[]){ "pact-analyze", as_operand, NULL });
+    g_autofree char *reason = text_printable(totals->source_reason);
+    GString *text = g_string_new(NULL);
+
+    if (*reason)
+        g_string_append_printf(text, "pact-record: source: %s\n", reason);
+    if (totals->overhead.account.total_ns)
+        describe_overhead(&totals->overhead, text);
+    g_string_append_printf(
+        text, "pact-record: %s %s samples (%s with an address), %s lost, %s%s%s. Next: %s\n",
+        format_count(totals->samples).text, totals->source,
+        format_count(totals->usable_samples).text, format_count(totals->lost).text,
+        format_size(totals->bytes).text, totals->duration_ns ? " in " : "",
+        totals->duration_ns ? format_time(totals->duration_ns).text : "", next);
+    return g_string_free(text, FALSE);
+}
