@@ -4,6 +4,7 @@
 
 #include "analyze/caveats.h"
 #include "analyze/idle/idle.h"
+#include "analyze/survey/replayed.h"
 
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
                   struct diag *diag)
@@ -55,6 +56,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
     analysis->depth = request->depth ? depth_new(analysis->survey) : NULL;
     err = table_fill(&analysis->table, &analysis->lab, &table_options,
                      &(struct activity_sink){ look_on, analysis }, diag);
+    if (!err)
+        err = replayed_measure(&analysis->replay, analysis->survey, diag);
     if (!err && !isnan(request->target_slowdown))
         err = target_search(analysis->sizings, &analysis->table, &analysis->lab,
                             request->target_slowdown, diag);
@@ -72,6 +75,7 @@ void analysis_close(struct analysis *analysis)
 {
     g_array_unref(analysis->sizings);
     table_release(&analysis->table);
+    json_decref(analysis->replay);
     schedule_release(&analysis->schedule);
     depth_free(analysis->depth);
     json_decref(analysis->idle);

@@ -20,6 +20,7 @@ struct analysis {
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */
     struct depth *depth;      /* if it was asked for */
+    json_t *replay;           /* NULL unless the run followed a schedule */
     struct schedule schedule; /* of the first row, if it was asked for */
 };
 

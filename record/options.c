@@ -51,6 +51,8 @@ static const struct option_spec option_table[] = {
       .help = "convert a perf.data, perf script text, lackey log, CSV file or trace" },
     { "anonymize", NULL, OPTION_FLAG, FIELD(anonymize),
       .help = "leave out the host, the command and all paths" },
+    { "replay", "JSON", OPTION_TEXT, FIELD(replay),
+      .help = "for pact-replay --record: what it does, to be kept in the header" },
     { 0 },
 };
 /* clang-format on */

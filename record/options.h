@@ -8,6 +8,7 @@ struct record_options {
     const char *output;
     const char *source;
     const char *name;
+    const char *replay; /* JSON from pact-replay, which listens on stdout */
     bool anonymize;
     struct source_request request;
     uint64_t snapshot_interval;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "common/base/text.h"
 #include "common/clock/clock.h"
@@ -181,6 +183,8 @@ static void write_header(struct session *session)
 
     json_object_set_new(header, "source_reason", text_json(session->source.reason));
     json_object_set_new(header, "attached", json_boolean(!session->target.workload));
+    if (session->options->replay)
+        json_object_set_new(header, "replay", json_loads(session->options->replay, 0, NULL));
     if (session->options->anonymize)
         anonymize_header(header);
     scribe->writer = trace_writer_new(&session->output, header, session->diag);
@@ -326,6 +330,13 @@ static int finish(struct session *session)
     return err;
 }
 
+/* pact-replay waits for a byte before it goes on, and for another that says the trace is whole. */
+static void tell_replayer(const struct record_options *options)
+{
+    if (options->replay)
+        dprintf(STDOUT_FILENO, "\n");
+}
+
 static void release(struct session *session)
 {
     scribe_release(&session->scribe);
@@ -363,9 +374,12 @@ int session_record(const struct record_options *options, struct workload *worklo
     if (!err)
         err = output_publish(&session->output, true, diag);
     if (!err) {
+        tell_replayer(options);
         run(session, warn);
         err = finish(session);
     }
+    if (!err)
+        tell_replayer(options);
     release(session);
     return err;
 }

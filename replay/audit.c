@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 struct census {
-    const struct mover *mover;
+    struct mover *mover;
+    GArray *fast;
     struct audit sum;
     struct page_index inherited;     /* (family, page number) */
     struct page_index of_files;      /* (file, page in it) */
@@ -15,7 +16,7 @@ struct census {
 
 /* Resident pages of one process, on their way to one query. */
 struct slice {
-    const struct space *space;
+    const struct auditee *space;
     struct task task;
     size_t count;
     uint64_t addresses[CALL_PAGES];
@@ -30,7 +31,14 @@ static bool is_new(struct page_index *seen, uint32_t owner, uint64_t number)
     return page_index_intern(seen, owner, number) == count;
 }
 
-static void count_file_page(struct census *census, const struct space *space,
+static bool was_promoted(struct mover *mover, uint32_t space, uint64_t address)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&mover->promoted_lock);
+
+    return page_set_contains(&mover->promoted, space, address);
+}
+
+static void count_file_page(struct census *census, const struct auditee *space,
                             const struct mapping *mapping, uint64_t address, bool fast)
 {
     const uint32_t file = g_direct_hash(mapping->name) ^ g_int64_hash(&mapping->inode);
@@ -39,7 +47,7 @@ static void count_file_page(struct census *census, const struct space *space,
     if (is_new(&census->of_files, file, number))
         *(fast ? &census->sum.fast_file_bytes : &census->sum.slow_bytes) += BASE_PAGE_SIZE;
     if (fast && census->sum.fast_file_bytes &&
-        page_set_contains(&census->mover->promoted, space->id, address) &&
+        was_promoted(census->mover, space->task.space, address) &&
         is_new(&census->promoted_here, file, number)) {
         census->sum.fast_file_bytes -= BASE_PAGE_SIZE;
         census->sum.fast_bytes += BASE_PAGE_SIZE;
@@ -48,7 +56,7 @@ static void count_file_page(struct census *census, const struct space *space,
 
 static int count_slice(struct census *census, struct slice *slice)
 {
-    const struct mover *mover = census->mover;
+    struct mover *mover = census->mover;
     int32_t nodes[CALL_PAGES];
     const int64_t result = mover->kernel.move_pages(mover->kernel.context, slice->task,
                                                     slice->count, slice->addresses, NULL, nodes);
@@ -61,6 +69,9 @@ static int count_slice(struct census *census, struct slice *slice)
 
         if (nodes[i] < 0)
             continue;
+        if (census->fast && fast && slice->states[i] == PAGE_PRIVATE)
+            g_array_append_vals(census->fast,
+                                &(struct move){ .task = slice->task, .address = address }, 1);
         if (slice->states[i] == PAGE_OF_FILE)
             count_file_page(census, slice->space, slice->mappings[i], address, fast);
         else if (slice->states[i] == PAGE_PRIVATE ||
@@ -68,7 +79,6 @@ static int count_slice(struct census *census, struct slice *slice)
             *(fast ? &census->sum.fast_bytes : &census->sum.slow_bytes) += BASE_PAGE_SIZE;
     }
     slice->count = 0;
-    mover->pause.call(mover->pause.context);
     return 0;
 }
 
@@ -93,8 +103,12 @@ static int count_scan(struct census *census, struct slice *slice, const struct s
     return err ? err : count_slice(census, slice);
 }
 
+static void carry_on(void *unused G_GNUC_UNUSED)
+{
+}
+
 /* Returns 0, -ESRCH if the process has no memory of its own (any more), or another -errno. */
-static int count_space(struct census *census, const struct space *space)
+static int count_space(struct census *census, const struct auditee *space)
 {
     /* Between vfork and exec a child shows all of its parent's pages as its own. */
     if (space->parent_pid &&
@@ -102,9 +116,9 @@ static int count_space(struct census *census, const struct space *space)
         return -ESRCH;
 
     const struct audit before = census->sum;
-    struct slice slice = { .space = space, .task = { space->id, space_live_thread(space) } };
+    struct slice slice = { .space = space, .task = space->task };
     struct scan scan = scan_new();
-    int err = scan_process(&scan, "/proc", slice.task.tid, census->mover->pause);
+    int err = scan_process(&scan, "/proc", slice.task.tid, (struct pause){ carry_on, NULL });
 
     if (!err)
         err = count_scan(census, &slice, &scan);
@@ -114,18 +128,37 @@ static int count_space(struct census *census, const struct space *space)
     return err;
 }
 
-bool audit_take(struct audit *audit, const struct spaces *spaces, const struct mover *mover)
+GArray *audit_list(const struct spaces *spaces)
 {
     g_autoptr(GList) live = spaces_live(spaces);
-    struct census census = { .mover = mover };
+    GArray *auditees = g_array_new(FALSE, FALSE, sizeof(struct auditee));
+
+    for (const GList *entry = live; entry; entry = entry->next) {
+        const struct space *space = entry->data;
+        const struct auditee auditee = {
+            { space->id, space_live_thread(space) }, space->pid, space->parent_pid, space->family
+        };
+
+        g_array_append_val(auditees, auditee);
+    }
+    return auditees;
+}
+
+bool audit_take(struct audit *audit, const GArray *auditees, struct mover *mover, GArray *fast)
+{
+    const uint64_t ended[NR_DIRECTIONS] = { mover->flows[TO_FAST].ended,
+                                            mover->flows[TO_SLOW].ended };
+    struct census census = { .mover = mover, .fast = fast };
     bool any = false, whole = true;
 
-    for (const GList *entry = live; entry && whole; entry = entry->next) {
-        const int err = count_space(&census, entry->data);
+    for (guint i = 0; i < auditees->len && whole; i++) {
+        const int err = count_space(&census, &g_array_index(auditees, struct auditee, i));
 
         any |= !err;
         whole = !err || err == -ESRCH;
     }
+    for (int way = 0; way < NR_DIRECTIONS; way++)
+        census.sum.moving_bytes[way] = (mover->flows[way].begun - ended[way]) * BASE_PAGE_SIZE;
     page_index_release(&census.inherited);
     page_index_release(&census.of_files);
     page_index_release(&census.promoted_here);

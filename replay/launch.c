@@ -88,7 +88,7 @@ int launch_plan(struct launch *launch, const struct launch_request *request, uin
         err = check_cpuset(tiers->fast, diag);
     if (!err)
         err = check_cpuset(tiers->slow, diag);
-    if (err)
+    if (err || request->is_running)
         return err;
     launch->slow_nodes = numa_allocate_nodemask();
     for (guint i = 0; i < tiers->slow->len; i++)

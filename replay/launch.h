@@ -7,6 +7,7 @@
 struct launch_request {
     const char *fast_list, *slow_list; /* NULL to have a node chosen */
     bool dry_run;
+    bool is_running; /* the workload is: only the tiers are chosen */
 };
 
 /* Starts zeroed. */

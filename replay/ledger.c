@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/base/index.h"
+#include "common/clock/clock.h"
 #include "replay/queue.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
 
 struct page {
     uint64_t address; /* while it holds a place */
+    uint32_t live;    /* the live region that the address lay in */
     uint8_t pending;  /* a verb, or NOTHING_PENDING */
     uint8_t obstacle; /* the outcome that the pending move would end in now */
     bool wanted;      /* on the fast tier, by the latest line */
@@ -29,6 +31,12 @@ enum queue_name {
     NR_QUEUES
 };
 
+struct batch {
+    uint32_t count, limit;
+    uint32_t ids[MAX_BATCH_PAGES];
+    struct move moves[MAX_BATCH_PAGES];
+};
+
 struct ledger {
     const struct schedule *schedule;
     struct matcher *matcher;
@@ -42,15 +50,11 @@ struct ledger {
     struct queue queues[NR_QUEUES];
     GHashTable *parked; /* by unmatched region: a GArray of the pages that wait for it */
     uint64_t nr_places, nr_held;
-    uint64_t nr_endings; /* the matcher's, when places were last taken from the dead */
-    uint32_t batch_pages;
+    uint64_t nr_endings;   /* the matcher's, when places were last taken from the dead */
+    uint64_t nr_changes;   /* the matcher's, when places last followed their regions */
+    struct batch *batches; /* by direction: a promotion can evict */
+    uint32_t next_refill;
     uint32_t nr_entered;
-};
-
-struct batch {
-    uint32_t count;
-    uint32_t ids[CALL_PAGES];
-    struct move moves[CALL_PAGES];
 };
 
 static const struct schedule_range *range_at(const struct schedule *schedule, uint32_t index)
@@ -98,7 +102,7 @@ struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct t
         .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .parked = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .nr_places = schedule->capacity / schedule->page_size,
-        .batch_pages = (uint32_t)MAX(CALL_PAGES / (schedule->page_size / BASE_PAGE_SIZE), 1),
+        .batches = g_new(struct batch, NR_DIRECTIONS),
     };
     for (int i = 0; i < NR_QUEUES; i++)
         queue_init(&ledger->queues[i]);
@@ -123,6 +127,7 @@ void ledger_free(struct ledger *ledger)
     g_array_unref(ledger->pages);
     g_array_unref(ledger->holders);
     g_hash_table_unref(ledger->parked);
+    g_free(ledger->batches);
     g_free(ledger);
 }
 
@@ -178,6 +183,7 @@ static void take_place(struct ledger *ledger, uint32_t id, const struct move *mo
     ledger->nr_held += !page->held;
     page->held = true;
     page->address = move->address;
+    page->live = ledger->matcher->matches[ledger->index.owner[id]].region;
     ledger->tally->peak_places = MAX(ledger->tally->peak_places, ledger->nr_held);
 }
 
@@ -213,6 +219,16 @@ void ledger_enter(struct ledger *ledger, uint32_t step)
             enter_page(ledger, range->verb, range->region, range->offset + (int64_t)at);
         ledger->nr_entered = i + 1;
     }
+}
+
+static struct batch *begin_batch(struct ledger *ledger, enum direction direction)
+{
+    struct batch *batch = &ledger->batches[direction];
+
+    phases_switch(&ledger->mover->phases, PHASE_RESOLVE, clock_now());
+    batch->count = 0;
+    batch->limit = mover_batch_pages(ledger->mover, ledger->schedule->page_size);
+    return batch;
 }
 
 /* Adds a page to the batch if it can be found. One that holds a place is where it took it. */
@@ -251,17 +267,16 @@ static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t l
 {
     uint64_t *bytes =
         from == SPARE ? &ledger->tally->evicted_bytes : &ledger->tally->moved_bytes[VERB_SLOW];
-    struct batch batch;
+    struct batch *batch = begin_batch(ledger, TO_SLOW);
     uint32_t id;
 
-    batch.count = 0;
-    while (batch.count < MIN(limit, ledger->batch_pages) && queue_pop(&ledger->queues[from], &id)) {
+    while (batch->count < MIN(limit, batch->limit) && queue_pop(&ledger->queues[from], &id)) {
         struct page *page = page_at(ledger, id);
 
         if (from == SPARE ? page->wanted || !page->held : page->pending != VERB_SLOW)
             continue;
 
-        const enum location location = add_page(ledger, &batch, id);
+        const enum location location = add_page(ledger, batch, id);
 
         if (location != LOCATION_FOUND) {
             end_move(ledger, page, outcome_of(location));
@@ -269,16 +284,16 @@ static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t l
             limit -= from == SPARE;
         }
     }
-    mover_move(ledger->mover, TO_SLOW, batch.moves, batch.count);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        const struct move *move = &batch.moves[i];
-        struct page *page = page_at(ledger, batch.ids[i]);
+    mover_move(ledger->mover, TO_SLOW, batch->moves, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const struct move *move = &batch->moves[i];
+        struct page *page = page_at(ledger, batch->ids[i]);
 
         *bytes += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         end_move(ledger, page, move->outcome);
         /* What was fast anyway, such as a library, does not keep the place. */
         if (move->nr_promoted && page->held)
-            queue_push(&ledger->queues[STUCK], batch.ids[i]);
+            queue_push(&ledger->queues[STUCK], batch->ids[i]);
         else
             give_up_place(ledger, page);
     }
@@ -334,7 +349,7 @@ static gboolean unpark_if_matched(void *region, void *pages, void *context)
         return FALSE;
     for (guint i = 0; i < ids->len; i++) {
         page_at(ledger, g_array_index(ids, uint32_t, i))->parked = false;
-        queue_push(&ledger->queues[PROMOTIONS], g_array_index(ids, uint32_t, i));
+        queue_push(&ledger->queues[WAITING], g_array_index(ids, uint32_t, i));
     }
     return TRUE;
 }
@@ -391,41 +406,106 @@ static void admit(struct ledger *ledger, struct batch *batch)
     batch->count = nr_admitted;
 }
 
-static void promote_batch(struct ledger *ledger)
+/* Returns how many pages it took from the queue. */
+static uint32_t promote_batch(struct ledger *ledger, enum queue_name from, uint32_t limit)
 {
-    struct batch batch;
-    uint32_t id;
+    struct batch *batch = begin_batch(ledger, TO_FAST);
+    uint32_t id, nr_taken = 0;
 
-    batch.count = 0;
-    while (batch.count < ledger->batch_pages && queue_pop(&ledger->queues[PROMOTIONS], &id)) {
+    for (; nr_taken < MIN(limit, batch->limit) && queue_pop(&ledger->queues[from], &id);
+         nr_taken++) {
         if (!page_at(ledger, id)->wanted || page_at(ledger, id)->pending == NOTHING_PENDING)
             continue;
 
-        const enum location location = add_page(ledger, &batch, id);
+        const enum location location = add_page(ledger, batch, id);
 
         if (location != LOCATION_FOUND)
             settle_promotion(ledger, id, outcome_of(location));
     }
-    if (room(ledger) < batch.count)
-        admit(ledger, &batch);
-    mover_move(ledger->mover, TO_FAST, batch.moves, batch.count);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        const struct move *move = &batch.moves[i];
+    if (room(ledger) < batch->count)
+        admit(ledger, batch);
+    mover_move(ledger->mover, TO_FAST, batch->moves, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const struct move *move = &batch->moves[i];
 
-        ledger->tally->moved_bytes[page_at(ledger, batch.ids[i])->pending] +=
+        ledger->tally->moved_bytes[page_at(ledger, batch->ids[i])->pending] +=
             (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         if (move->nr_fast)
-            take_place(ledger, batch.ids[i], move);
-        settle_promotion(ledger, batch.ids[i], move->outcome);
+            take_place(ledger, batch->ids[i], move);
+        settle_promotion(ledger, batch->ids[i], move->outcome);
     }
+    return nr_taken;
 }
 
-void ledger_apply(struct ledger *ledger)
+/* Sends back what was promoted in a look-alike. ledger_refill promotes the right pages. */
+static void correct_batch(struct ledger *ledger, struct batch *batch)
 {
-    while (!queue_is_empty(&ledger->queues[DEMOTIONS]))
-        demote_batch(ledger, DEMOTIONS, UINT64_MAX);
-    while (!queue_is_empty(&ledger->queues[PROMOTIONS]))
-        promote_batch(ledger);
+    mover_move(ledger->mover, TO_SLOW, batch->moves, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const uint32_t id = batch->ids[i];
+        struct move *move = &batch->moves[i];
+
+        ledger->tally->evicted_bytes += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
+        give_up_place(ledger, page_at(ledger, id));
+        if (page_at(ledger, id)->wanted &&
+            matcher_locate(ledger->matcher, ledger->index.owner[id],
+                           (int64_t)ledger->index.number[id], &move->task,
+                           &move->address) == LOCATION_FOUND)
+            take_place(ledger, id, move);
+    }
+    batch->count = 0;
+}
+
+/* Keeps the places with their regions, when those are remapped or matched anew. */
+static void follow_regions(struct ledger *ledger)
+{
+    if (ledger->nr_changes == ledger->matcher->nr_changes)
+        return;
+    ledger->nr_changes = ledger->matcher->nr_changes;
+
+    struct batch *batch = begin_batch(ledger, TO_SLOW);
+
+    for (uint32_t id = 0; id < ledger->pages->len; id++) {
+        const struct page *page = page_at(ledger, id);
+        const uint32_t region = ledger->index.owner[id];
+        struct move *move = &batch->moves[batch->count];
+        uint64_t displacement = 0;
+        const enum drift drift =
+            page->held ? matcher_drift(ledger->matcher, region, page->live, &displacement)
+                       : DRIFT_NONE;
+
+        if (drift == DRIFT_NONE || !matcher_task(ledger->matcher, region, &move->task))
+            continue;
+        move->address = page->address;
+        if (drift == DRIFT_REMAPPED) {
+            move->address += displacement;
+            take_place(ledger, id, move);
+        } else {
+            batch->ids[batch->count++] = id;
+        }
+        if (batch->count == batch->limit)
+            correct_batch(ledger, batch);
+    }
+    correct_batch(ledger, batch);
+}
+
+bool ledger_has_work(const struct ledger *ledger)
+{
+    return !queue_is_empty(&ledger->queues[DEMOTIONS]) ||
+           !queue_is_empty(&ledger->queues[PROMOTIONS]);
+}
+
+void ledger_apply(struct ledger *ledger, uint64_t deadline)
+{
+    follow_regions(ledger);
+    while (ledger_has_work(ledger)) {
+        if (queue_is_empty(&ledger->queues[DEMOTIONS]))
+            promote_batch(ledger, PROMOTIONS, UINT32_MAX);
+        else
+            demote_batch(ledger, DEMOTIONS, UINT64_MAX);
+        if (clock_now() >= deadline)
+            return;
+    }
 }
 
 bool ledger_is_waiting(const struct ledger *ledger)
@@ -433,29 +513,68 @@ bool ledger_is_waiting(const struct ledger *ledger)
     return !queue_is_empty(&ledger->queues[WAITING]) || g_hash_table_size(ledger->parked);
 }
 
-void ledger_retry(struct ledger *ledger)
+void ledger_retry(struct ledger *ledger, uint64_t deadline)
 {
+    follow_regions(ledger);
     queue_take_all(&ledger->queues[SPARE], &ledger->queues[STUCK]);
-    queue_take_all(&ledger->queues[PROMOTIONS], &ledger->queues[WAITING]);
     g_hash_table_foreach_remove(ledger->parked, unpark_if_matched, ledger);
-    ledger_apply(ledger);
+    for (uint32_t left = queue_length(&ledger->queues[WAITING]); left;) {
+        left -= promote_batch(ledger, WAITING, left);
+        if (clock_now() >= deadline)
+            return;
+    }
 }
 
-void ledger_refill(struct ledger *ledger)
+void ledger_refill(struct ledger *ledger, uint64_t deadline)
 {
-    struct batch batch;
+    follow_regions(ledger);
+    do {
+        struct batch *batch = begin_batch(ledger, TO_FAST);
 
-    for (uint32_t id = 0; id < ledger->pages->len;) {
-        for (batch.count = 0; batch.count < ledger->batch_pages && id < ledger->pages->len; id++) {
-            const struct page *page = page_at(ledger, id);
+        for (; batch->count < batch->limit && ledger->next_refill < ledger->pages->len;
+             ledger->next_refill++) {
+            const struct page *page = page_at(ledger, ledger->next_refill);
 
             if (page->held && page->wanted && page->pending == NOTHING_PENDING)
-                add_page(ledger, &batch, id);
+                add_page(ledger, batch, ledger->next_refill);
         }
-        mover_move(ledger->mover, TO_FAST, batch.moves, batch.count);
-        for (uint32_t i = 0; i < batch.count; i++)
-            ledger->tally->refilled_bytes += (uint64_t)batch.moves[i].nr_moved * BASE_PAGE_SIZE;
+        mover_move(ledger->mover, TO_FAST, batch->moves, batch->count);
+        for (uint32_t i = 0; i < batch->count; i++)
+            ledger->tally->refilled_bytes += (uint64_t)batch->moves[i].nr_moved * BASE_PAGE_SIZE;
+        if (ledger->next_refill == ledger->pages->len)
+            ledger->next_refill = 0;
+    } while (ledger->next_refill && clock_now() < deadline);
+}
+
+static bool has_place(const struct ledger *ledger, uint32_t space, uint64_t address)
+{
+    const uint64_t size = ledger->schedule->page_size;
+    const uint64_t alignment = size < HUGE_PAGE_SIZE ? BASE_PAGE_SIZE : HUGE_PAGE_SIZE;
+
+    for (uint64_t back = address % alignment; back < size; back += alignment) {
+        const uint32_t frame =
+            page_index_find(&ledger->frames, space, (address - back) / BASE_PAGE_SIZE);
+        const struct page *page =
+            frame == NO_INDEX ? NULL
+                              : page_at(ledger, g_array_index(ledger->holders, uint32_t, frame));
+
+        if (page && page->held && page->address == address - back)
+            return true;
     }
+    return false;
+}
+
+void ledger_expel(struct ledger *ledger, struct move *moves, size_t count)
+{
+    size_t nr_strays = 0;
+
+    follow_regions(ledger);
+    for (size_t i = 0; i < count; i++)
+        if (!has_place(ledger, moves[i].task.space, moves[i].address))
+            moves[nr_strays++] = moves[i];
+    mover_expel(ledger->mover, moves, nr_strays);
+    for (size_t i = 0; i < nr_strays; i++)
+        ledger->tally->expelled_bytes += (uint64_t)moves[i].nr_moved * BASE_PAGE_SIZE;
 }
 
 void ledger_finish(struct ledger *ledger)

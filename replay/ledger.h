@@ -22,6 +22,7 @@ struct tally {
     uint64_t moved_bytes[NR_MOVE_VERBS];
     uint64_t evicted_bytes;  /* demoted late, when their places were needed */
     uint64_t refilled_bytes; /* of fast pages, and found on the slow tier since */
+    uint64_t expelled_bytes; /* fast without a place, in a process that was not launched */
     uint64_t peak_places;
 };
 
@@ -37,17 +38,28 @@ void ledger_free(struct ledger *ledger);
 /* Notes what a step asks for. Steps come in order; those entered together are merged. */
 void ledger_enter(struct ledger *ledger, uint32_t step);
 
-/* Tries what has been entered: demotions first. */
-void ledger_apply(struct ledger *ledger);
+/* True if something that was entered has not been tried yet. */
+bool ledger_has_work(const struct ledger *ledger);
 
 /* True if promotions wait for their region, their page or a place. */
 bool ledger_is_waiting(const struct ledger *ledger);
 
+/*
+ * These three work in batches, and stop after the one that passes `deadline`, on clock_now().
+ * The next call goes on from there.
+ */
+
+/* Tries what has been entered: demotions first. */
+void ledger_apply(struct ledger *ledger, uint64_t deadline);
+
 /* Tries the waiting promotions again. */
-void ledger_retry(struct ledger *ledger);
+void ledger_retry(struct ledger *ledger, uint64_t deadline);
 
 /* Promotes whatever has been faulted in, on the slow tier, within pages that hold a place. */
-void ledger_refill(struct ledger *ledger);
+void ledger_refill(struct ledger *ledger, uint64_t deadline);
+
+/* Demotes those of the base pages that lie in no page with a place. Overwrites `moves`. */
+void ledger_expel(struct ledger *ledger, struct move *moves, size_t count);
 
 /* Ends the pending moves, and those of the steps never entered. */
 void ledger_finish(struct ledger *ledger);

@@ -1,78 +1,14 @@
-/* replay/main.c - pact-replay's command line and closing words. */
+/* replay/main.c - pact-replay: what it prints, and the status that it exits with. */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "common/base/options.h"
 #include "replay/launch.h"
+#include "replay/preflight.h"
 #include "replay/report.h"
 #include "replay/session.h"
 #include "replay/stats.h"
-
-#define FIELD(name) offsetof(struct replay_options, name)
-#define EXAMPLE "for example: pact-replay plan -- ./bench"
-
-struct replay_options {
-    const char *schedule;
-    char *fast_nodes, *slow_nodes;
-    bool dry_run;
-    const char *stats;
-    const char *pace_name;
-    enum pace pace;
-    char *const *command;
-};
-
-/* clang-format off */
-static const struct option_spec option_table[] = {
-    { "fast-node", "N[,N...]", OPTION_LIST, FIELD(fast_nodes),
-      .help = "the fast tier, filled in this order (the first CPUs' own memory)" },
-    { "slow-node", "N[,N...]", OPTION_LIST, FIELD(slow_nodes),
-      .help = "the slow tier (the nearest slower memory, CPU-less if possible)" },
-    { "dry-run", NULL, OPTION_FLAG, FIELD(dry_run),
-      .help = "run the command and report what would move; works on one node" },
-    { "stats", "FILE", OPTION_TEXT, FIELD(stats), .help = "write the report as JSON too" },
-    { "pace", "CLOCK", OPTION_TEXT, FIELD(pace_name),
-      .help = "time steps by the workload's cpu time, or by wall time (cpu)" },
-    { 0 },
-};
-/* clang-format on */
-
-static const struct program_spec program = {
-    .name = "pact-replay",
-    .synopsis = "SCHEDULE [OPTION...] -- COMMAND [ARGUMENT...]",
-    .summary = "Run a command, and move its pages between NUMA nodes as a schedule says.",
-    .examples = "  pact-replay plan -- ./bench\n"
-                "  pact-replay plan --dry-run -- ./bench\n"
-                "  pact-replay plan --fast-node 0 --slow-node 2 --stats run.json -- ./bench\n",
-    .options = option_table,
-};
-
-static int read_options(char **argv, struct replay_options *options, struct diag *diag)
-{
-    struct operands operands;
-    const int result = options_parse(&program, argv, options, &operands, diag);
-    g_autofree char **before = operands.before;
-
-    options->schedule = before[0];
-    options->command = operands.after;
-    if (result)
-        return result;
-    if (!options->schedule)
-        return diag_set(diag, -EINVAL, EXAMPLE, "no schedule to replay");
-    if (before[1])
-        return diag_set(diag, -EINVAL, "give one schedule, and put -- before the command",
-                        "'%s' follows the schedule", before[1]);
-    if (!options->command || !options->command[0])
-        return diag_set(diag, -EINVAL, EXAMPLE, "no command to run");
-    if (options->stats && output_is_same_file(options->stats, options->schedule))
-        return diag_set(diag, -EINVAL, "choose another name",
-                        "--stats would overwrite the schedule");
-    while (options->pace < NR_PACES && strcmp(options->pace_name, pace_names[options->pace]) != 0)
-        options->pace++;
-    if (options->pace == NR_PACES)
-        return diag_set(diag, -EINVAL, "give cpu or wall", "--pace: unknown clock '%s'",
-                        options->pace_name);
-    return 0;
-}
 
 static void print_report(const struct result *result, struct diag *diag)
 {
@@ -83,30 +19,47 @@ static void print_report(const struct result *result, struct diag *diag)
     fputs(text, stderr);
 }
 
+static int conclude(const struct result *result, struct output *stats, struct diag *diag)
+{
+    const char *path = result->options->stats;
+
+    print_report(result, diag);
+
+    const int err = path ? stats_save(stats, path, result, diag) : 0;
+
+    if (err || !result->is_trace_cut)
+        return err;
+    return diag_set(diag, -EIO, "follow pact-record's hint above",
+                    "--record: the trace is not whole");
+}
+
 static int replay(const struct replay_options *options, const struct schedule *schedule,
                   struct workload *workload, struct diag *diag)
 {
     const struct launch_request request = { options->fast_nodes, options->slow_nodes,
-                                            options->dry_run };
+                                            options->dry_run, .is_running = options->pid != 0 };
     struct launch launch = { 0 };
-    const struct replay_plan plan = { schedule, &launch.tiers, options->pace, options->dry_run };
+    const struct replay_plan plan = { options, schedule, &launch.tiers };
     struct output stats = { 0 };
     struct result result = { 0 };
-    int err = session_check(schedule, diag);
+    int err = preflight_schedule(schedule, options, diag);
 
     if (!err)
         err = launch_plan(&launch, &request, schedule->page_size, diag);
+    if (!err && !options->dry_run)
+        err = preflight_system("", schedule, options, &launch.tiers, diag);
     if (!err && options->stats)
         err = stats_prepare(&stats, options->stats, diag);
-    if (!err)
+    if (!err && options->command)
         err = workload_prepare(workload, options->command, launch_apply, &launch, diag);
     if (!err)
-        err = session_replay(&plan, workload, &result, diag_print, diag);
+        err = session_replay(&plan, options->command ? workload : NULL, &result, diag_print, diag);
     if (!err)
-        print_report(&result, diag);
-    if (!err && options->stats)
-        err = stats_save(&stats, options->stats, &result, options->command, diag);
-    g_free(result.matches);
+        err = conclude(&result, &stats, diag);
+    /* Ctrl-C is the ordinary way to end the replay of a running process. */
+    if (options->pid)
+        workload->status = result.signal && result.signal != SIGINT ? 128 + result.signal : 0;
+    result_release(&result);
     output_close(&stats);
     launch_release(&launch);
     return err;
@@ -114,11 +67,11 @@ static int replay(const struct replay_options *options, const struct schedule *s
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
-    struct replay_options options = { .pace_name = pace_names[PACE_CPU] };
+    struct replay_options options;
     struct workload workload = { .status = EXIT_OWN_FAILURE };
     struct schedule schedule;
     struct diag diag = { 0 };
-    int err = read_options(argv, &options, &diag);
+    int err = replay_options_parse(&options, argv, &diag);
 
     schedule_init(&schedule);
     if (!err)
@@ -130,8 +83,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     const int status = workload_finish(&workload);
 
     schedule_release(&schedule);
-    g_free(options.fast_nodes);
-    g_free(options.slow_nodes);
+    replay_options_release(&options);
     diag_clear(&diag);
     if (err == OPTIONS_ANSWERED)
         return 0;

@@ -7,10 +7,16 @@ const char *const match_quality_names[NR_MATCH_QUALITIES] = {
     "exact",
 };
 
+/* An anonymous mapping is similar to one whose size differs by no more than one part in this. */
+enum {
+    SIZE_TOLERANCE = 8
+};
+
 /* The schedule's regions of one lineage. */
 struct process {
     GHashTable *by_identity; /* those of anonymous memory and files: the index plus one */
-    GArray *files;           /* uint32_t */
+    GHashTable *by_order;    /* the same, as a GArray of indices for each order */
+    GHashTable *by_origin;   /* by a live region's origin: the index of its last match, plus one */
     GArray *by_kind;         /* uint32_t: heaps and stacks */
     uint32_t nr_seen;        /* of the live space's regions */
 };
@@ -20,14 +26,15 @@ static guint hash_identity(const void *key)
     const struct region_identity *identity = key;
 
     return g_direct_hash(identity->file) ^ (guint)(identity->size >> BASE_PAGE_SHIFT) ^
-           identity->order * 0x9e3779b1U;
+           (identity->order + (identity->thread << 16)) * 0x9e3779b1U;
 }
 
 static gboolean same_identity(const void *a, const void *b)
 {
     const struct region_identity *x = a, *y = b;
 
-    return x->kind == y->kind && x->file == y->file && x->size == y->size && x->order == y->order;
+    return x->kind == y->kind && x->file == y->file && x->size == y->size && x->order == y->order &&
+           x->thread == y->thread;
 }
 
 static void process_free(void *data)
@@ -35,7 +42,8 @@ static void process_free(void *data)
     struct process *process = data;
 
     g_hash_table_unref(process->by_identity);
-    g_array_unref(process->files);
+    g_hash_table_unref(process->by_order);
+    g_hash_table_unref(process->by_origin);
     g_array_unref(process->by_kind);
     g_free(process);
 }
@@ -48,7 +56,8 @@ static struct process *process_for(struct matcher *matcher, const char *lineage)
         process = g_new(struct process, 1);
         *process = (struct process){
             .by_identity = g_hash_table_new(hash_identity, same_identity),
-            .files = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+            .by_order = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+            .by_origin = g_hash_table_new(NULL, NULL),
             .by_kind = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         };
         g_hash_table_insert(matcher->processes, (char *)lineage, process);
@@ -59,6 +68,18 @@ static struct process *process_for(struct matcher *matcher, const char *lineage)
 static const struct region_identity *identity_of(const struct matcher *matcher, uint32_t region)
 {
     return &g_array_index(matcher->schedule->regions, struct schedule_region, region).identity;
+}
+
+static void add_identity(struct process *process, struct region_identity *identity, uint32_t region)
+{
+    GArray *peers = g_hash_table_lookup(process->by_order, GUINT_TO_POINTER(identity->order));
+
+    if (!peers) {
+        peers = g_array_new(FALSE, FALSE, sizeof(region));
+        g_hash_table_insert(process->by_order, GUINT_TO_POINTER(identity->order), peers);
+    }
+    g_array_append_val(peers, region);
+    g_hash_table_insert(process->by_identity, identity, GUINT_TO_POINTER(region + 1));
 }
 
 void matcher_init(struct matcher *matcher, const struct schedule *schedule,
@@ -78,9 +99,7 @@ void matcher_init(struct matcher *matcher, const struct schedule *schedule,
         if (region->identity.kind == REGION_HEAP || region->identity.kind == REGION_STACK)
             g_array_append_val(process->by_kind, i);
         else
-            g_hash_table_insert(process->by_identity, &region->identity, GUINT_TO_POINTER(i + 1));
-        if (region->identity.kind == REGION_FILE)
-            g_array_append_val(process->files, i);
+            add_identity(process, &region->identity, i);
     }
 }
 
@@ -98,17 +117,27 @@ static bool same_part(char *(*part)(const char *path), const char *path, const c
     return strcmp(first, second) == 0;
 }
 
+static bool is_about(uint64_t size, uint64_t wanted)
+{
+    return MAX(size, wanted) - MIN(size, wanted) <= wanted / SIZE_TOLERANCE;
+}
+
 /*
  * What varies between runs of one program: a data file's size, the folder that a file is in, and
- * the name of shared memory or of a temporary file.
+ * the name of shared memory or of a temporary file; the thread that does a job, and a little of
+ * an anonymous mapping's size.
  */
 static bool looks_like(const struct region_identity *wanted, const struct space *space,
                        const struct region *live)
 {
     const struct region_identity *found = &live->identity;
 
-    if (wanted->order != found->order)
+    if (wanted->kind != found->kind)
         return false;
+    if (wanted->kind == REGION_ANON)
+        return !live->name[0] &&
+               (wanted->thread == found->thread ? is_about(found->size, wanted->size)
+                                                : found->size == wanted->size);
     if (wanted->size != found->size)
         /* Every anonymous shared mapping has this name, so it identifies nothing. */
         return wanted->file == found->file && strcmp(found->file, "/dev/zero") != 0;
@@ -120,25 +149,56 @@ static bool looks_like(const struct region_identity *wanted, const struct space 
             same_part(g_path_get_dirname, wanted->file, found->file));
 }
 
+static void set_match(struct matcher *matcher, uint32_t region, struct match match)
+{
+    matcher->nr_changes += matcher->matches[region].quality >= MATCH_SIMILAR;
+    matcher->matches[region] = match;
+}
+
+static void adopt(struct matcher *matcher, const struct process *process, uint32_t region,
+                  enum match_quality quality, const struct space *space, const struct region *live)
+{
+    set_match(matcher, region, (struct match){ quality, space->id, live->index });
+    g_hash_table_insert(process->by_origin, GUINT_TO_POINTER(live->origin),
+                        GUINT_TO_POINTER(region + 1));
+}
+
 static void match_similar(struct matcher *matcher, const struct process *process,
                           const struct space *space, const struct region *live)
 {
-    struct match *earlier = NULL;
+    const GArray *peers =
+        g_hash_table_lookup(process->by_order, GUINT_TO_POINTER(live->identity.order));
+    g_autoptr(GArray) alike = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
-    for (guint i = 0; i < process->files->len; i++) {
-        const uint32_t region = g_array_index(process->files, uint32_t, i);
-        struct match *match = &matcher->matches[region];
+    for (guint i = 0; peers && i < peers->len; i++) {
+        const uint32_t region = g_array_index(peers, uint32_t, i);
 
-        if (match->quality == MATCH_EXACT || !looks_like(identity_of(matcher, region), space, live))
-            continue;
-        if (match->quality == MATCH_NONE && !earlier)
-            *match = (struct match){ MATCH_SIMILAR, space->id, live->index };
-        else
-            match->quality = MATCH_AMBIGUOUS;
-        if (earlier)
-            earlier->quality = MATCH_AMBIGUOUS;
-        earlier = match;
+        if (matcher->matches[region].quality != MATCH_EXACT &&
+            looks_like(identity_of(matcher, region), space, live))
+            g_array_append_val(alike, region);
     }
+    for (guint i = 0; i < alike->len; i++) {
+        const uint32_t region = g_array_index(alike, uint32_t, i);
+        const bool is_unique = alike->len == 1 && matcher->matches[region].quality == MATCH_NONE;
+
+        adopt(matcher, process, region, is_unique ? MATCH_SIMILAR : MATCH_AMBIGUOUS, space, live);
+    }
+}
+
+static void follow_remap(struct matcher *matcher, const struct process *process,
+                         const struct space *space, const struct region *live)
+{
+    const uint32_t known =
+        GPOINTER_TO_UINT(g_hash_table_lookup(process->by_origin, GUINT_TO_POINTER(live->origin)));
+
+    if (!known)
+        return;
+
+    const struct match match = matcher->matches[known - 1];
+    const struct region *former = space->regions.all->pdata[match.region];
+
+    if (former->origin == live->origin)
+        adopt(matcher, process, known - 1, match.quality, space, live);
 }
 
 static void match_newborn(struct matcher *matcher, const struct process *process,
@@ -147,9 +207,11 @@ static void match_newborn(struct matcher *matcher, const struct process *process
     const uint32_t known =
         GPOINTER_TO_UINT(g_hash_table_lookup(process->by_identity, &live->identity));
 
-    if (known)
-        matcher->matches[known - 1] = (struct match){ MATCH_EXACT, space->id, live->index };
-    else if (live->identity.kind == REGION_FILE)
+    if (live->origin != live->index)
+        follow_remap(matcher, process, space, live);
+    else if (known)
+        adopt(matcher, process, known - 1, MATCH_EXACT, space, live);
+    else
         match_similar(matcher, process, space, live);
 }
 
@@ -163,7 +225,7 @@ static void match_by_kind(struct matcher *matcher, uint32_t region, const struct
         return;
     for (uint32_t i = 0; i < space->regions.all->len; i++)
         if (all[i]->live_bytes && all[i]->identity.kind == identity_of(matcher, region)->kind)
-            *match = (struct match){ MATCH_EXACT, space->id, i };
+            set_match(matcher, region, (struct match){ MATCH_EXACT, space->id, i });
 }
 
 void matcher_observe(struct matcher *matcher, const struct observation *observation)
@@ -245,4 +307,35 @@ enum location matcher_locate(struct matcher *matcher, uint32_t region, int64_t o
     matcher->largest_shift =
         MAX(matcher->largest_shift, MAX(exact, *address) - MIN(exact, *address));
     return LOCATION_FOUND;
+}
+
+bool matcher_locate_exactly(const struct matcher *matcher, uint32_t region, int64_t offset,
+                            struct task *task, uint64_t *address)
+{
+    if (matcher->matches[region].quality < MATCH_SIMILAR || !matcher_task(matcher, region, task))
+        return false;
+
+    const struct space *space = space_of(matcher, region);
+    const struct region *live = space->regions.all->pdata[matcher->matches[region].region];
+
+    *address = live->base + (uint64_t)offset;
+    return owns(space, live, *address);
+}
+
+enum drift matcher_drift(const struct matcher *matcher, uint32_t region, uint32_t former,
+                         uint64_t *displacement)
+{
+    const struct match *match = &matcher->matches[region];
+    const struct space *space = space_of(matcher, region);
+
+    if (!space)
+        return DRIFT_NONE;
+
+    const struct region *then = space->regions.all->pdata[former];
+    const struct region *now = space->regions.all->pdata[match->region];
+
+    *displacement = now->base - then->base;
+    if (match->quality < MATCH_SIMILAR || then->origin != now->origin)
+        return DRIFT_MISTAKEN;
+    return then == now ? DRIFT_NONE : DRIFT_REMAPPED;
 }

@@ -9,7 +9,7 @@
 enum match_quality {
     MATCH_NONE,
     MATCH_AMBIGUOUS, /* several look alike, and none is used */
-    MATCH_SIMILAR,   /* the only file mapping that looks like it */
+    MATCH_SIMILAR,   /* the only mapping that looks like it */
     MATCH_EXACT,
     NR_MATCH_QUALITIES
 };
@@ -27,6 +27,7 @@ struct matcher {
     const struct spaces *spaces;
     struct match *matches;  /* by the schedule's region */
     uint64_t nr_endings;    /* grows whenever a space may have ended */
+    uint64_t nr_changes;    /* grows whenever a matched region gets another match */
     uint64_t largest_shift; /* of a page, to meet a huge-page boundary */
     GHashTable *processes;  /* by lineage */
 };
@@ -54,5 +55,19 @@ bool matcher_task(const struct matcher *matcher, uint32_t region, struct task *t
  */
 enum location matcher_locate(struct matcher *matcher, uint32_t region, int64_t offset,
                              struct task *task, uint64_t *address);
+
+/* The same for a base page, unshifted. False unless it is found. */
+bool matcher_locate_exactly(const struct matcher *matcher, uint32_t region, int64_t offset,
+                            struct task *task, uint64_t *address);
+
+enum drift {
+    DRIFT_NONE,
+    DRIFT_REMAPPED, /* its pages have gone along */
+    DRIFT_MISTAKEN, /* the former match was a look-alike */
+};
+
+/* Tells what has become of a region that was matched to the live region `former`. */
+enum drift matcher_drift(const struct matcher *matcher, uint32_t region, uint32_t former,
+                         uint64_t *displacement);
 
 #endif

@@ -1,205 +1,181 @@
 #include "replay/mover.h"
 
-#include <errno.h>
-
 #include "common/clock/clock.h"
+#include "common/numa/id_list.h"
 
-#define UNWRITTEN INT32_MIN
-
-enum {
-    BATCHED_ATTEMPTS = 2
+/* A chunk, and what it cost the worker that ran it. */
+struct sheet {
+    struct chunk chunk;
+    uint32_t worker;
+    uint64_t spent_ns;
 };
 
-/* Base pages of one task. Those still to be tried have OUTCOME_BUSY. */
-struct chunk {
-    struct task task;
-    enum direction direction;
-    bool survey;
-    size_t count;
-    uint64_t addresses[CALL_PAGES];
-    struct move *owners[CALL_PAGES];
-    enum outcome outcomes[CALL_PAGES];
+/* The base pages of some moves, in their order. */
+struct batch {
+    struct errand errand;
+    uint64_t *addresses;
+    uint8_t *outcomes;
+    int32_t *sources;
+    GArray *sheets;
 };
 
-static int64_t call(const struct mover *mover, struct task task, size_t count,
-                    const uint64_t *addresses, const int32_t *nodes, int32_t *status)
+/* A huge page that two calls shared would move in the first, and be missed by the count. */
+static uint32_t chunk_pages(struct mover *mover)
 {
-    for (size_t i = 0; i < count; i++)
-        status[i] = UNWRITTEN;
-    return mover->kernel.move_pages(mover->kernel.context, task, count, addresses, nodes, status);
+    return governor_pages(&mover->governor,
+                          mover->page_size < HUGE_PAGE_SIZE ? 1 : HUGE_PAGE_SIZE / BASE_PAGE_SIZE);
 }
 
-static bool has_arrived(const struct mover *mover, enum direction direction, int32_t node)
+uint32_t mover_batch_pages(struct mover *mover, uint64_t page_size)
 {
-    return node >= 0 && id_list_contains(mover->tiers->fast, node) == (direction == TO_FAST);
+    const uint32_t nr_chunks =
+        mover->governor.bandwidth ? 1 : pool_size(mover->pool) * CHUNKS_PER_WORKER;
+
+    return MAX(nr_chunks * chunk_pages(mover) / (uint32_t)(page_size / BASE_PAGE_SIZE), 1);
 }
 
-/* A zombie gives EINVAL. */
-static bool means_exit(int64_t result)
+static void cut(struct batch *batch, uint32_t limit, uint64_t page_size, const struct move *moves,
+                size_t count)
 {
-    return result == -ESRCH || result == -EINVAL;
-}
+    struct chunk *chunk = NULL;
+    size_t slot = 0;
 
-static enum outcome explain_call(struct mover *mover, int64_t result)
-{
-    if (means_exit(result))
-        return OUTCOME_EXITED;
-    if (result == -ENOMEM)
-        return OUTCOME_NO_MEMORY;
-    if (result >= 0 || result == -EINTR || result == -EAGAIN)
-        return OUTCOME_BUSY;
-    mover->refusal = (int)-result;
-    return OUTCOME_REFUSED;
-}
-
-/* `status` is what the move wrote for the page, and `after` what the query that followed did. */
-static enum outcome explain_page(struct mover *mover, enum direction direction, int64_t result,
-                                 int32_t status, int32_t after)
-{
-    if (has_arrived(mover, direction, after >= 0 ? after : status))
-        return OUTCOME_MOVED;
-    if (status == -EACCES)
-        return OUTCOME_SHARED;
-    if (status == -ENOMEM)
-        return OUTCOME_NO_MEMORY;
-    if ((status == -ENOENT || status == -EFAULT) && after < 0)
-        return OUTCOME_NEVER_RESIDENT;
-    return explain_call(mover, result);
-}
-
-/* Tries once to move the busy pages from `first` to `end`. */
-static void attempt(struct mover *mover, struct chunk *chunk, size_t first, size_t end,
-                    int32_t node)
-{
-    uint64_t addresses[CALL_PAGES];
-    int32_t nodes[CALL_PAGES], status[CALL_PAGES], after[CALL_PAGES];
-    size_t slots[CALL_PAGES], count = 0;
-    bool progressed = false;
-
-    for (size_t i = first; i < end; i++) {
-        if (chunk->outcomes[i] == OUTCOME_BUSY) {
-            addresses[count] = chunk->addresses[i];
-            nodes[count] = node;
-            slots[count++] = i;
+    for (const struct move *move = moves; move < moves + count; move++) {
+        for (uint64_t at = 0; at < page_size; at += BASE_PAGE_SIZE, slot++) {
+            if (!chunk || chunk->count == limit || chunk->task.space != move->task.space) {
+                g_array_set_size(batch->sheets, batch->sheets->len + 1);
+                chunk = &g_array_index(batch->sheets, struct sheet, batch->sheets->len - 1).chunk;
+                *chunk = (struct chunk){ .task = move->task,
+                                         .addresses = batch->addresses + slot,
+                                         .outcomes = batch->outcomes + slot,
+                                         .sources = batch->sources + slot };
+            }
+            batch->addresses[slot] = move->address + at;
+            chunk->count++;
         }
     }
-    if (!count)
-        return;
-
-    const uint64_t began = clock_spent();
-    const int64_t result = call(mover, chunk->task, count, addresses, nodes, status);
-    const int64_t checked = call(mover, chunk->task, count, addresses, NULL, after);
-
-    for (size_t i = 0; i < count; i++) {
-        chunk->outcomes[slots[i]] = explain_page(
-            mover, chunk->direction, means_exit(checked) ? checked : result, status[i], after[i]);
-        progressed |= chunk->outcomes[slots[i]] == OUTCOME_MOVED;
-    }
-    if (progressed)
-        mover->moving_ns += clock_spent() - began;
 }
 
-static void move_chunk(struct mover *mover, struct chunk *chunk)
+static uint64_t run_chunk(void *context, uint32_t index, uint32_t worker)
 {
-    const GArray *nodes = chunk->direction == TO_FAST ? mover->tiers->fast : mover->tiers->slow;
+    const struct batch *batch = context;
+    struct sheet *sheet = &g_array_index(batch->sheets, struct sheet, index);
+    const uint64_t before = worker ? clock_spent() : 0;
 
-    for (guint n = 0; n < nodes->len; n++) {
-        const int32_t node = g_array_index(nodes, int32_t, n);
-
-        for (size_t i = 0; i < chunk->count; i++)
-            if (chunk->outcomes[i] == OUTCOME_NO_MEMORY)
-                chunk->outcomes[i] = OUTCOME_BUSY;
-        for (int tries = 0; tries < BATCHED_ATTEMPTS; tries++)
-            attempt(mover, chunk, 0, chunk->count, node);
-        /* One pinned page can make the kernel skip those after it in a batch. */
-        for (size_t i = 0; i < chunk->count; i++)
-            if (chunk->outcomes[i] == OUTCOME_BUSY)
-                attempt(mover, chunk, i, i + 1, node);
-    }
+    chunk_move(&sheet->chunk, &batch->errand);
+    sheet->worker = worker;
+    sheet->spent_ns = worker ? clock_spent() - before : 0;
+    return sheet->chunk.nr_moved;
 }
 
 /* A page takes the weightiest outcome of its base pages. */
-static void fold(struct mover *mover, const struct chunk *chunk, size_t slot)
+static void fold(struct mover *mover, const struct batch *batch, size_t slot, struct move *move)
 {
     static const uint8_t weights[NR_OUTCOMES] = {
         [OUTCOME_NEVER_RESIDENT] = 0, [OUTCOME_ALREADY_THERE] = 1, [OUTCOME_SHARED] = 2,
         [OUTCOME_MOVED] = 3,          [OUTCOME_BUSY] = 4,          [OUTCOME_NO_MEMORY] = 5,
         [OUTCOME_REFUSED] = 6,        [OUTCOME_EXITED] = 7,
     };
-    struct move *move = chunk->owners[slot];
-    const uint64_t address = chunk->addresses[slot];
-    const enum outcome outcome = chunk->outcomes[slot];
-    const bool moved = outcome == OUTCOME_MOVED && !chunk->survey;
+    const uint32_t space = move->task.space;
+    const uint64_t address = batch->addresses[slot];
+    const enum outcome outcome = batch->outcomes[slot];
+    const bool moved = outcome == OUTCOME_MOVED && batch->errand.nodes;
     const bool arrived = moved || outcome == OUTCOME_ALREADY_THERE;
     const bool exists = outcome != OUTCOME_NEVER_RESIDENT && outcome != OUTCOME_EXITED;
-    const bool fast = exists && arrived == (chunk->direction == TO_FAST);
+    const bool fast = exists && arrived == batch->errand.to_fast;
 
+    if (moved && mover->origins)
+        origins_note(mover->origins, space, address, batch->sources[slot]);
     if (moved && fast)
-        page_set_add(&mover->promoted, chunk->task.space, address);
+        page_set_add(&mover->promoted, space, address);
     else if (!fast && (arrived || !exists))
-        page_set_remove(&mover->promoted, chunk->task.space, address);
+        page_set_remove(&mover->promoted, space, address);
     if (weights[outcome] > weights[move->outcome])
         move->outcome = outcome;
     move->nr_moved += moved;
     move->nr_fast += fast;
-    move->nr_promoted += fast && page_set_contains(&mover->promoted, chunk->task.space, address);
+    move->nr_promoted += fast && (moved || page_set_contains(&mover->promoted, space, address));
 }
 
-static void flush(struct mover *mover, struct chunk *chunk)
+static void book(struct mover *mover, const struct batch *batch, size_t per_move,
+                 struct move *moves, size_t count)
 {
-    int32_t before[CALL_PAGES];
-    const int64_t result = call(mover, chunk->task, chunk->count, chunk->addresses, NULL, before);
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&mover->promoted_lock);
 
-    for (size_t i = 0; i < chunk->count; i++) {
-        if (result)
-            chunk->outcomes[i] = explain_call(mover, result);
-        else if (before[i] < 0)
-            chunk->outcomes[i] = OUTCOME_NEVER_RESIDENT;
-        else if (has_arrived(mover, chunk->direction, before[i]))
-            chunk->outcomes[i] = OUTCOME_ALREADY_THERE;
-        else
-            chunk->outcomes[i] = chunk->survey ? OUTCOME_MOVED : OUTCOME_BUSY;
+    for (size_t i = 0; i < count; i++) {
+        moves[i].outcome = OUTCOME_NEVER_RESIDENT;
+        moves[i].nr_moved = moves[i].nr_fast = moves[i].nr_promoted = 0;
+        for (size_t slot = i * per_move; slot < (i + 1) * per_move; slot++)
+            fold(mover, batch, slot, &moves[i]);
     }
-    if (!result && !chunk->survey)
-        move_chunk(mover, chunk);
-    for (size_t i = 0; i < chunk->count; i++)
-        fold(mover, chunk, i);
-    chunk->count = 0;
-    if (mover->pause.call)
-        mover->pause.call(mover->pause.context);
+    for (guint i = 0; i < batch->sheets->len; i++) {
+        const struct sheet *sheet = &g_array_index(batch->sheets, struct sheet, i);
+
+        if (sheet->worker)
+            mover->lent_ns += sheet->spent_ns - sheet->chunk.moving_ns;
+        else
+            mover->moving_ns += sheet->chunk.moving_ns;
+        if (sheet->chunk.refusal)
+            mover->refusal = sheet->chunk.refusal;
+    }
 }
 
-static void run(struct mover *mover, enum direction direction, bool survey, struct move *moves,
+static void run(struct mover *mover, struct errand errand, uint64_t page_size, struct move *moves,
                 size_t count)
 {
-    struct chunk chunk = { .direction = direction, .survey = survey };
+    if (!count)
+        return;
 
-    for (struct move *move = moves; move < moves + count; move++) {
-        move->outcome = OUTCOME_NEVER_RESIDENT;
-        move->nr_moved = move->nr_fast = move->nr_promoted = 0;
-        for (uint64_t at = 0; at < mover->page_size; at += BASE_PAGE_SIZE) {
-            if (chunk.count == CALL_PAGES || (chunk.count && chunk.task.space != move->task.space))
-                flush(mover, &chunk);
-            chunk.task = move->task;
-            chunk.addresses[chunk.count] = move->address + at;
-            chunk.owners[chunk.count++] = move;
-        }
-    }
-    if (chunk.count)
-        flush(mover, &chunk);
+    const size_t per_move = page_size / BASE_PAGE_SIZE;
+    g_autofree uint64_t *addresses = g_new(uint64_t, count * per_move);
+    g_autofree uint8_t *outcomes = g_new(uint8_t, count * per_move);
+    g_autofree int32_t *sources = g_new(int32_t, count * per_move);
+    g_autoptr(GArray) sheets = g_array_new(FALSE, TRUE, sizeof(struct sheet));
+    struct batch batch = { errand, addresses, outcomes, sources, sheets };
+
+    cut(&batch, errand.nodes ? chunk_pages(mover) : CALL_PAGES, page_size, moves, count);
+    if (errand.nodes)
+        phases_switch(&mover->phases, errand.to_fast ? PHASE_PROMOTE : PHASE_DEMOTE, clock_now());
+    pool_run(mover->pool, &(struct pool_job){ run_chunk, &batch, sheets->len, mover->pause });
+    if (errand.nodes)
+        phases_switch(&mover->phases, PHASE_VERIFY, clock_now());
+    book(mover, &batch, per_move, moves, count);
+}
+
+static struct errand errand_to(struct mover *mover, enum direction direction, const GArray *nodes)
+{
+    return (struct errand){ mover->kernel, mover->tiers->fast, direction == TO_FAST,
+                            nodes,         &mover->governor,   &mover->flows[direction] };
 }
 
 void mover_move(struct mover *mover, enum direction direction, struct move *moves, size_t count)
 {
-    run(mover, direction, false, moves, count);
+    const GArray *nodes = direction == TO_FAST ? mover->tiers->fast : mover->tiers->slow;
+
+    run(mover, errand_to(mover, direction, nodes), mover->page_size, moves, count);
 }
 
 void mover_survey(struct mover *mover, struct move *moves, size_t count)
 {
-    run(mover, TO_FAST, true, moves, count);
+    run(mover, errand_to(mover, TO_FAST, NULL), mover->page_size, moves, count);
+}
+
+void mover_expel(struct mover *mover, struct move *moves, size_t count)
+{
+    run(mover, errand_to(mover, TO_SLOW, mover->tiers->slow), BASE_PAGE_SIZE, moves, count);
+}
+
+void mover_send(struct mover *mover, int32_t node, struct move *moves, size_t count)
+{
+    g_autoptr(GArray) nodes = id_list_new();
+    struct errand errand = errand_to(mover, TO_FAST, g_array_append_val(nodes, node));
+
+    errand.fast = nodes;
+    run(mover, errand, BASE_PAGE_SIZE, moves, count);
 }
 
 void mover_release(struct mover *mover)
 {
+    g_clear_pointer(&mover->pool, pool_free);
     page_set_release(&mover->promoted);
 }

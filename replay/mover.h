@@ -1,26 +1,27 @@
 /*
- * replay/mover.h - move pages between the tiers in batches, and find out what really happened.
+ * replay/mover.h - move a batch of pages between the tiers, in chunks on a pool of workers.
  *
- * A page here is one of the schedule's, made of one or more base pages. The kernel's own account
- * of a move is incomplete, so every move stands between two queries.
+ * A page here is one of the schedule's, made of one or more base pages.
  */
 #ifndef REPLAY_MOVER_H
 #define REPLAY_MOVER_H
 
 #include "common/numa/tiers.h"
-#include "common/target/scan.h"
-#include "replay/kernel.h"
-#include "replay/outcome.h"
+#include "replay/chunk.h"
+#include "replay/origins.h"
 #include "replay/page_set.h"
+#include "replay/phases.h"
+#include "replay/pool.h"
 
-/* The base pages in one system call: a whole number of huge pages. */
 enum {
-    CALL_PAGES = 1024
+    CHUNKS_PER_WORKER = 4, /* in a full batch */
+    MAX_BATCH_PAGES = MAX_WORKERS * CHUNKS_PER_WORKER * CALL_PAGES
 };
 
 enum direction {
     TO_FAST,
-    TO_SLOW
+    TO_SLOW,
+    NR_DIRECTIONS
 };
 
 struct move {
@@ -37,22 +38,37 @@ struct move {
     uint32_t nr_promoted; /* those of them that the mover has put there, at any time */
 };
 
+/* Starts with the first four set. One thread calls it. */
 struct mover {
     struct kernel kernel;
     const struct tiers *tiers;
     uint64_t page_size;
-    struct pause pause; /* between calls; may be zeroed */
+    struct pool *pool;       /* owned */
+    struct pause pause;      /* between calls; may be zeroed */
+    struct origins *origins; /* learns where each moved page came from; may be NULL */
+    struct governor governor;
+    struct phases phases;
 
+    struct flow flows[NR_DIRECTIONS];
+    GMutex promoted_lock;     /* for other threads to read `promoted` */
     struct page_set promoted; /* by this mover, and not seen to have left */
-    uint64_t moving_ns;       /* CPU time in calls that moved something */
+    uint64_t moving_ns;       /* the caller's CPU time in calls that moved something */
+    uint64_t lent_ns;         /* other workers' CPU time on anything else */
     int refusal;              /* the errno behind the last OUTCOME_REFUSED */
 };
+
+/* Returns how many pages of `page_size` keep every worker busy for a few calls; at least one. */
+uint32_t mover_batch_pages(struct mover *mover, uint64_t page_size);
 
 /* Moves the pages, filling a tier's nodes in order, and writes each one's results. */
 void mover_move(struct mover *mover, enum direction direction, struct move *moves, size_t count);
 
 /* Only looks: OUTCOME_MOVED then means that a promotion would have something to move. */
 void mover_survey(struct mover *mover, struct move *moves, size_t count);
+
+/* These two take base pages, whatever the mover's page size. */
+void mover_expel(struct mover *mover, struct move *moves, size_t count);
+void mover_send(struct mover *mover, int32_t node, struct move *moves, size_t count);
 
 void mover_release(struct mover *mover);
 

@@ -24,6 +24,11 @@ bool queue_pop(struct queue *queue, uint32_t *index);
 /* Empties `from` onto the end of `queue`. */
 void queue_take_all(struct queue *queue, struct queue *from);
 
+static inline uint32_t queue_length(const struct queue *queue)
+{
+    return queue->items->len - queue->head;
+}
+
 static inline bool queue_is_empty(const struct queue *queue)
 {
     return queue->head == queue->items->len;

@@ -1,5 +1,7 @@
 #include "replay/report.h"
 
+#include "replay/timings.h"
+
 #define LINE "  %-11s "
 
 static void warn_of_unmatched(const struct result *result, struct diag *diag)
@@ -29,11 +31,29 @@ static void warn_of_unmatched(const struct result *result, struct diag *diag)
         format_size(worst->identity.size).text);
 }
 
+static void warn_of_capacity(const struct result *result, struct diag *diag)
+{
+    /* A running process starts with its pages wherever they are. */
+    const uint64_t held =
+        audit_sure_bytes(result->options->pid ? &result->last.audit : &result->peak.audit);
+
+    if (held > result->schedule->capacity)
+        diag_warn(diag, "the fast tier held %s more than the capacity: %s",
+                  format_size(held - result->schedule->capacity).text,
+                  result->options->pid
+                      ? "a running process's new pages are fast until an audit finds them"
+                      : "the slow tier may be full, or the workload places, remaps or copies on "
+                        "write its own pages");
+}
+
 void report_warn(const struct result *result, struct diag *diag)
 {
     const struct counts total = result_total(result);
 
     warn_of_unmatched(result, diag);
+    if (result_regions(result, MATCH_AMBIGUOUS) && result_matched_weight(result) < 0.99)
+        diag_warn(diag,
+                  "some regions have several look-alikes, and were left alone; --stats lists them");
     if (result->lost_observations)
         diag_warn(diag, "the kernel dropped %s mapping events, so regions may be mismatched",
                   format_count(result->lost_observations).text);
@@ -44,11 +64,7 @@ void report_warn(const struct result *result, struct diag *diag)
                   "the kernel refused moves: %s; the workload must stay the same user's, and its "
                   "cpuset must allow both tiers",
                   g_strerror(result->refusal));
-    if (result->peak.audit.fast_bytes > result->schedule->capacity)
-        diag_warn(diag,
-                  "the fast tier held %s more than the capacity: the slow tier may be full, or "
-                  "the workload places, remaps or copies on write its own pages",
-                  format_size(result->peak.audit.fast_bytes - result->schedule->capacity).text);
+    warn_of_capacity(result, diag);
 }
 
 static void append_nodes(GString *text, const char *label, const GArray *nodes)
@@ -74,15 +90,20 @@ static void append_heading(GString *text, const struct result *result)
 
 static void append_steps(GString *text, const struct pacer *pacer)
 {
-    const char *clock = pacer->nr_taken_by_cpu == pacer->nr_taken ? "CPU"
-                        : pacer->nr_taken_by_cpu                  ? "CPU and wall"
-                                                                  : "wall";
+    const char *clock = pacer->pace == PACE_CPU ? "CPU time" : "instructions";
+    const uint32_t by_wall = pacer->nr_taken_by_wall;
 
     g_string_append_printf(text, LINE "%s of %s", "steps", format_count(pacer->nr_taken).text,
                            format_count(pacer->schedule->steps->len).text);
     if (pacer->nr_taken)
-        g_string_append_printf(text, " by %s time, begun at most %s late", clock,
-                               format_time(pacer->largest_lag_ns).text);
+        g_string_append_printf(text, " by %s%s", by_wall == pacer->nr_taken ? "wall time" : clock,
+                               by_wall && by_wall < pacer->nr_taken ? " and wall time" : "");
+    if (pacer->nr_anchors_seen)
+        g_string_append_printf(text, " and %s anchors", format_count(pacer->nr_anchors_seen).text);
+    if (pacer->nr_taken)
+        g_string_append_printf(text, "; begun %s late on average, %s at most",
+                               format_time((uint64_t)pacer->lag.mean).text,
+                               format_time(pacer->lag.max).text);
     g_string_append_c(text, '\n');
 }
 
@@ -95,9 +116,12 @@ static void append_regions(GString *text, const struct result *result)
                            format_count(result_regions(result, MATCH_EXACT) + similar).text,
                            format_count(result->schedule->regions->len).text);
     if (similar)
-        g_string_append_printf(text, " (%s to a similar file)", format_count(similar).text);
+        g_string_append_printf(text, " (%s to a similar one)", format_count(similar).text);
     if (ambiguous)
         g_string_append_printf(text, ", %s ambiguous", format_count(ambiguous).text);
+    if (!isnan(result_matched_weight(result)))
+        g_string_append_printf(text, "; %s of the weight",
+                               format_percent(result_matched_weight(result)).text);
     if (result->largest_shift)
         g_string_append_printf(text, "; pages shifted up to %s, to huge-page boundaries",
                                format_size(result->largest_shift).text);
@@ -122,6 +146,20 @@ static void append_moves(GString *text, const struct result *result, enum verb v
     g_string_append_c(text, '\n');
 }
 
+static void append_occupancy(GString *text, const GArray *series)
+{
+    const guint count = MIN(series->len, 5);
+
+    g_string_append_printf(text, LINE, "occupancy");
+    for (guint i = 1; i <= count; i++) {
+        const struct dated_audit *dated =
+            &g_array_index(series, struct dated_audit, i * series->len / count - 1);
+
+        g_string_append_printf(text, "%s at %s%s", format_size(dated->audit.fast_bytes).text,
+                               format_time(dated->wall_ns).text, i < count ? ", " : "\n");
+    }
+}
+
 static void append_audit(GString *text, const struct result *result)
 {
     const struct audit *last = &result->last.audit;
@@ -140,7 +178,8 @@ static void append_audit(GString *text, const struct result *result)
         g_string_append_printf(text, "; %s moved since", format_size(since).text);
     g_string_append_printf(text, "\n" LINE "at %s: %s fast\n", "peak audit",
                            format_time(result->peak.wall_ns).text,
-                           format_size(result->peak.audit.fast_bytes).text);
+                           format_size(audit_sure_bytes(&result->peak.audit)).text);
+    append_occupancy(text, result->occupancy);
 }
 
 char *report_text(const struct result *result)
@@ -157,7 +196,15 @@ char *report_text(const struct result *result)
         g_string_append_printf(text, LINE "%s evicted for room, %s refilled\n", "unplanned",
                                format_size(tally->evicted_bytes).text,
                                format_size(tally->refilled_bytes).text);
+    if (tally->expelled_bytes)
+        g_string_append_printf(text, LINE "%s that was fast without a place\n", "expelled",
+                               format_size(tally->expelled_bytes).text);
     if (result->tiers)
         append_audit(text, result);
+    if (result->options->restore)
+        g_string_append_printf(text, LINE "%s moved back, %s could not be\n", "restored",
+                               format_size(result->restoration.moved_bytes).text,
+                               format_size(result->restoration.failed_bytes).text);
+    timings_append(text, result);
     return g_string_free(text, FALSE);
 }

@@ -2,30 +2,51 @@
 #ifndef REPLAY_RESULT_H
 #define REPLAY_RESULT_H
 
-#include "replay/audit.h"
+#include "replay/auditor.h"
 #include "replay/ledger.h"
-#include "replay/pacer.h"
-
-struct dated_audit {
-    struct audit audit;
-    uint64_t wall_ns; /* when it began */
-    uint64_t traffic; /* result_traffic by then */
-};
+#include "replay/options.h"
+#include "replay/restore.h"
 
 struct result {
+    const struct replay_options *options;
     const struct schedule *schedule;
     const struct tiers *tiers; /* NULL in a dry run */
     struct tally tally;
     struct pacer pacer;
-    struct match *matches; /* by the schedule's region; free with g_free */
+    struct match *matches; /* by the schedule's region */
     uint64_t largest_shift;
+
     uint64_t nr_audits;
-    struct dated_audit last, peak; /* the peak of fast_bytes */
+    struct dated_audit last, peak; /* the peak of audit_sure_bytes */
+    GArray *occupancy;             /* struct dated_audit: every `stride`th */
+    uint64_t stride;
+
+    struct moments phases[NR_PHASES], calls;
+    uint32_t nr_workers;
+    struct worker_stats workers[MAX_WORKERS];
+    struct restoration restoration;
+
     struct progress end;
     uint64_t replayer_cpu_ns;
     uint64_t lost_observations;
     int refusal; /* the errno behind OUTCOME_REFUSED */
+    int signal;  /* that ended the replay of a running process; else 0 */
+    bool is_trace_cut;
 };
+
+void result_init(struct result *result, const struct replay_options *options,
+                 const struct schedule *schedule, const struct tiers *tiers);
+
+/* Does nothing to a zeroed result. */
+void result_release(struct result *result);
+
+void result_add_audit(struct result *result, const struct dated_audit *taken);
+
+/* Copies the mover's statistics. */
+void result_take_mover(struct result *result, const struct mover *mover);
+
+/* Returns the share of the regions' weight that was matched; NAN if the schedule gives none. */
+double result_matched_weight(const struct result *result);
 
 /* One verb's moves, or their sum. */
 struct counts {

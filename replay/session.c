@@ -1,46 +1,51 @@
 #include "replay/session.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "common/clock/clock.h"
-#include "common/target/follower.h"
+#include "replay/lookout.h"
+#include "replay/recorder.h"
 #include "replay/rehearsal.h"
+#include "replay/subject.h"
+
+/* The longest spell of work between two looks at the clock, the signals and the mappings. */
+#define SPELL_NS (20 * NS_PER_MS)
+/* Somewhat under the 20 ms that a call should not exceed, since calls vary. */
+#define CALL_NS (16 * NS_PER_MS)
+#define AUDIT_POLL_NS (5 * NS_PER_MS)
+
+enum {
+    MOST_DEFAULT_WORKERS = 4
+};
 
 struct session {
     const struct replay_plan *plan;
     struct result *result;
-    struct follower follower;
+    struct subject subject;
+    struct recorder recorder;
     struct page_set rehearsal;
+    struct origins origins;
     struct matcher matcher;
     struct mover mover;
     struct ledger *ledger;
-    uint64_t start;
+    struct auditor auditor;
+    GArray *suspects;   /* struct move: a running process's fast pages, yet to be checked */
     uint64_t next_step; /* none is due before then */
+    uint64_t next_audit;
 };
 
 /* Recurring work. It comes often at first, for short programs, and thins out. */
-struct chore {
-    void (*run)(struct session *session);
-    bool (*is_needed)(const struct session *session); /* NULL for always */
-    uint64_t shortest, longest;                       /* intervals */
-    uint64_t rest; /* the least pause after it, in multiples of its cost */
-    uint64_t due;
+struct cadence {
+    uint64_t shortest, longest; /* intervals */
+    uint64_t rest;              /* the least pause after it, in multiples of its cost */
 };
 
-int session_check(const struct schedule *schedule, struct diag *diag)
-{
-    for (uint32_t i = 0; i < schedule->regions->len; i++)
-        if (g_array_index(schedule->regions, struct schedule_region, i).identity.kind ==
-            REGION_ABSOLUTE)
-            return diag_set(diag, -EINVAL,
-                            "record the program with pact-record, and make the schedule from that "
-                            "trace",
-                            "the schedule holds bare addresses (kind=absolute), which mean "
-                            "nothing in a new run: its input had no mappings");
-    return ledger_check(schedule, (uint64_t)(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-                        diag);
-}
+struct chore {
+    void (*run)(struct ledger *ledger, uint64_t deadline);
+    bool (*is_needed)(const struct ledger *ledger); /* NULL for always */
+    struct cadence cadence;
+    uint64_t due;
+};
 
 static void on_observation(void *context, const struct observation *observation)
 {
@@ -57,117 +62,224 @@ static void collect(void *feed)
     feed_collect(feed);
 }
 
-static struct progress progress_of(const struct session *session)
+static uint64_t next_due(const struct session *session, struct cadence cadence, uint64_t cost)
 {
-    return (struct progress){ clock_now() - session->start, follower_cpu_ns(&session->follower) };
+    const uint64_t now = clock_now(), age = now - session->subject.start;
+
+    return now + MAX(CLAMP(age / 16, cadence.shortest, cadence.longest),
+                     MIN(cadence.rest * cost, MAX(age / 2, 4 * cost)));
 }
 
-/* Reading the CPU time interrupts the workload, so it waits until a step can be due. */
-static void take_steps(struct session *session)
+/* Reading the workload's clocks interrupts it, so that waits until a step can be due. */
+static void enter_steps(struct session *session)
 {
+    struct pacer *pacer = &session->result->pacer;
+    uint32_t first, end;
+
     if (clock_now() < session->next_step)
         return;
 
-    const struct progress now = progress_of(session);
+    struct progress now = subject_progress(&session->subject);
 
-    for (uint32_t step; pacer_take(&session->result->pacer, now, &step);)
+    now.wall_ns += session->subject.head_start.wall_ns;
+    now.cpu_ns += session->subject.head_start.cpu_ns;
+    pacer_window(pacer, now, &first, &end);
+    pacer_look(pacer, now, lookout_find(&session->matcher, session->mover.kernel, first, end));
+    for (uint32_t step; pacer_take(pacer, now, &step);) {
+        phases_open(&session->mover.phases, clock_now());
         ledger_enter(session->ledger, step);
-    ledger_apply(session->ledger);
-
-    const uint64_t pause = pacer_pause(&session->result->pacer, now);
-
-    session->next_step = pause == UINT64_MAX ? pause : session->start + now.wall_ns + pause;
-}
-
-static void retry(struct session *session)
-{
-    ledger_retry(session->ledger);
-}
-
-static void refill(struct session *session)
-{
-    ledger_refill(session->ledger);
-}
-
-static void audit(struct session *session)
-{
-    struct result *result = session->result;
-    struct dated_audit taken = { .wall_ns = clock_now() - session->start,
-                                 .traffic = result_traffic(result) };
-
-    if (audit_take(&taken.audit, &session->follower.spaces, &session->mover)) {
-        if (!result->nr_audits++ || taken.audit.fast_bytes > result->peak.audit.fast_bytes)
-            result->peak = taken;
-        result->last = taken;
     }
+
+    const uint64_t pause = pacer_pause(pacer, now);
+
+    session->next_step = pause == UINT64_MAX ? pause : clock_now() + pause;
 }
 
-static bool is_waiting(const struct session *session)
+/* Moving is the job itself, and earns no rest. */
+static uint64_t idle_work_ns(const struct session *session)
 {
-    return ledger_is_waiting(session->ledger);
-}
-
-static bool is_real(const struct session *session)
-{
-    return !session->plan->dry_run;
+    return clock_spent() + session->mover.lent_ns - session->mover.moving_ns;
 }
 
 /* Runs the chore if it is due. Returns when it will be due next. */
 static uint64_t tend(struct session *session, struct chore *chore)
 {
-    if (chore->is_needed && !chore->is_needed(session))
+    if (chore->is_needed && !chore->is_needed(session->ledger))
         return UINT64_MAX;
-    if (clock_now() < chore->due)
-        return chore->due;
+    if (clock_now() >= chore->due) {
+        const uint64_t before = idle_work_ns(session);
 
-    /* Moving is the job itself, and earns no rest. */
-    const uint64_t before = clock_spent() - session->mover.moving_ns;
-
-    chore->run(session);
-
-    const uint64_t cost = clock_spent() - session->mover.moving_ns - before;
-    const uint64_t now = clock_now(), age = now - session->start;
-
-    chore->due = now + MAX(CLAMP(age / 16, chore->shortest, chore->longest),
-                           MIN(chore->rest * cost, MAX(age / 2, 4 * cost)));
+        chore->run(session->ledger, clock_now() + SPELL_NS);
+        chore->due = next_due(session, chore->cadence, idle_work_ns(session) - before);
+    }
     return chore->due;
 }
 
-static void run(struct session *session, struct workload *workload, void (*warn)(struct diag *diag),
-                struct diag *diag)
+static void begin_audit(struct session *session)
+{
+    auditor_begin(&session->auditor, &session->subject.follower.spaces,
+                  (struct dated_audit){ .wall_ns = clock_now() - session->subject.start,
+                                        .traffic = result_traffic(session->result) });
+}
+
+static void end_audit(struct session *session)
+{
+    if (auditor_end(&session->auditor))
+        result_add_audit(session->result, &session->auditor.taken);
+}
+
+/* Returns when to come back. */
+static uint64_t tend_audits(struct session *session)
+{
+    static const struct cadence cadence = { 10 * NS_PER_MS, 250 * NS_PER_MS, .rest = 25 };
+    struct auditor *auditor = &session->auditor;
+
+    if (session->plan->options->dry_run)
+        return UINT64_MAX;
+    if (auditor_is_busy(auditor) && auditor->is_done) {
+        end_audit(session);
+        session->suspects = g_steal_pointer(&auditor->fast_pages);
+        session->next_audit = next_due(session, cadence, auditor->cost_ns);
+    } else if (!auditor_is_busy(auditor) && !session->suspects &&
+               clock_now() >= session->next_audit) {
+        begin_audit(session);
+    }
+    return auditor_is_busy(auditor) ? clock_now() + AUDIT_POLL_NS : session->next_audit;
+}
+
+/* A running process keeps its own memory policy, so its pages are not born slow. */
+static void expel_some(struct session *session)
+{
+    GArray *suspects = session->suspects;
+    const guint count = MIN(suspects->len, mover_batch_pages(&session->mover, BASE_PAGE_SIZE));
+
+    if (count)
+        ledger_expel(session->ledger, &g_array_index(suspects, struct move, suspects->len - count),
+                     count);
+    if (!g_array_set_size(suspects, suspects->len - count)->len)
+        g_clear_pointer(&session->suspects, g_array_unref);
+}
+
+/* Does a spell of the most urgent work. Returns when there will be more. */
+static uint64_t work(struct session *session, struct chore *chores, size_t nr_chores)
+{
+    enter_steps(session);
+    if (ledger_has_work(session->ledger))
+        ledger_apply(session->ledger, clock_now() + SPELL_NS);
+
+    uint64_t deadline = tend_audits(session);
+
+    if (ledger_has_work(session->ledger))
+        return 0;
+    phases_close(&session->mover.phases, clock_now());
+    if (session->suspects)
+        expel_some(session);
+    for (size_t i = 0; i < nr_chores; i++) {
+        const uint64_t due = tend(session, &chores[i]);
+
+        deadline = MIN(deadline, due);
+    }
+    return session->suspects ? 0 : MIN(deadline, session->next_step);
+}
+
+static void run(struct session *session, void (*warn)(struct diag *diag), struct diag *diag)
 {
     struct chore chores[] = {
-        { retry, is_waiting, NS_PER_MS, 5 * NS_PER_MS, .rest = 20 },
-        { refill, NULL, 5 * NS_PER_MS, 50 * NS_PER_MS, .rest = 50 },
-        { audit, is_real, 10 * NS_PER_MS, 250 * NS_PER_MS, .rest = 25 },
+        { ledger_retry, ledger_is_waiting, .cadence = { NS_PER_MS, 5 * NS_PER_MS, .rest = 20 } },
+        { ledger_refill, NULL, .cadence = { 5 * NS_PER_MS, 50 * NS_PER_MS, .rest = 50 } },
     };
 
-    while (workload_check(workload, diag) == WORKLOAD_RUNNING) {
-        take_steps(session);
+    session->mover.phases.since = session->subject.start;
+    while (subject_goes_on(&session->subject, diag)) {
+        const uint64_t deadline = work(session, chores, G_N_ELEMENTS(chores));
 
-        uint64_t deadline = session->next_step;
-
-        for (size_t i = 0; i < G_N_ELEMENTS(chores); i++) {
-            const uint64_t due = tend(session, &chores[i]);
-
-            deadline = MIN(deadline, due);
-        }
         warn(diag);
-        follower_advance(&session->follower, workload->events, deadline);
+        subject_wait(&session->subject, deadline);
     }
+    phases_close(&session->mover.phases, clock_now());
 }
 
 static void finish(struct session *session)
 {
     struct result *result = session->result;
+    struct follower *follower = &session->subject.follower;
 
-    result->end = progress_of(session);
-    follower_stop(&session->follower);
+    result->end = subject_progress(&session->subject);
+    follower_stop(follower);
+    end_audit(session);
+    /* It finds something only if the workload outlives the replay. */
+    if (!session->plan->options->dry_run) {
+        begin_audit(session);
+        end_audit(session);
+    }
+    result->is_trace_cut = !recorder_finish(&session->recorder);
     ledger_finish(session->ledger);
+    result_take_mover(result, &session->mover);
     result->matches = g_steal_pointer(&session->matcher.matches);
     result->largest_shift = session->matcher.largest_shift;
-    result->refusal = session->mover.refusal;
+    result->signal = session->subject.attachment.signal;
     result->replayer_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    if (session->mover.origins)
+        result->restoration = restore_pages(&session->mover, &follower->spaces);
+}
+
+static int start_recorder(struct session *session, struct diag *diag)
+{
+    const struct replay_plan *plan = session->plan;
+    struct workload *workload = session->subject.workload;
+    const int err = recorder_start(&session->recorder, plan->options->record,
+                                   workload ? workload->pid : (int32_t)plan->options->pid,
+                                   plan->schedule, plan->tiers, diag);
+
+    /* It is this process's child, but no part of the workload. */
+    if (!err && workload && workload->strangers) {
+        const guint count = g_strv_length(workload->strangers);
+
+        workload->strangers = g_renew(char *, workload->strangers, count + 2);
+        workload->strangers[count] = g_strdup_printf("%d", session->recorder.pid);
+        workload->strangers[count + 1] = NULL;
+    }
+    return err;
+}
+
+static void equip(struct session *session)
+{
+    const struct replay_plan *plan = session->plan;
+    const struct replay_options *options = plan->options;
+    const uint32_t nr_workers = options->nr_workers
+                                    ? (uint32_t)options->nr_workers
+                                    : CLAMP(g_get_num_processors() / 2, 1, MOST_DEFAULT_WORKERS);
+
+    session->result->pacer =
+        (struct pacer){ plan->schedule, session->subject.pace,
+                        (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), .speed = options->speed };
+    if (options->pid)
+        pacer_drop_anchors(&session->result->pacer);
+    session->mover = (struct mover){
+        .kernel = options->dry_run ? rehearsal_kernel(&session->rehearsal) : live_kernel,
+        .tiers = plan->tiers,
+        .page_size = plan->schedule->page_size,
+        .pool = pool_new(nr_workers),
+        .pause = { collect, session->subject.follower.feed },
+        .origins = options->restore ? &session->origins : NULL,
+        .governor = { .call_ns = CALL_NS, .bandwidth = options->bandwidth },
+    };
+    session->ledger = ledger_new(&session->matcher, &session->mover, &session->result->tally);
+    session->auditor =
+        (struct auditor){ .mover = &session->mover, .lists_fast_pages = options->pid != 0 };
+}
+
+static void release(struct session *session)
+{
+    recorder_finish(&session->recorder);
+    auditor_release(&session->auditor);
+    g_clear_pointer(&session->suspects, g_array_unref);
+    ledger_free(session->ledger);
+    mover_release(&session->mover);
+    origins_release(&session->origins);
+    page_set_release(&session->rehearsal);
+    matcher_release(&session->matcher);
+    subject_close(&session->subject);
 }
 
 int session_replay(const struct replay_plan *plan, struct workload *workload, struct result *result,
@@ -175,34 +287,22 @@ int session_replay(const struct replay_plan *plan, struct workload *workload, st
 {
     struct session session = { .plan = plan, .result = result };
 
-    *result = (struct result){
-        .schedule = plan->schedule,
-        .tiers = plan->dry_run ? NULL : plan->tiers,
-        .pacer = { plan->schedule, plan->pace, .nr_cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) },
-    };
-    matcher_init(&session.matcher, plan->schedule, &session.follower.spaces);
+    result_init(result, plan->options, plan->schedule, plan->tiers);
+    matcher_init(&session.matcher, plan->schedule, &session.subject.follower.spaces);
 
-    int err = follower_open(&session.follower, workload->pid, NULL, 0,
-                            (struct follower_sink){ NULL, on_observation, &session }, diag);
+    int err = subject_open(&session.subject, plan->options, plan->schedule, workload,
+                           (struct follower_sink){ NULL, on_observation, &session }, diag);
 
-    session.mover = (struct mover){
-        .kernel = plan->dry_run ? rehearsal_kernel(&session.rehearsal) : live_kernel,
-        .tiers = plan->tiers,
-        .page_size = plan->schedule->page_size,
-        .pause = { collect, session.follower.feed },
-    };
-    session.ledger = ledger_new(&session.matcher, &session.mover, &result->tally);
-    session.start = clock_now();
-    if (!err)
-        err = workload_start(workload, diag);
+    if (!err && plan->options->record)
+        err = start_recorder(&session, diag);
     if (!err) {
-        run(&session, workload, warn, diag);
+        equip(&session);
+        err = subject_start(&session.subject, diag);
+    }
+    if (!err) {
+        run(&session, warn, diag);
         finish(&session);
     }
-    ledger_free(session.ledger);
-    mover_release(&session.mover);
-    page_set_release(&session.rehearsal);
-    matcher_release(&session.matcher);
-    follower_close(&session.follower);
+    release(&session);
     return err;
 }

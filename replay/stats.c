@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/base/text.h"
+#include "replay/timings.h"
 
 static void set_count(json_t *object, const char *key, uint64_t count)
 {
@@ -43,8 +44,12 @@ static json_t *steps_json(const struct pacer *pacer)
 
     set_count(steps, "planned", pacer->schedule->steps->len);
     set_count(steps, "taken", pacer->nr_taken);
-    set_count(steps, "taken_by_cpu_time", pacer->nr_taken_by_cpu);
-    set_seconds(steps, "largest_lag_s", pacer->largest_lag_ns);
+    json_object_set_new(steps, "clock", json_string(pace_names[pacer->pace]));
+    set_count(steps, "taken_by_wall_time", pacer->nr_taken_by_wall);
+    set_count(steps, "anchors", pacer->schedule->anchors->len);
+    set_count(steps, "anchors_used", pacer->nr_anchors_seen);
+    set_seconds(steps, "mean_lag_s", (uint64_t)pacer->lag.mean);
+    set_seconds(steps, "largest_lag_s", pacer->lag.max);
     return steps;
 }
 
@@ -58,13 +63,14 @@ static json_t *regions_json(const struct result *result)
             &g_array_index(result->schedule->regions, struct schedule_region, i);
         const struct region_identity *identity = &region->identity;
 
-        json_array_append_new(list, json_pack("{ss ss so sI sI ss sI}", "process", region->process,
-                                              "kind", region_kind_names[identity->kind], "file",
-                                              text_json(*identity->file ? identity->file : NULL),
-                                              "size", (json_int_t)identity->size, "order",
-                                              (json_int_t)identity->order, "match",
-                                              match_quality_names[result->matches[i].quality],
-                                              "planned", (json_int_t)planned[i]));
+        json_array_append_new(
+            list, json_pack("{ss ss so sI sI sI sf ss sI}", "process", region->process, "kind",
+                            region_kind_names[identity->kind], "file",
+                            text_json(*identity->file ? identity->file : NULL), "size",
+                            (json_int_t)identity->size, "order", (json_int_t)identity->order,
+                            "thread", (json_int_t)identity->thread, "weight", region->weight,
+                            "match", match_quality_names[result->matches[i].quality], "planned",
+                            (json_int_t)planned[i]));
     }
     return list;
 }
@@ -91,6 +97,8 @@ static json_t *dated_audit_json(const struct dated_audit *dated)
     set_count(object, "fast_bytes", dated->audit.fast_bytes);
     set_count(object, "fast_file_bytes", dated->audit.fast_file_bytes);
     set_count(object, "slow_bytes", dated->audit.slow_bytes);
+    set_count(object, "promoting_bytes", dated->audit.moving_bytes[TO_FAST]);
+    set_count(object, "demoting_bytes", dated->audit.moving_bytes[TO_SLOW]);
     return object;
 }
 
@@ -98,18 +106,35 @@ static json_t *audits_json(const struct result *result)
 {
     if (!result->nr_audits)
         return json_null();
-    return json_pack("{sI sI so so}", "count", (json_int_t)result->nr_audits, "moved_since_bytes",
+
+    json_t *series = json_array();
+
+    for (guint i = 0; i < result->occupancy->len; i++)
+        json_array_append_new(
+            series, dated_audit_json(&g_array_index(result->occupancy, struct dated_audit, i)));
+    return json_pack("{sI sI so so so}", "count", (json_int_t)result->nr_audits,
+                     "moved_since_bytes",
                      (json_int_t)(result_traffic(result) - result->last.traffic), "last",
-                     dated_audit_json(&result->last), "peak", dated_audit_json(&result->peak));
+                     dated_audit_json(&result->last), "peak", dated_audit_json(&result->peak),
+                     "occupancy", series);
 }
 
-static json_t *result_json(const struct result *result, char *const *command)
+static json_t *restoration_json(const struct result *result)
+{
+    if (!result->options->restore)
+        return json_null();
+    return json_pack("{sI sI}", "moved_bytes", (json_int_t)result->restoration.moved_bytes,
+                     "failed_bytes", (json_int_t)result->restoration.failed_bytes);
+}
+
+static json_t *result_json(const struct result *result)
 {
     static const char *const verb_keys[NR_MOVE_VERBS] = { "setup", "promotions", "demotions" };
     const struct tiers *tiers = result->tiers;
-    json_t *words = json_array();
+    char *const *command = result->options->command;
+    json_t *words = command ? json_array() : json_null();
 
-    for (size_t i = 0; command[i]; i++)
+    for (size_t i = 0; command && command[i]; i++)
         json_array_append_new(words, text_json(command[i]));
 
     json_t *stats =
@@ -118,6 +143,8 @@ static json_t *result_json(const struct result *result, char *const *command)
                   tiers ? nodes_json(tiers->slow) : json_null(), "schedule",
                   schedule_json(result->schedule), "steps", steps_json(&result->pacer));
 
+    json_object_set_new(stats, "pid",
+                        command ? json_null() : json_integer((json_int_t)result->options->pid));
     set_seconds(stats, "duration_s", result->end.wall_ns);
     set_seconds(stats, "workload_cpu_s", result->end.cpu_ns);
     set_seconds(stats, "replayer_cpu_s", result->replayer_cpu_ns);
@@ -127,10 +154,14 @@ static json_t *result_json(const struct result *result, char *const *command)
                             counts_json(result_counts(result, (enum verb)verb)));
     set_count(stats, "evicted_bytes", result->tally.evicted_bytes);
     set_count(stats, "refilled_bytes", result->tally.refilled_bytes);
+    set_count(stats, "expelled_bytes", result->tally.expelled_bytes);
+    json_object_set_new(stats, "restored", restoration_json(result));
     set_count(stats, "peak_accounted_bytes",
               result->tally.peak_places * result->schedule->page_size);
     set_count(stats, "largest_shift_bytes", result->largest_shift);
     set_count(stats, "lost_mapping_events", result->lost_observations);
+    json_object_set_new(stats, "matched_weight", real_or_null(result_matched_weight(result)));
+    timings_add(stats, result);
     json_object_set_new(stats, "audit", audits_json(result));
     json_object_set_new(stats, "regions", regions_json(result));
     return stats;
@@ -146,9 +177,9 @@ int stats_prepare(struct output *output, const char *path, struct diag *diag)
 }
 
 int stats_save(struct output *output, const char *path, const struct result *result,
-               char *const *command, struct diag *diag)
+               struct diag *diag)
 {
-    json_auto_t *stats = result_json(result, command);
+    json_auto_t *stats = result_json(result);
     g_autofree char *json = json_dumps(stats, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     g_autofree char *text = g_strconcat(json, "\n", NULL);
 

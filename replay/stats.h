@@ -13,6 +13,6 @@ int stats_prepare(struct output *output, const char *path, struct diag *diag);
 
 /* Writes a prepared file whole. Returns 0, or -errno with diag filled. */
 int stats_save(struct output *output, const char *path, const struct result *result,
-               char *const *command, struct diag *diag);
+               struct diag *diag);
 
 #endif

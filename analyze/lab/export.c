@@ -21,6 +21,7 @@ int export_finish(const struct trial *trial, struct journal *journal, const stru
 
     if (survey->places.spaces.all->len)
         schedule->program = g_strdup(places_space(&survey->places, 0)->program);
+    schedule->from_attach = json_is_true(json_object_get(survey->input->info.header, "attached"));
     schedule->policy = g_strdup(trial->choice->label);
     schedule->page_size = trial->outcome.page_size;
     schedule->capacity = trial->fast_bytes;

@@ -187,6 +187,7 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "idle", shared(analysis->idle),
         "overhead", shared(analysis->survey->census.overhead),
         "machine", machine_json(analysis->machine),
+        "replay", shared(analysis->replay),
         "policies", report_policies(analysis),
         "target", report_target(analysis),
         "warnings", warnings,

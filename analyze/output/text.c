@@ -3,6 +3,7 @@
 #include "analyze/output/depth_text.h"
 #include "analyze/output/shown.h"
 #include "analyze/output/text_idle.h"
+#include "analyze/output/text_replay.h"
 #include "analyze/output/text_rows.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -101,6 +102,7 @@ void text_print(const json_t *report, FILE *out)
     const bool has_samples = report_count(report, "trace.usable_samples");
 
     print_trace(report, out);
+    text_print_replay(report_at(report, "replay"), out);
     if (has_samples)
         print_hotness(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);

@@ -1,6 +1,7 @@
 #include "analyze/survey/census.h"
 
 #include "analyze/survey/overhead.h"
+
 /* A gap is a pause if it is about 2^PAUSE_BITS times the 99th percentile or more. */
 enum {
     PAUSE_BITS = 7

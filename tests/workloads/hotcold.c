@@ -4,23 +4,7 @@
  * The hot tenth is touched late, so first-touch placement misses it. Prints the layout and,
  * from the kernel, how many pages lie on node 0 at the end.
  */
-#include <numaif.h>
-
-#include "tests/workloads/workload.h"
-
-static uint64_t pages_on_node0(const void *start, size_t size)
-{
-    uint64_t count = 0;
-
-    for (size_t at = 0; at < size; at += PAGE) {
-        void *page = (char *)start + at;
-        int node = -1;
-
-        move_pages(0, 1, &page, NULL, &node, 0);
-        count += node == 0;
-    }
-    return count;
-}
+#include "tests/workloads/witness.h"
 
 int main(int argc, char **argv)
 {

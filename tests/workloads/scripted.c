@@ -7,6 +7,7 @@
  *   place SLOT PAGES SKEW              map private memory SKEW pages past a 2 MiB boundary
  *   file SLOT PAGES                    map standard input
  *   touch, read, drop or pin SLOT FIRST COUNT
+ *   grow SLOT PAGES                    enlarge it with mremap, to another address
  *   await SLOT FIRST COUNT             sleep until those pages are on node 0
  *   show SLOT                          print the pages on node 0, as [[FIRST, COUNT], ...]
  *   maps                               print /proc/self/numa_maps
@@ -53,6 +54,15 @@ static void map_slot(struct slot *slot, size_t nr_pages, uint64_t address, int f
     slot->memory = mmap((void *)address, nr_pages * PAGE, PROT_READ | PROT_WRITE, flags, fd, 0);
     slot->nr_pages = nr_pages;
     require(slot->memory != MAP_FAILED, "mmap");
+}
+
+static void grow(struct slot *slot, size_t nr_pages)
+{
+    slot->memory =
+        mremap(slot->memory, slot->nr_pages * PAGE, nr_pages * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+               (void *)(FIXED_ADDRESS + nr_pages * MEBIBYTE));
+    slot->nr_pages = nr_pages;
+    require(slot->memory != MAP_FAILED, "mremap");
 }
 
 static bool is_on_node0(const struct slot *slot, size_t page)
@@ -176,6 +186,8 @@ static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_
         madvise(slot->memory + first * PAGE, count * PAGE, MADV_DONTNEED);
     else if (strcmp(verb, "pin") == 0)
         pin(slot->memory + first * PAGE, count * PAGE);
+    else if (strcmp(verb, "grow") == 0)
+        grow(slot, first);
     else if (strcmp(verb, "await") == 0)
         await(slot, first, count);
     else if (strcmp(verb, "show") == 0)

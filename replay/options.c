@@ -1,0 +1,129 @@
+#include "replay/options.h"
+
+#include <errno.h>
+
+#include "common/base/options.h"
+#include "common/base/output.h"
+#include "common/base/units.h"
+#include "replay/pool.h"
+
+#define FIELD(name) offsetof(struct replay_options, name)
+#define EXAMPLE "for example: pact-replay plan -- ./bench"
+
+/* clang-format off */
+static const struct option_spec option_table[] = {
+    { "fast-node", "N[,N...]", OPTION_LIST, FIELD(fast_nodes),
+      .help = "the fast tier, filled in this order (the first CPUs' own memory)" },
+    { "slow-node", "N[,N...]", OPTION_LIST, FIELD(slow_nodes),
+      .help = "the slow tier (the nearest slower memory, CPU-less if possible)" },
+    { "pid", "P", OPTION_COUNT, FIELD(pid),
+      .help = "apply the schedule to a running process, until it exits or Ctrl-C", .min = 1, .max = INT32_MAX },
+    { "restore", NULL, OPTION_FLAG, FIELD(restore), .help = "with --pid, put its pages back at the end" },
+    { "dry-run", NULL, OPTION_FLAG, FIELD(dry_run),
+      .help = "run the command and report what would move; works on one node" },
+    { "force", NULL, OPTION_FLAG, FIELD(force), .help = "replay a schedule that does not fit the program" },
+    { "stats", "FILE", OPTION_TEXT, FIELD(stats), .help = "write the report as JSON too" },
+    { "record", "TRACE", OPTION_TEXT, FIELD(record),
+      .help = "trace the run, for pact-analyze to measure its fast share" },
+    { "pace", "CLOCK", OPTION_TEXT, FIELD(pace_text),
+      .help = "auto, instructions, cpu or wall (auto: instructions if counted, else cpu)" },
+    { "speed", "X", OPTION_TEXT, FIELD(speed_text),
+      .help = "0.5 if the workload takes twice the recorded cpu or wall time (1)" },
+    { "workers", "N", OPTION_COUNT, FIELD(nr_workers),
+      .help = "threads that move pages (half of the CPUs, up to 4)", .min = 1, .max = MAX_WORKERS },
+    { "bandwidth", "SIZE", OPTION_SIZE, FIELD(bandwidth),
+      .help = "move no more than this in a second", .min = MIB, .max = 1024 * GIB },
+    { 0 },
+};
+/* clang-format on */
+
+static const struct program_spec program = {
+    .name = "pact-replay",
+    .synopsis = "SCHEDULE [OPTION...] (-- COMMAND [ARGUMENT...] | --pid P)",
+    .summary = "Run a command, and move its pages between NUMA nodes as a schedule says.",
+    .examples = "  pact-replay plan -- ./bench\n"
+                "  pact-replay plan --dry-run -- ./bench\n"
+                "  pact-replay plan --record check.zst -- ./bench && pact-analyze check.zst\n"
+                "  pact-replay plan --pid 4242 --restore\n"
+                "  pact-replay plan --fast-node 0 --slow-node 2 --stats run.json -- ./bench\n",
+    .options = option_table,
+};
+
+static int check_target(const struct replay_options *options, struct diag *diag)
+{
+    if (!options->command && !options->pid)
+        return diag_set(diag, -EINVAL, EXAMPLE, "no command to run");
+    if (options->command && options->pid)
+        return diag_set(diag, -EINVAL, "give only one", "a command and --pid conflict");
+    if (options->restore && !options->pid)
+        return diag_set(diag, -EINVAL, "leave it out", "--restore is only for --pid");
+    if (options->dry_run && (options->restore || options->record))
+        return diag_set(diag, -EINVAL, "give only one",
+                        "a dry run moves nothing, so --%s has no use",
+                        options->restore ? "restore" : "record");
+    return 0;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    return path && other && (g_str_equal(path, other) || output_is_same_file(path, other));
+}
+
+static int check_files(const struct replay_options *options, struct diag *diag)
+{
+    if (is_same_file(options->stats, options->schedule))
+        return diag_set(diag, -EINVAL, "choose another name",
+                        "--stats would overwrite the schedule");
+    if (is_same_file(options->record, options->schedule) ||
+        is_same_file(options->record, options->stats))
+        return diag_set(diag, -EINVAL, "choose another name",
+                        "--record would overwrite the schedule or the statistics");
+    return 0;
+}
+
+static int read_pacing(struct replay_options *options, struct diag *diag)
+{
+    while (options->pace < NR_PACES && strcmp(options->pace_text, pace_names[options->pace]) != 0)
+        options->pace++;
+    if (options->pace == NR_PACES)
+        return diag_set(diag, -EINVAL, "give auto, instructions, cpu or wall",
+                        "--pace: unknown clock '%s'", options->pace_text);
+    if (!parse_real(options->speed_text, &options->speed) || options->speed < 0.01 ||
+        options->speed > 100)
+        return diag_set(diag, -EINVAL, "for example: --speed 0.5",
+                        "--speed: '%s' is not a number from 0.01 to 100", options->speed_text);
+    if (options->pace == PACE_INSTRUCTIONS && options->speed != 1)
+        return diag_set(diag, -EINVAL, "leave out --speed",
+                        "a count of instructions does not depend on the speed");
+    return 0;
+}
+
+int replay_options_parse(struct replay_options *options, char **argv, struct diag *diag)
+{
+    struct operands operands;
+
+    *options = (struct replay_options){ .pace_text = pace_names[PACE_AUTO], .speed_text = "1" };
+
+    int err = options_parse(&program, argv, options, &operands, diag);
+    g_autofree char **before = operands.before;
+
+    options->schedule = before[0];
+    options->command = operands.after && operands.after[0] ? operands.after : NULL;
+    if (err)
+        return err;
+    if (!options->schedule)
+        return diag_set(diag, -EINVAL, EXAMPLE, "no schedule to replay");
+    if (before[1])
+        return diag_set(diag, -EINVAL, "give one schedule, and put -- before the command",
+                        "'%s' follows the schedule", before[1]);
+    err = check_target(options, diag);
+    if (!err)
+        err = check_files(options, diag);
+    return err ? err : read_pacing(options, diag);
+}
+
+void replay_options_release(struct replay_options *options)
+{
+    g_free(options->fast_nodes);
+    g_free(options->slow_nodes);
+}

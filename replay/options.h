@@ -1,0 +1,27 @@
+/* replay/options.h - what pact-replay was asked for. */
+#ifndef REPLAY_OPTIONS_H
+#define REPLAY_OPTIONS_H
+
+#include "replay/pacer.h"
+
+struct replay_options {
+    const char *schedule;
+    char *fast_nodes, *slow_nodes; /* NULL to have a node chosen */
+    bool dry_run, force, restore;
+    const char *stats, *record;
+    enum pace pace;
+    double speed;
+    const char *pace_text, *speed_text;
+    uint64_t nr_workers; /* 0 to choose */
+    uint64_t bandwidth;  /* bytes a second; 0 for no limit */
+
+    /* Exactly one of these is given. */
+    char *const *command;
+    uint64_t pid;
+};
+
+/* Returns 0, OPTIONS_ANSWERED, or -EINVAL with diag filled. Release the options in any case. */
+int replay_options_parse(struct replay_options *options, char **argv, struct diag *diag);
+void replay_options_release(struct replay_options *options);
+
+#endif

@@ -1,0 +1,21 @@
+/* replay/preflight.h - what rules a replay out, or will interfere with it, before anything moves.
+ */
+#ifndef REPLAY_PREFLIGHT_H
+#define REPLAY_PREFLIGHT_H
+
+#include "common/numa/tiers.h"
+#include "replay/options.h"
+
+/* Returns 0 if the schedule fits the program and this machine, or -errno with diag filled. */
+int preflight_schedule(const struct schedule *schedule, const struct replay_options *options,
+                       struct diag *diag);
+
+/*
+ * The same for the kernel's settings and a running process's, most of which earn only a warning.
+ * `root` goes before /proc and /sys.
+ */
+int preflight_system(const char *root, const struct schedule *schedule,
+                     const struct replay_options *options, const struct tiers *tiers,
+                     struct diag *diag);
+
+#endif
