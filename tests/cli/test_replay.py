@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from replays import outcomes, schedule, scripted
-from support import MIB, PAGE, REPLAY, Case, main
+from support import ANALYZE, MIB, PAGE, REPLAY, WORKLOADS, Case, main
 
 REGION = "region a size=12M"
 NOW = "step wall=0"
@@ -72,7 +72,7 @@ class DryRun(ReplayCase):
         stats = self.rehearse(plan, scripted(TOUCH_ALL), "--pace", "wall")
         self.assertEqual(outcomes(stats), {"moved": 256})
         stats = self.rehearse(schedule(REGION, "step wall=1h cpu=0", "fast a 0 1M"), scripted(TOUCH_ALL))
-        self.assertEqual((outcomes(stats), stats["steps"]["taken_by_cpu_time"]), ({"moved": 256}, 1))
+        self.assertEqual((outcomes(stats), stats["steps"]["taken_by_wall_time"]), ({"moved": 256}, 0))
 
     def test_tells_equal_regions_apart_by_order(self):
         plan = schedule("region second size=12M order=1", NOW, "fast second 0 1M")
@@ -107,6 +107,56 @@ class DryRun(ReplayCase):
         with data.open() as stdin:
             stats = self.rehearse(plan, scripted("file 0 100, touch 0 0 10, settle 300"), stdin=stdin)
         self.assertEqual((outcomes(stats), stats["regions"][0]["match"]), ({"moved": 10}, "similar"))
+
+    def test_follows_a_region_through_mremap(self):
+        plan = schedule(REGION, NOW, "fast a 0 1M", "fast a 20M 1M")
+        script = "map 0 3072, touch 0 0 256, settle 300, grow 0 8192, touch 0 5120 100, settle 600"
+        self.assertEqual(outcomes(self.rehearse(plan, scripted(script))), {"moved": 356, "never_resident": 156})
+
+    def test_reports_the_matched_share_of_the_weight(self):
+        plan = schedule("region a size=13M weight=0.6", "region b size=44M weight=0.2", NOW, "fast a 0 1M")
+        stats = self.rehearse(plan, scripted(TOUCH_ALL))
+        self.assertAlmostEqual(stats["matched_weight"], 0.75)
+        self.assertIn("1 of 2 matched (1 to a similar one); 75.0% of the weight", self.done.stderr)
+
+    def test_a_step_waits_for_a_late_anchor(self):
+        # By CPU time alone, the step would come at 610 ms and find the pages untouched.
+        plan = schedule(REGION, "touched a 396K cpu=600ms", "step wall=0 cpu=610ms", "slow a 0 400K")
+        stats = self.rehearse(plan, scripted("map 0 3072, spin 900, touch 0 0 100, spin 1100, settle 300"))
+        self.assertEqual((outcomes(stats), stats["steps"]["anchors_used"]), ({"already_there": 100}, 1))
+
+    def test_a_recorded_schedule_has_weights_and_anchors(self):
+        command = (WORKLOADS / "hotcold", 64, 0.5)
+        self.record(*command)
+        self.call(ANALYZE, "trace.zst", "--policy", "topk", "--fast", "20%", "--schedule", "made")
+        stats = self.rehearse((self.dir / "made").read_text(), command)
+        (table,) = (region for region in stats["regions"] if region["size"] == 64 * MIB)
+        self.assertEqual(table["match"], "exact")
+        self.assertGreater(table["weight"], 0.9)
+        self.assertGreater(stats["steps"]["anchors_used"], 0)
+
+    def test_workers_and_phases_account_for_the_moves(self):
+        plan = schedule(REGION, "step wall=0 cpu=300ms", "fast a 0 12M")
+        stats = self.rehearse(plan, scripted("map 0 3072, touch 0 0 3072, spin 350, settle 300"), "--workers", 3)
+        pages = [worker["pages"] for worker in stats["workers"]]
+        self.assertEqual((len(pages), sum(pages)), (3, 3072))
+        self.assertEqual({name: phase["count"] for name, phase in stats["phases"].items()},
+                         {"wait": 1, "resolve": 1, "demote": 0, "promote": 1, "verify": 1})
+
+    def test_the_bandwidth_is_never_exceeded(self):
+        stats = self.rehearse(schedule(REGION, NOW, "fast a 0 12M"), scripted(TOUCH_ALL), "--bandwidth", "1M")
+        self.assertTrue(0 < stats["moves"]["moved_bytes"] <= (stats["duration_s"] + 0.02) * MIB, stats["moves"])
+
+    def test_applies_to_a_running_process_from_where_it_has_got_to(self):
+        script = "place 0 3072 0, touch 0 0 3072, spin 300, pid, hold"
+        self.write(schedule(REGION, "step wall=1h cpu=200ms", "fast a 0 1M", "step wall=1h cpu=1h", "fast a 1M 8K"))
+        with subprocess.Popen(scripted(script), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
+            pid = int(running.stdout.readline())
+            self.call("timeout", "--preserve-status", "-s", "INT", 3,
+                      REPLAY, "plan", "--pid", pid, "--dry-run", "--stats", "stats.json")
+            running.communicate(b"\n")
+        stats = json.loads((self.dir / "stats.json").read_text())
+        self.assertEqual((outcomes(stats), running.returncode), ({"moved": 256, "not_reached": 2}, 0))
 
     def test_huge_pages_are_off_only_for_small_pages(self):
         for page, enabled in (("4K", "0"), ("1M", "0"), ("2M", "1")):
@@ -186,6 +236,23 @@ class Refusals(ReplayCase):
         self.refuses("plan", "--dry-run", "--stats", "no/stats", cause="no/stats", remedy="folder")
         self.refused(REPLAY, "plan", status=125, cause="no command")
         self.refused(REPLAY, "plan", "./bench", status=125, cause="./bench", remedy="put --")
+
+    def test_options_that_conflict(self):
+        self.write(SIMPLE)
+        self.refuses("plan", "--pid", 1, cause="conflict", remedy="only one")
+        self.refuses("plan", "--restore", cause="only for --pid", remedy="leave it out")
+        self.refuses("plan", "--speed", "0", cause="'0'", remedy="0.5")
+        self.refuses("plan", "--record", "plan", cause="overwrite", remedy="another")
+        self.refuses("plan", "--dry-run", "--record", "t", cause="dry run", remedy="only one")
+        self.refuses("plan", "--dry-run", "--pace", "instructions", cause="no instruction counts", remedy="cpu")
+
+    def test_another_programs_schedule_needs_force(self):
+        for line, cause, remedy in (("program sort", "'sort', not 'echo'", "--force"),
+                                    ("origin attach", "middle of a run", "--pid")):
+            self.write(schedule(line))
+            self.refuses("plan", "--dry-run", cause=cause, remedy=remedy)
+            self.rehearse(schedule(line), ["echo", "ran"], "--force")
+            self.assertEqual(self.done.stdout, "ran\n")
 
     def test_bad_schedules(self):
         self.refuses("absent", cause="absent", remedy="pact-analyze")

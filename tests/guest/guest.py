@@ -13,7 +13,7 @@ RUN = Path(__file__).resolve().parent / "run"
 # Python starts slowly under emulation, so only the shell runs there.
 DRIVER = """
 for job in *; do
-    (cd "$job" && timeout 120 sh ./script >stdout 2>stderr; echo $? >status)
+    (cd "$job" && timeout "$1" sh ./script >stdout 2>stderr; echo $? >status)
 done
 tar -c -- *
 """
@@ -56,7 +56,7 @@ class Result:
         return self.text("stderr")
 
 
-def boot(jobs, *options):
+def boot(jobs, *options, job_seconds=120):
     """Runs the jobs (name: Job) in order, in a guest with these options of tests/guest/run.
 
     Returns a Result for each name.
@@ -69,7 +69,8 @@ def boot(jobs, *options):
             Path(root, folder).mkdir()
             for file, text in {**jobs[name].files, "script": jobs[name].script}.items():
                 Path(root, folder, file).write_text(text)
-        done = subprocess.run([RUN, *options, "--", "sh", "-c", DRIVER], cwd=root, capture_output=True)
+        command = [RUN, *options, "--", "sh", "-c", DRIVER, "driver", str(job_seconds)]
+        done = subprocess.run(command, cwd=root, capture_output=True)
     if done.returncode:
         raise RuntimeError(f"the guest failed with {done.returncode}: {done.stderr.decode()}")
     results = {name: Result({}) for name in jobs}

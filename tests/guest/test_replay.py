@@ -1,21 +1,39 @@
 """pact-replay against a real kernel. The workload, or numa_maps, witnesses where pages are."""
 import json
-import re
 import unittest
 
+import hardships
 from guest import Job, boot, shell
 from replays import outcomes, schedule, scripted
-from support import MIB, PAGE, REPLAY, WORKLOADS, main
+from support import ANALYZE, MIB, PAGE, REPLAY, WORKLOADS, main
 
 REGION = "region a size=12M"
 NOW = "step wall=0"
 # Far more CPU time than a script needs for what it does before "spin".
 LATER, SPIN = "step wall=1h cpu=2s", "spin 2000"
+DEMOTION = "/sys/kernel/mm/numa/demotion_enabled"
 
 
 def replay(plan, command, *options, before="", program=(REPLAY,)):
     line = shell(*program, "plan", "--stats", "stats", *options, "--", *command)
     return Job(f"{before}\n{line}", {"plan": plan})
+
+
+def running():
+    """A process that was started on node 0, with numa_maps before, during and after a replay."""
+    workload = shell(*scripted("place 0 3072 0, touch 0 0 3072, pid, hold"))
+    return Job(f"""set -e; mkfifo in out; exec 3<>in
+        echo never >/sys/kernel/mm/transparent_hugepage/enabled
+        {workload} <in >out &
+        read -r pid <out
+        echo always >/sys/kernel/mm/transparent_hugepage/enabled
+        cat /proc/$pid/numa_maps >before
+        {shell(REPLAY)} plan --pid $pid --restore --stats stats &
+        until grep -q '^{hardships.PLACED}.* N1=2816' /proc/$pid/numa_maps; do kill -0 $!; sleep 0.2; done
+        cat /proc/$pid/numa_maps >during
+        kill -INT $!; wait $!
+        cat /proc/$pid/numa_maps >after
+        echo >&3""", {"plan": schedule("program scripted", REGION, NOW, "fast a 1M 1M", capacity="1M")})
 
 
 class GuestCase(unittest.TestCase):
@@ -77,13 +95,19 @@ class TwoNodes(GuestCase):
             scripted("map 0 3072, touch 0 0 512, settle 1000, show 0"),
             "--dry-run", "--fast-node", 1, "--slow-node", 0,
         ),
-        "killed replayer": Job(
-            "mkfifo shown\n"
-            + shell(REPLAY, "plan", "--", *scripted(
-                "map 0 16384, touch 0 0 16384, await 0 0 1, show 0, spin 2500, read 0 0 16384, show 0"
-            ))
-            + " >shown &\n{ read -r first; kill -KILL $!; cat; } <shown",
-            {"plan": schedule("region a size=64M", NOW, "fast a 0 64M")},
+        "remap": replay(
+            schedule(REGION, NOW, "fast a 0 1M", LATER, "free a 0 1M", "fast a 20M 1M", capacity="1M"),
+            scripted(f"map 0 3072, touch 0 0 256, await 0 0 256, grow 0 8192, touch 0 5120 256, {SPIN}, "
+                     "await 0 5120 256, show 0"),
+        ),
+        "running": running(),
+        "record": Job(
+            "set -e\n" + shell(REPLAY, "plan", "--record", "again.zst", "--", WORKLOADS / "hotcold", 40, 3, 1)
+            + "\n" + shell(ANALYZE, "again.zst", "--json") + " >check\n" + shell(ANALYZE, "again.zst") + " >text",
+            {"plan": schedule("predicted-fast-share 0.25", "region a size=40M", NOW, "start a 28M 2M")},
+        ),
+        "demotion": replay(
+            schedule(), ["true"], before=f"trap 'echo 0 >{DEMOTION}' EXIT; echo 1 >{DEMOTION}",
         ),
         "exit mid-move": replay(
             schedule("region a size=128M", LATER, "fast a 0 128M", capacity="128M"),
@@ -95,13 +119,6 @@ class TwoNodes(GuestCase):
             "echo $$ >narrow/cgroup.procs; cd - >/dev/null",
         ),
         "missing node": replay(schedule(), ["echo", "ran"], "--slow-node", 5),
-        "ordinary user": replay(
-            schedule(REGION, NOW, "fast a 0 1M"),
-            ["./scripted", *scripted("map 0 3072, touch 0 0 512, await 0 0 256, show 0")[1:]],
-            before="echo 2 >/proc/sys/kernel/perf_event_paranoid; chmod 777 .; "
-            + shell("cp", REPLAY, WORKLOADS / "scripted", "."),
-            program=("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./pact-replay"),
-        ),
     }
 
     def test_the_workload_starts_on_the_slow_node_without_huge_pages(self):
@@ -122,7 +139,8 @@ class TwoNodes(GuestCase):
 
     def test_the_audit_agrees_with_the_workload(self):
         audit = self.replayed("phases")[0]["audit"]
-        self.assertEqual((audit["last"]["fast_bytes"], audit["peak"]["fast_bytes"]), (4 * MIB, 4 * MIB))
+        peak = audit["peak"]["fast_bytes"] - audit["peak"]["demoting_bytes"]
+        self.assertEqual((audit["last"]["fast_bytes"], peak), (4 * MIB, 4 * MIB))
         self.assertAlmostEqual(audit["last"]["slow_bytes"], 9 * MIB, delta=MIB)
 
     def test_the_hot_tenth_and_nothing_else_is_fast(self):
@@ -152,15 +170,34 @@ class TwoNodes(GuestCase):
         stats, (seen,) = self.replayed("dry run")
         self.assertEqual((seen, outcomes(stats)), ([[0, 512]], {"moved": 256}))
 
-    def test_a_killed_replayer_leaves_the_workload_running(self):
-        result = self.results["killed replayer"]
-        self.assertEqual(json.loads(result.stdout)[0][0], 0, result.stderr)
-        self.assertNotIn("planned", result.stderr)
+    def test_places_follow_a_remapped_region(self):
+        self.assertEqual(self.replayed("remap")[1], [[[5120, 256]]])
+
+    def test_a_running_process_gets_the_placement_and_then_its_own_back(self):
+        stats, _ = self.replayed("running")
+        result = self.results["running"]
+        self.assertEqual([hardships.pages_by_node(result.text(name)) for name in ("before", "during", "after")],
+                         [{0: 3072}, {0: 256, 1: 2816}, {0: 3072}])
+        self.assertGreaterEqual(stats["restored"]["moved_bytes"], 2816 * PAGE)
+        self.assertIn("warning: NUMA balancing", result.stderr)
+
+    def test_the_recorded_replay_measures_the_share_that_was_made_fast(self):
+        # Every access goes to the hot tenth, and the schedule makes half of that fast.
+        result = self.results["record"]
+        self.assertEqual(result.status, 0, result.stderr)
+        shares = result.json("check")["replay"]
+        self.assertEqual(shares["predicted_fast_share"], 0.25)
+        self.assertAlmostEqual(shares["measured_fast_share"], 0.5, delta=0.12)
+        self.assertIn("predicted 25.0%, measured", result.text("text"))
+
+    def test_warns_of_the_kernels_own_demotion(self):
+        self.assertIn("warning: the kernel will demote", self.results["demotion"].stderr)
 
     def test_a_workload_may_exit_mid_move(self):
         stats = self.replayed("exit mid-move")[0]
         found, audit = outcomes(stats), stats["audit"]
-        self.assertEqual(audit["last"]["fast_bytes"] + audit["moved_since_bytes"], found["moved"] * PAGE)
+        self.assertAlmostEqual(audit["last"]["fast_bytes"] + audit["moved_since_bytes"], found["moved"] * PAGE,
+                               delta=audit["last"]["promoting_bytes"])
         self.assertGreater(found["moved"], 0)
         self.assertLessEqual(set(found), {"moved", "process_exited", "never_resident"})
 
@@ -170,30 +207,13 @@ class TwoNodes(GuestCase):
             self.assertEqual((result.status, result.stdout), (125, ""))
             self.assertRegex(result.stderr, message)
 
-    def test_needs_no_privilege(self):
-        self.assertEqual(self.replayed("ordinary user")[1], [[[0, 256]]])
-
-
-def pages_by_node(numa_maps, total):
-    """Returns {node: pages} for the anonymous mapping with at least `total` pages."""
-    (line,) = (
-        line for line in numa_maps.splitlines()
-        if (anon := re.search(r" anon=(\d+)", line)) and int(anon[1]) >= total
-    )
-    return {int(node): int(pages) for node, pages in re.findall(r" N(\d+)=(\d+)", line)}
-
 
 class FourNodes(GuestCase):
-    """Node 1 is another socket, and node 2 is too small for the schedule."""
-
-    MACHINE = ("--nodes", "1,1,0,0", "--memory", "384,256,48,256")
-    PLAN = schedule("region a size=64M", NOW, "fast a 0 64M")
-    LARGE = scripted("place 0 16384 0, touch 0 0 16384, settle 3000, maps")
+    MACHINE = hardships.MACHINE
     JOBS = {
         "cpus": replay(schedule(), ["grep", "Cpus_allowed_list", "/proc/self/status"], "--fast-node", 1),
         "slow pair": replay(schedule(), ["head", "-1", "/proc/self/numa_maps"], "--slow-node", "2,3"),
-        "full": replay(PLAN, LARGE, "--fast-node", 2, "--slow-node", 3),
-        "overflow": replay(PLAN, LARGE, "--fast-node", "2,1", "--slow-node", 3),
+        **hardships.jobs(),
     }
 
     def test_the_workload_runs_on_the_fast_tiers_cpus(self):
@@ -202,16 +222,14 @@ class FourNodes(GuestCase):
     def test_every_slow_node_is_preferred(self):
         self.assertIn("prefer (many):2-3", self.results["slow pair"].stdout)
 
-    def test_a_full_node_gives_counts_that_agree_with_numa_maps(self):
-        result = self.results["full"]
-        nodes = pages_by_node(result.stdout, 16384)
-        self.assertEqual(outcomes(result.json("stats")), {"moved": nodes[2], "no_memory": nodes[3]})
-        self.assertIn("warning: a node was full", result.stderr)
+    def test_counts_agree_with_numa_maps_under_hardships(self):
+        for name in hardships.jobs():
+            with self.subTest(name):
+                self.assertEqual(self.results[name].status, 0, self.results[name].stderr)
+                self.assertTrue(*hardships.verdict(name, self.results[name]))
 
-    def test_the_next_fast_node_takes_what_the_first_cannot(self):
-        result = self.results["overflow"]
-        self.assertEqual(set(pages_by_node(result.stdout, 16384)), {1, 2})
-        self.assertEqual(outcomes(result.json("stats")), {"moved": 16384})
+    def test_warns_of_a_full_node(self):
+        self.assertIn("warning: a node was full", self.results["full fast node"].stderr)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,9 @@
  *   grow SLOT PAGES                    enlarge it with mremap, to another address
  *   await SLOT FIRST COUNT             sleep until those pages are on node 0
  *   show SLOT                          print the pages on node 0, as [[FIRST, COUNT], ...]
+ *   check SLOT                         print "intact" if every page holds what touch wrote
+ *   pid, huge                          print the process id, or /proc/self/smaps_rollup
+ *   hold                               wait for a line on standard input
  *   maps                               print /proc/self/numa_maps
  *   fork                               leave a child that shares every page until the end
  *   spin MS                            compute until the process has used this much CPU time
@@ -100,6 +103,15 @@ static void show(const struct slot *slot)
     fflush(stdout);
 }
 
+static void check(const struct slot *slot)
+{
+    size_t page = 0;
+
+    while (page < slot->nr_pages && slot->memory[page * PAGE] == 1)
+        page++;
+    puts(page == slot->nr_pages ? "intact" : "damaged");
+}
+
 /* A pipe keeps a reference to each page until it is read, which it never is. */
 static void pin(char *start, size_t size)
 {
@@ -136,14 +148,15 @@ static void settle(size_t ms)
         usleep(POLL_US);
 }
 
-static void print_maps(void)
+static void print_file(const char *path)
 {
-    FILE *maps = fopen("/proc/self/numa_maps", "r");
+    FILE *maps = fopen(path, "r");
 
-    require(maps != NULL, "numa_maps");
+    require(maps != NULL, path);
     for (int c; (c = getc(maps)) != EOF;)
         putchar(c);
     fclose(maps);
+    fflush(stdout);
 }
 
 static void leave_child(void)
@@ -190,6 +203,8 @@ static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_
         grow(slot, first);
     else if (strcmp(verb, "await") == 0)
         await(slot, first, count);
+    else if (strcmp(verb, "check") == 0)
+        check(slot);
     else if (strcmp(verb, "show") == 0)
         show(slot);
     else
@@ -209,7 +224,13 @@ int main(int argc, char **argv)
         if (strcmp(verb, "fork") == 0) {
             leave_child();
         } else if (strcmp(verb, "maps") == 0) {
-            print_maps();
+            print_file("/proc/self/numa_maps");
+        } else if (strcmp(verb, "huge") == 0) {
+            print_file("/proc/self/smaps_rollup");
+        } else if (strcmp(verb, "pid") == 0) {
+            dprintf(STDOUT_FILENO, "%d\n", getpid());
+        } else if (strcmp(verb, "hold") == 0) {
+            require(fgets(verb, sizeof(verb), stdin) != NULL, "hold");
         } else if (strcmp(verb, "settle") == 0) {
             settle(number);
         } else if (strcmp(verb, "spin") == 0) {

@@ -98,7 +98,9 @@ static inline struct mover fake_mover(struct fake_kernel *fake, uint64_t page_si
     fake->tiers = (struct tiers){ .fast = id_list_new(), .slow = id_list_new() };
     g_array_append_vals(fake->tiers.fast, &(int32_t){ FAST }, 1);
     g_array_append_vals(fake->tiers.slow, &(int32_t){ SLOW }, 1);
-    return (struct mover){ { fake_move_pages, fake }, &fake->tiers, .page_size = page_size };
+    return (struct mover){
+        { fake_move_pages, fake }, &fake->tiers, .page_size = page_size, .pool = pool_new(1)
+    };
 }
 
 #endif

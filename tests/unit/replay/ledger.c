@@ -31,7 +31,7 @@ static void begin_resident(const char *lines)
 static void take(uint32_t step)
 {
     ledger_enter(ledger, step);
-    ledger_apply(ledger);
+    ledger_apply(ledger, UINT64_MAX);
 }
 
 /* Checks what must hold of every replay. */
@@ -68,10 +68,10 @@ TEST(a_promotion_waits_for_its_region_and_then_for_its_page)
     begin(HEAD STEP "start a 0 40K");
     take(0);
     scene_map(&scene, PID, FAKE_BASE, MIB, "");
-    ledger_retry(ledger);
+    ledger_retry(ledger, UINT64_MAX);
     assert_int_equal(fake.nr_move_calls, 0);
     fake_touch(&fake, 0, 7);
-    ledger_retry(ledger);
+    ledger_retry(ledger, UINT64_MAX);
     assert_true(ledger_is_waiting(ledger));
     end();
     assert_int_equal(tally.ended[VERB_START][OUTCOME_MOVED], 7);
@@ -85,7 +85,7 @@ TEST(a_cancelled_promotion_never_happens)
     take(1);
     scene_map(&scene, PID, FAKE_BASE, MIB, "");
     fake_touch(&fake, 0, 4);
-    ledger_retry(ledger);
+    ledger_retry(ledger, UINT64_MAX);
     end();
     assert_int_equal(fake.peak_fast, 0);
     assert_int_equal(tally.ended[VERB_START][OUTCOME_UNMATCHED], 4);
@@ -122,7 +122,7 @@ TEST(a_failed_demotion_makes_no_room_until_it_can_be_made_good)
     take(1);
     assert_int_equal(fake_count(&fake, FAST, 20, 10), 8);
     fake.pages[0].shared = false;
-    ledger_retry(ledger);
+    ledger_retry(ledger, UINT64_MAX);
     end();
     assert_int_equal(fake_count(&fake, FAST, 20, 10), 9);
     assert_int_equal(tally.ended[VERB_SLOW][OUTCOME_SHARED], 2);
@@ -205,7 +205,7 @@ TEST(a_large_page_is_refilled_as_it_is_faulted_in)
     fake_touch(&fake, 0, 12);
     take(0);
     fake_touch(&fake, 12, 1000);
-    ledger_refill(ledger);
+    ledger_refill(ledger, UINT64_MAX);
     end();
     assert_int_equal(fake_count(&fake, FAST, 0, 512), 512);
     assert_int_equal(tally.moved_bytes[VERB_START], 12 * BASE_PAGE_SIZE);
@@ -253,14 +253,72 @@ TEST(random_schedules_on_an_unruly_kernel_keep_the_capacity_and_the_sum)
             disturb(random);
             if (g_rand_boolean(random))
                 continue;
-            ledger_apply(ledger);
+            ledger_apply(ledger, UINT64_MAX);
             disturb(random);
-            ledger_retry(ledger);
-            ledger_refill(ledger);
+            ledger_retry(ledger, UINT64_MAX);
+            ledger_refill(ledger, UINT64_MAX);
         }
         end();
         assert_int_equal(fake.peak_fast, 10);
     }
+}
+
+TEST(places_go_along_with_a_remapped_region)
+{
+    begin_resident(HEAD STEP "fast a 0 40K\n" STEP "free a 0 40K\nfast a 80K 40K");
+    take(0);
+    memcpy(&fake.pages[1024], fake.pages, 256 * sizeof(*fake.pages));
+    memset(fake.pages, 0, 256 * sizeof(*fake.pages));
+    scene_scan(&scene, fake_address(1024), 2 * MIB);
+    take(1);
+    end();
+    assert_int_equal(fake_count(&fake, FAST, 1044, 10), 10);
+}
+
+TEST(a_look_alike_gives_its_pages_back_when_the_right_region_comes)
+{
+    begin(HEAD STEP "fast a 0 40K");
+    fake_touch(&fake, 0, 2000);
+    scene_map(&scene, PID, FAKE_BASE, 1000 * KIB, "");
+    take(0);
+    assert_int_equal(fake_count(&fake, FAST, 0, 10), 10);
+    scene_map(&scene, PID, fake_address(1024), MIB, "");
+    ledger_refill(ledger, UINT64_MAX);
+    end();
+    assert_int_equal(fake_count(&fake, FAST, 1024, 10), 10);
+}
+
+TEST(a_later_step_overtakes_the_rest_of_a_long_one)
+{
+    begin("page-size 4K\ncapacity 16M\nregion a size=16M\n" STEP "fast a 0 16M\n" STEP
+          "slow a 0 16M");
+    scene_map(&scene, PID, FAKE_BASE, 16 * MIB, "");
+    fake_touch(&fake, 0, FAKE_PAGES);
+    mover.governor.call_ns = NS_PER_S;
+    ledger_enter(ledger, 0);
+    ledger_apply(ledger, 0);
+    assert_true(ledger_has_work(ledger));
+    take(1);
+    end();
+    assert_in_range(fake.peak_fast, 1, FAKE_PAGES / 2);
+    assert_int_equal(tally.ended[VERB_FAST][OUTCOME_SUPERSEDED], FAKE_PAGES - fake.peak_fast);
+}
+
+TEST(only_pages_without_a_place_are_expelled)
+{
+    struct move moves[8];
+
+    begin_resident(HEAD STEP "fast a 0 12K");
+    take(0);
+    for (uint32_t i = 0; i < G_N_ELEMENTS(moves); i++) {
+        fake.pages[i].node = FAST;
+        moves[i] = (struct move){ .address = fake_address(i) };
+    }
+    ledger_expel(ledger, moves, G_N_ELEMENTS(moves));
+    end();
+    assert_int_equal(fake_count(&fake, FAST, 0, 3), 3);
+    assert_int_equal(fake_count(&fake, SLOW, 3, 5), 5);
+    assert_int_equal(tally.expelled_bytes, 20 * KIB);
 }
 
 int main(void)
@@ -279,6 +337,10 @@ int main(void)
         cmocka_unit_test(a_process_that_exits_gives_up_its_places),
         cmocka_unit_test(a_large_page_is_refilled_as_it_is_faulted_in),
         cmocka_unit_test(random_schedules_on_an_unruly_kernel_keep_the_capacity_and_the_sum),
+        cmocka_unit_test(places_go_along_with_a_remapped_region),
+        cmocka_unit_test(a_look_alike_gives_its_pages_back_when_the_right_region_comes),
+        cmocka_unit_test(a_later_step_overtakes_the_rest_of_a_long_one),
+        cmocka_unit_test(only_pages_without_a_place_are_expelled),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,6 +99,60 @@ TEST(a_small_region_gets_the_huge_page_that_holds_it)
     scene_release(&scene);
 }
 
+/* Threads 1 and 2 are born in that order, whichever maps first. */
+static void map_in_thread(uint32_t thread, uint64_t start, uint64_t end)
+{
+    const struct mapping merged = { start, end, .name = g_intern_string(""),
+                                    .protection = PROT_READ };
+
+    for (uint32_t tid = PID + 1; tid <= PID + 2; tid++)
+        scene_observe(&scene, OBSERVED_FORK, PID,
+                      (struct observation){ .tid = tid, .parent = PID });
+    scene_observe(&scene, OBSERVED_MAP, PID,
+                  (struct observation){ .tid = PID + thread, .mapping = merged });
+}
+
+TEST(racing_threads_keep_their_own_regions)
+{
+    scene_init(&scene, SMALL "region a size=1M thread=1\nregion b size=1M thread=2");
+    map_in_thread(2, AT, AT + MIB);
+    map_in_thread(1, AT - MIB, AT + MIB);
+    assert_int_equal(locate(0, 0), AT - MIB);
+    assert_int_equal(locate(1, 0), AT);
+    scene_release(&scene);
+}
+
+TEST(another_thread_may_do_the_job_but_two_are_ambiguous)
+{
+    scene_init(&scene, SMALL "region a size=1M");
+    map_in_thread(2, AT, AT + MIB);
+    assert_int_equal(scene.matcher.matches[0].quality, MATCH_SIMILAR);
+    map_in_thread(1, AT - MIB, AT + MIB);
+    assert_int_equal(scene.matcher.matches[0].quality, MATCH_AMBIGUOUS);
+    scene_release(&scene);
+}
+
+TEST(a_size_may_differ_by_an_eighth)
+{
+    scene_init(&scene, SMALL "region a size=8M\nregion b size=80M\nregion bystander size=8200K");
+    scene_map(&scene, PID, AT, 8200 * KIB, "");
+    assert_int_equal(locate(0, 0), 0);
+    scene_map(&scene, PID, AT + GIB, 7 * MIB, "");
+    scene_map(&scene, PID, AT + 2 * GIB, 91 * MIB, "");
+    assert_int_equal(locate(0, 0), AT + GIB);
+    assert_int_equal(scene.matcher.matches[1].quality, MATCH_NONE);
+    scene_release(&scene);
+}
+
+TEST(a_match_follows_mremap)
+{
+    scene_init(&scene, SMALL "region a size=1M");
+    scene_map(&scene, PID, AT, MIB, "");
+    scene_scan(&scene, AT + GIB, 4 * MIB);
+    assert_int_equal(locate(0, 0x300000), AT + GIB + 3 * MIB);
+    scene_release(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +163,10 @@ int main(void)
         cmocka_unit_test(one_mapping_does_not_stand_in_for_two),
         cmocka_unit_test(huge_pages_go_to_the_nearest_boundary),
         cmocka_unit_test(a_small_region_gets_the_huge_page_that_holds_it),
+        cmocka_unit_test(racing_threads_keep_their_own_regions),
+        cmocka_unit_test(another_thread_may_do_the_job_but_two_are_ambiguous),
+        cmocka_unit_test(a_size_may_differ_by_an_eighth),
+        cmocka_unit_test(a_match_follows_mremap),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

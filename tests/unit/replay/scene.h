@@ -23,7 +23,8 @@ static inline void scene_observe(struct scene *scene, enum observation_kind kind
                                  struct observation details)
 {
     details.kind = kind;
-    details.pid = details.tid = pid;
+    details.pid = pid;
+    details.tid = details.tid ? details.tid : pid;
     spaces_observe(&scene->spaces, &details);
     matcher_observe(&scene->matcher, &details);
 }
@@ -66,6 +67,18 @@ static inline void scene_map(struct scene *scene, uint32_t pid, uint64_t start, 
     };
 
     scene_observe(scene, OBSERVED_MAP, pid, (struct observation){ .mapping = mapping });
+}
+
+/* A scan finds one anonymous mapping in the process PID, and nothing else. */
+static inline void scene_scan(struct scene *scene, uint64_t start, uint64_t size)
+{
+    const struct mapping mapping = { start, start + size, .name = g_intern_string(""),
+                                     .protection = PROT_READ | PROT_WRITE };
+    struct scan scan = scan_new();
+
+    g_array_append_val(scan.mappings, mapping);
+    scene_observe(scene, OBSERVED_SCAN, PID, (struct observation){ .scan = scan });
+    scan_release(&scan);
 }
 
 #endif
