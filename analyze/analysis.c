@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "analyze/caveats.h"
+#include "analyze/idle/idle.h"
+#include "analyze/survey/replayed.h"
 
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
                   struct diag *diag)
@@ -54,9 +56,13 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
     analysis->depth = request->depth ? depth_new(analysis->survey) : NULL;
     err = table_fill(&analysis->table, &analysis->lab, &table_options,
                      &(struct activity_sink){ look_on, analysis }, diag);
+    if (!err)
+        err = replayed_measure(&analysis->replay, analysis->survey, diag);
     if (!err && !isnan(request->target_slowdown))
         err = target_search(analysis->sizings, &analysis->table, &analysis->lab,
                             request->target_slowdown, diag);
+    if (!err && (request->idle_time || analysis->survey->census.idle_scans))
+        err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat);
@@ -69,8 +75,10 @@ void analysis_close(struct analysis *analysis)
 {
     g_array_unref(analysis->sizings);
     table_release(&analysis->table);
+    json_decref(analysis->replay);
     schedule_release(&analysis->schedule);
     depth_free(analysis->depth);
+    json_decref(analysis->idle);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);
     input_close(&analysis->input);

@@ -16,9 +16,11 @@ struct analysis {
     const struct survey *survey; /* the lab's */
     struct heat heat;
     struct hotness hotness;
+    json_t *idle; /* NULL if unknown */
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */
     struct depth *depth;      /* if it was asked for */
+    json_t *replay;           /* NULL unless the run followed a schedule */
     struct schedule schedule; /* of the first row, if it was asked for */
 };
 

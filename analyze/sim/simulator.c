@@ -216,6 +216,8 @@ static void serve(struct simulator *sim, const struct activity *access)
     sim->was_mixed |= sim->tiering.nr_fast && sim->tiering.nr_fast < sim->tiering.nr_resident;
     if (use && (access->flags & ACCESS_SCORED))
         sim->served->all += access->weight;
+    if (sim->setup.journal && (access->flags & ACCESS_SCORED))
+        journal_weigh(sim->setup.journal, access->place, access->weight);
     if (use & USE_SCORED) {
         score_add(&sim->score, access, is_fast);
         sim->outcome.resident_share +=

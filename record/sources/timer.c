@@ -69,7 +69,7 @@ static bool finish_sample(void *state, const struct spaces *spaces, struct perf_
     if (!space || !sample->registers)
         return true;
 
-    struct code *code = workload_code_at(timer->code, space, value[COLUMN_IP], &offset);
+    struct code *code = workload_code_at(timer->code, space, &sample->sample, &offset);
 
     memcpy(thread.registers, sample->registers, sizeof(thread.registers));
     thread.live = workload_memory_at(timer->memory, space, value[COLUMN_TIME]);
