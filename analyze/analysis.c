@@ -4,6 +4,7 @@
 
 #include "analyze/caveats.h"
 #include "analyze/idle/idle.h"
+#include "analyze/objects/objects.h"
 #include "analyze/survey/replayed.h"
 
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
@@ -63,6 +64,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
                             request->target_slowdown, diag);
     if (!err && (request->idle_time || analysis->survey->census.idle_scans))
         err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
+    if (!err)
+        err = objects_rank(&analysis->objects, analysis->survey, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat);
@@ -79,6 +82,7 @@ void analysis_close(struct analysis *analysis)
     schedule_release(&analysis->schedule);
     depth_free(analysis->depth);
     json_decref(analysis->idle);
+    json_decref(analysis->objects);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);
     input_close(&analysis->input);

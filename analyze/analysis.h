@@ -16,6 +16,7 @@ struct analysis {
     const struct survey *survey; /* the lab's */
     struct heat heat;
     struct hotness hotness;
+    json_t *objects;
     json_t *idle; /* NULL if unknown */
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */

@@ -39,7 +39,7 @@ static const struct option_spec option_table[] = {
     { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
     { "csv", NULL, OPTION_FLAG, FIELD(csv), .help = "print one row per input, policy and size" },
     { "dump", "TABLE", OPTION_TEXT, FIELD(dump),
-      .help = "print samples, pages, mappings or snapshots as CSV" },
+      .help = "print samples, pages, mappings, objects or snapshots as CSV" },
     { "schedule", "FILE", OPTION_TEXT, FIELD(schedule),
       .help = "write the schedule that was scored, for pact-replay" },
     { "plot", "DIR", OPTION_TEXT, FIELD(plot), .help = "draw figures there, with data and scripts" },

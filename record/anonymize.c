@@ -53,6 +53,12 @@ void anonymize_observation(struct anonymizer *anonymizer, struct observation *co
     }
 }
 
+bool anonymize_keeps(const struct observation *observation)
+{
+    return observation->kind != OBSERVED_ALLOCATE && observation->kind != OBSERVED_FREE &&
+           observation->kind != OBSERVED_ALLOCATION_LOSS && observation->kind != OBSERVED_NAMES;
+}
+
 void anonymizer_release(struct anonymizer *anonymizer)
 {
     g_clear_pointer(&anonymizer->files, g_hash_table_unref);

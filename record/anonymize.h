@@ -19,6 +19,9 @@ void anonymize_header(json_t *header);
  */
 void anonymize_observation(struct anonymizer *anonymizer, struct observation *copy);
 
+/* False for an observation that an anonymous trace leaves out. */
+bool anonymize_keeps(const struct observation *observation);
+
 void anonymizer_release(struct anonymizer *anonymizer);
 
 #endif

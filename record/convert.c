@@ -85,6 +85,8 @@ static int copy_observation(void *context, const struct observation *observation
 
     if (copy.kind == OBSERVED_LOSS && is_access(conversion, (uint64_t)copy.loss.stream))
         conversion->totals->lost += copy.loss.count;
+    if (conversion->options->anonymize && !anonymize_keeps(&copy))
+        return 0;
     if (conversion->options->anonymize)
         anonymize_observation(&conversion->anonymizer, &copy);
     copy.time = to_ticks(conversion, copy.time);

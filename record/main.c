@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/options.h"
+#include "common/target/tracker.h"
 #include "record/check.h"
 #include "record/convert.h"
 #include "record/session.h"
@@ -49,10 +50,14 @@ static int record(const struct record_options *options, struct workload *workloa
 
 static int launch(const struct record_options *options, struct diag *diag)
 {
-    struct workload workload;
+    struct workload workload = { .status = EXIT_OWN_FAILURE };
     struct record_totals totals = { 0 };
-    int err = workload_prepare(&workload, options->command, NULL, NULL, diag);
+    struct tracker *tracker = NULL;
+    int err = options->allocations ? tracker_open(&tracker, diag) : 0;
 
+    if (!err)
+        err = workload_prepare(&workload, options->command, tracker_apply, tracker, diag);
+    workload.tracker = tracker;
     if (!err)
         err = record(options, &workload, &totals, diag);
     if (totals.bytes && !workload.first_exited && workload.state == WORKLOAD_RUNNING)
@@ -61,6 +66,7 @@ static int launch(const struct record_options *options, struct diag *diag)
 
     const int status = workload_finish(&workload);
 
+    tracker_close(tracker);
     return err && !workload.failed_to_start ? EXIT_OWN_FAILURE : status;
 }
 

@@ -33,6 +33,10 @@ static const struct option_spec option_table[] = {
     { "no-stores", NULL, OPTION_FLAG, FIELD(request.no_stores), .help = "sample only loads" },
     { "no-counters", NULL, OPTION_FLAG, FIELD(no_counters),
       .help = "do not count cycles, misses and stalls" },
+    { "allocations", NULL, OPTION_FLAG, FIELD(allocations),
+      .help = "record large allocations and their call sites, with a preloaded library" },
+    { "no-names", NULL, OPTION_FLAG, FIELD(no_names),
+      .help = "do not look up functions, source lines and variables" },
     { "max-overhead", "PCT", OPTION_TEXT, FIELD(max_overhead_text),
       .help = "sample less often where recording would cost more" },
     { "idle", NULL, OPTION_FLAG, FIELD(idle), .help = "find untouched memory, from accessed bits" },
@@ -50,7 +54,7 @@ static const struct option_spec option_table[] = {
     { "from", "FILE", OPTION_TEXT, FIELD(from),
       .help = "convert a perf.data, perf script text, lackey log, CSV file or trace" },
     { "anonymize", NULL, OPTION_FLAG, FIELD(anonymize),
-      .help = "leave out the host, the command and all paths" },
+      .help = "leave out the host, the command, all paths and all names" },
     { "replay", "JSON", OPTION_TEXT, FIELD(replay),
       .help = "for pact-replay --record: what it does, to be kept in the header" },
     { 0 },
@@ -75,7 +79,7 @@ static int check_conversion(const struct record_options *options, struct diag *d
     if (options->command || options->request.period || options->request.frequency ||
         options->duration || options->cpu != UINT64_MAX || strcmp(options->source, "auto") != 0 ||
         options->snapshot_interval != NS_PER_S || options->pids || options->cgroup ||
-        options->idle || options->max_overhead_text)
+        options->idle || options->max_overhead_text || options->allocations || options->no_names)
         return diag_set(diag, -EINVAL, "with --from, give only -o, --name and --anonymize",
                         "--from converts a file as it is, and records nothing");
     return 0;
@@ -104,6 +108,12 @@ static int check_recording(struct record_options *options, struct diag *diag)
     if (nr_targets > 1)
         return diag_set(diag, -EINVAL, "give only one; --duration limits an attached recording",
                         "a command, --pid and --cgroup conflict");
+    if (options->allocations && !options->command)
+        return diag_set(diag, -EINVAL, "launch it instead: pact-record --allocations -- ./bench",
+                        "--allocations cannot preload a library into a running process");
+    if (options->allocations && options->anonymize)
+        return diag_set(diag, -EINVAL, "give only one",
+                        "--anonymize would drop all that --allocations records");
     if (options->request.period && options->request.frequency)
         return diag_set(diag, -EINVAL, "give only one", "--period and --frequency conflict");
     return options->max_overhead_text ? read_budget(options, diag) : 0;

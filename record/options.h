@@ -10,6 +10,8 @@ struct record_options {
     const char *name;
     const char *replay; /* JSON from pact-replay, which listens on stdout */
     bool anonymize;
+    bool allocations;
+    bool no_names;
     struct source_request request;
     uint64_t snapshot_interval;
     uint64_t duration; /* 0 for none */

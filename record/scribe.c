@@ -43,6 +43,10 @@ static void on_sample(void *context, struct perf_sample *sample)
         if (is_access && scribe->page_sizes && !value[COLUMN_PAGE_SIZE])
             value[COLUMN_PAGE_SIZE] =
                 page_sizes_find(scribe->page_sizes, space, value[COLUMN_ADDRESS]);
+        if (is_access && scribe->namer) {
+            namer_ask(scribe->namer, space, NAME_OF_CODE, value[COLUMN_IP]);
+            namer_ask(scribe->namer, space, NAME_OF_DATA, value[COLUMN_ADDRESS]);
+        }
         if (!regions_find(&space->regions, value[COLUMN_ADDRESS]))
             follower_want_scan(follower);
     }
@@ -57,6 +61,9 @@ static void on_observation(void *context, const struct observation *observation)
 
     if (observation->kind == OBSERVED_EXEC || observation->kind == OBSERVED_EXIT)
         page_sizes_forget(scribe->page_sizes, observation->pid);
+    if (observation->kind == OBSERVED_ALLOCATE && scribe->namer)
+        namer_ask(scribe->namer, spaces_find(&scribe->follower->spaces, observation->pid),
+                  NAME_OF_CALL, observation->allocation.caller);
     if (observation->kind == OBSERVED_LOSS) {
         const int32_t stream = observation->loss.stream;
 
@@ -80,6 +87,16 @@ void scribe_write(struct scribe *scribe, enum observation_kind kind, json_t *val
     json_decref(values);
 }
 
+void scribe_write_names(struct scribe *scribe, bool is_last)
+{
+    if (!scribe->namer)
+        return;
+    (is_last ? namer_finish : namer_submit)(scribe->namer);
+    for (json_t *names; (names = namer_take(scribe->namer));)
+        scribe_write(scribe, OBSERVED_NAMES, names);
+    account_add(&scribe->totals->overhead.account, ACTIVITY_NAMES, namer_take_cost(scribe->namer));
+}
+
 void scribe_write_clock(struct scribe *scribe)
 {
     tsc_renew(&scribe->tsc);
@@ -97,6 +114,7 @@ struct follower_sink scribe_sink(struct scribe *scribe)
 void scribe_release(struct scribe *scribe)
 {
     trace_writer_free(scribe->writer);
+    namer_free(scribe->namer);
     anonymizer_release(&scribe->anonymizer);
     page_sizes_free(scribe->page_sizes);
 }

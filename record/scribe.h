@@ -4,6 +4,7 @@
 
 #include "common/trace/writer.h"
 #include "record/anonymize.h"
+#include "record/names/namer.h"
 #include "record/sources/choice.h"
 #include "record/sources/page_sizes.h"
 #include "record/totals.h"
@@ -17,6 +18,7 @@ struct scribe {
 
     /* Owned. */
     struct page_sizes *page_sizes; /* may be NULL */
+    struct namer *namer;           /* may be NULL */
     struct trace_writer *writer;
     struct tsc tsc;
     struct anonymizer anonymizer;
@@ -26,6 +28,9 @@ struct follower_sink scribe_sink(struct scribe *scribe);
 
 /* Writes an observation at the follower's time. Takes `values`. */
 void scribe_write(struct scribe *scribe, enum observation_kind kind, json_t *values);
+
+/* Writes the names that have been found; with `is_last`, waits for all. */
+void scribe_write_names(struct scribe *scribe, bool is_last);
 
 /* Ties the TSC to the system's clocks anew. */
 void scribe_write_clock(struct scribe *scribe);

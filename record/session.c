@@ -109,6 +109,7 @@ static void write_idle(struct session *session)
 
 static void flush(struct session *session)
 {
+    scribe_write_names(&session->scribe, false);
     scribe_write_clock(&session->scribe);
     trace_writer_flush(session->scribe.writer);
 }
@@ -165,6 +166,8 @@ static int open_events(struct session *session)
     if (!err)
         err = follower_open(&session->follower, pid, (void *)requests->data, requests->len,
                             scribe_sink(&session->scribe), session->diag);
+    if (!err && session->target.workload)
+        follower_add_tracker(&session->follower, session->target.workload->tracker);
     if (!err && !options->no_counters)
         session->counters = counters_open(&session->host, pid, session->diag);
     return err;
@@ -209,6 +212,8 @@ static int prepare(struct session *session)
         err = output_open(&session->output, options->output, 0600, diag);
     if (err)
         return err;
+    if (!options->anonymize && !options->no_names)
+        session->scribe.namer = namer_new(diag);
     target_find_cgroup(&session->target, &session->cgroup, diag);
     err = open_events(session);
     if (err)
@@ -320,6 +325,7 @@ static int finish(struct session *session)
     charge(session, ACTIVITY_SNAPSHOTS);
     write_counters(session);
     scribe_write_clock(&session->scribe);
+    scribe_write_names(&session->scribe, true);
     write_end(session);
 
     const int err = trace_writer_finish(session->scribe.writer);

@@ -5,6 +5,7 @@
 #include <numaif.h>
 #include <sys/prctl.h>
 
+#include "common/target/tracker.h"
 #include "replay/rehearsal.h"
 
 /* MPOL_PREFERRED_MANY of Linux 5.15, which older headers lack. */
@@ -114,11 +115,15 @@ int launch_apply(const void *context)
         return -errno;
     if (launch->cpus && numa_sched_setaffinity(0, launch->cpus) < 0)
         return -errno;
-    return launch->slow_nodes ? prefer(launch->slow_nodes) : 0;
+
+    const int err = tracker_apply(launch->tracker);
+
+    return !err && launch->slow_nodes ? prefer(launch->slow_nodes) : err;
 }
 
 void launch_release(struct launch *launch)
 {
+    g_clear_pointer(&launch->tracker, tracker_close);
     tiers_release(&launch->tiers);
     g_clear_pointer(&launch->slow_nodes, numa_bitmask_free);
     g_clear_pointer(&launch->cpus, numa_bitmask_free);

@@ -15,6 +15,7 @@ struct launch {
     struct tiers tiers; /* in a dry run, the rehearsal's nodes and no CPUs */
     bool no_huge_pages;
     struct bitmask *slow_nodes; /* NULL to leave the memory policy alone */
+    struct tracker *tracker;    /* NULL to preload nothing */
     struct bitmask *cpus;       /* NULL to leave the affinity alone */
 };
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/base/options.h"
+#include "common/target/tracker.h"
 #include "replay/launch.h"
 #include "replay/preflight.h"
 #include "replay/report.h"
@@ -50,8 +51,11 @@ static int replay(const struct replay_options *options, const struct schedule *s
         err = preflight_system("", schedule, options, &launch.tiers, diag);
     if (!err && options->stats)
         err = stats_prepare(&stats, options->stats, diag);
+    if (!err && options->command && schedule_has_sites(schedule))
+        err = tracker_open(&launch.tracker, diag);
     if (!err && options->command)
         err = workload_prepare(workload, options->command, launch_apply, &launch, diag);
+    workload->tracker = launch.tracker;
     if (!err)
         err = session_replay(&plan, options->command ? workload : NULL, &result, diag_print, diag);
     if (!err)

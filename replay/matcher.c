@@ -1,5 +1,7 @@
 #include "replay/matcher.h"
 
+#include <inttypes.h>
+
 const char *const match_quality_names[NR_MATCH_QUALITIES] = {
     "none",
     "ambiguous",
@@ -17,6 +19,7 @@ struct process {
     GHashTable *by_identity; /* those of anonymous memory and files: the index plus one */
     GHashTable *by_order;    /* the same, as a GArray of indices for each order */
     GHashTable *by_origin;   /* by a live region's origin: the index of its last match, plus one */
+    GHashTable *by_site;     /* those with a site, by site_key: the index plus one */
     GArray *by_kind;         /* uint32_t: heaps and stacks */
     uint32_t nr_seen;        /* of the live space's regions */
 };
@@ -44,6 +47,7 @@ static void process_free(void *data)
     g_hash_table_unref(process->by_identity);
     g_hash_table_unref(process->by_order);
     g_hash_table_unref(process->by_origin);
+    g_hash_table_unref(process->by_site);
     g_array_unref(process->by_kind);
     g_free(process);
 }
@@ -58,6 +62,7 @@ static struct process *process_for(struct matcher *matcher, const char *lineage)
             .by_identity = g_hash_table_new(hash_identity, same_identity),
             .by_order = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
             .by_origin = g_hash_table_new(NULL, NULL),
+            .by_site = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
             .by_kind = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         };
         g_hash_table_insert(matcher->processes, (char *)lineage, process);
@@ -82,6 +87,12 @@ static void add_identity(struct process *process, struct region_identity *identi
     g_hash_table_insert(process->by_identity, identity, GUINT_TO_POINTER(region + 1));
 }
 
+static char *site_key(const struct region_identity *identity, struct region_site site)
+{
+    return g_strdup_printf("%u %" PRIu64 " %u %s", identity->thread, identity->size, site.order,
+                           site.name);
+}
+
 void matcher_init(struct matcher *matcher, const struct schedule *schedule,
                   const struct spaces *spaces)
 {
@@ -100,6 +111,9 @@ void matcher_init(struct matcher *matcher, const struct schedule *schedule,
             g_array_append_val(process->by_kind, i);
         else
             add_identity(process, &region->identity, i);
+        if (region->site.name)
+            g_hash_table_insert(process->by_site, site_key(&region->identity, region->site),
+                                GUINT_TO_POINTER(i + 1));
     }
 }
 
@@ -158,7 +172,8 @@ static void set_match(struct matcher *matcher, uint32_t region, struct match mat
 static void adopt(struct matcher *matcher, const struct process *process, uint32_t region,
                   enum match_quality quality, const struct space *space, const struct region *live)
 {
-    set_match(matcher, region, (struct match){ quality, space->id, live->index });
+    set_match(matcher, region,
+              (struct match){ quality, space->id, live->index, matcher->matches[region].by_site });
     g_hash_table_insert(process->by_origin, GUINT_TO_POINTER(live->origin),
                         GUINT_TO_POINTER(region + 1));
 }
@@ -201,6 +216,44 @@ static void follow_remap(struct matcher *matcher, const struct process *process,
         adopt(matcher, process, known - 1, match.quality, space, live);
 }
 
+/*
+ * A site is known only after the birth, and overrules the match that was made then. One that the
+ * schedule lacks, as in a rebuilt program, leaves a match with another site merely similar.
+ */
+static void match_site(struct matcher *matcher, const struct process *process,
+                       const struct space *space, const struct region *live)
+{
+    g_autofree char *key = site_key(&live->identity, live->site);
+    const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(process->by_site, key));
+    const uint32_t guessed =
+        GPOINTER_TO_UINT(g_hash_table_lookup(process->by_origin, GUINT_TO_POINTER(live->origin)));
+
+    if (guessed && guessed != known && matcher->matches[guessed - 1].region == live->index) {
+        struct match *guess = &matcher->matches[guessed - 1];
+
+        if (known)
+            set_match(matcher, guessed - 1,
+                      (struct match){ MATCH_NONE, space->id, live->index, false });
+        else if (g_array_index(matcher->schedule->regions, struct schedule_region, guessed - 1)
+                     .site.name)
+            guess->quality = MIN(guess->quality, MATCH_SIMILAR);
+    }
+    if (known && !matcher->matches[known - 1].by_site) {
+        adopt(matcher, process, known - 1, MATCH_EXACT, space, live);
+        matcher->matches[known - 1].by_site = true;
+    }
+}
+
+static void match_allocation(struct matcher *matcher, const struct process *process,
+                             const struct space *space, const struct allocation *allocation)
+{
+    const struct extent *extent =
+        regions_find(&space->regions, allocation->address + allocation->size / 2);
+
+    if (extent && extent->region->site.name == allocation->site)
+        match_site(matcher, process, space, extent->region);
+}
+
 static void match_newborn(struct matcher *matcher, const struct process *process,
                           const struct space *space, const struct region *live)
 {
@@ -209,10 +262,12 @@ static void match_newborn(struct matcher *matcher, const struct process *process
 
     if (live->origin != live->index)
         follow_remap(matcher, process, space, live);
-    else if (known)
+    else if (known && !matcher->matches[known - 1].by_site)
         adopt(matcher, process, known - 1, MATCH_EXACT, space, live);
     else
         match_similar(matcher, process, space, live);
+    if (live->site.name) /* inherited at a fork */
+        match_site(matcher, process, space, live);
 }
 
 /* Their size at birth depends on the environment, and a heap gets its name after its birth. */
@@ -225,7 +280,7 @@ static void match_by_kind(struct matcher *matcher, uint32_t region, const struct
         return;
     for (uint32_t i = 0; i < space->regions.all->len; i++)
         if (all[i]->live_bytes && all[i]->identity.kind == identity_of(matcher, region)->kind)
-            set_match(matcher, region, (struct match){ MATCH_EXACT, space->id, i });
+            set_match(matcher, region, (struct match){ MATCH_EXACT, space->id, i, false });
 }
 
 void matcher_observe(struct matcher *matcher, const struct observation *observation)
@@ -239,6 +294,10 @@ void matcher_observe(struct matcher *matcher, const struct observation *observat
         return;
     while (process->nr_seen < space->regions.all->len)
         match_newborn(matcher, process, space, space->regions.all->pdata[process->nr_seen++]);
+    if (observation->kind == OBSERVED_ALLOCATE)
+        match_allocation(matcher, process, space, &observation->allocation);
+    if (observation->kind == OBSERVED_ALLOCATE || observation->kind == OBSERVED_FREE)
+        return;
     if (observation->kind == OBSERVED_MAP && observation->mapping.name[0] != '[')
         return;
     for (guint i = 0; i < process->by_kind->len; i++)

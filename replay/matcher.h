@@ -19,6 +19,7 @@ extern const char *const match_quality_names[NR_MATCH_QUALITIES];
 struct match {
     enum match_quality quality;
     uint32_t space, region; /* an id, and an index in that space's regions */
+    bool by_site;           /* its allocation site confirms it */
 };
 
 /* Other modules only read it. */

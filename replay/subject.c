@@ -104,9 +104,12 @@ int subject_open(struct subject *subject, const struct replay_options *options,
         err = attachment_prepare(&subject->attachment, pid, NULL, diag);
     if (!err && !workload && !schedule->from_attach)
         subject->head_start = progress_so_far((uint32_t)options->pid);
-    return err ? err
-               : follower_open(&subject->follower, workload ? workload->pid : ATTACH_LATER, NULL, 0,
-                               sink, diag);
+    if (!err)
+        err = follower_open(&subject->follower, workload ? workload->pid : ATTACH_LATER, NULL, 0,
+                            sink, diag);
+    if (!err && workload)
+        follower_add_tracker(&subject->follower, workload->tracker);
+    return err;
 }
 
 int subject_start(struct subject *subject, struct diag *diag)

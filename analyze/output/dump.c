@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include "analyze/output/cell.h"
+#include "analyze/output/objects_print.h"
 
-const char *const dump_tables[] = { "samples", "pages", "mappings", "snapshots", NULL };
+const char *const dump_tables[] = { "samples", "pages", "mappings", "objects", "snapshots", NULL };
 
 struct dump {
     const struct input_info *info;
@@ -159,7 +160,8 @@ static void dump_mappings(const struct analysis *analysis, FILE *out)
 
 bool dump_needs_analysis(const char *table)
 {
-    return strcmp(table, "pages") == 0 || strcmp(table, "mappings") == 0;
+    return strcmp(table, "pages") == 0 || strcmp(table, "mappings") == 0 ||
+           strcmp(table, "objects") == 0;
 }
 
 int dump_print(struct analysis *analysis, const char *table, FILE *out, struct diag *diag)
@@ -173,6 +175,8 @@ int dump_print(struct analysis *analysis, const char *table, FILE *out, struct d
     }
     if (strcmp(table, "pages") == 0)
         dump_pages(analysis, out);
+    else if (strcmp(table, "objects") == 0)
+        objects_print_csv(analysis->objects, out);
     else
         dump_mappings(analysis, out);
     return 0;

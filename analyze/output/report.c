@@ -182,6 +182,7 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "checksum", json_sprintf("xxh3:%016" PRIx64, input_checksum(&analysis->input)),
         "trace", trace_json(analysis),
         "hotness", depth_json_add(hotness_json(analysis), analysis->depth),
+        "objects", shared(analysis->objects),
         "memory_stat", snapshots_cgroup_json(snapshots),
         "vmstat", snapshots_machine_json(snapshots),
         "idle", shared(analysis->idle),

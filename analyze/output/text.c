@@ -1,6 +1,7 @@
 #include "analyze/output/text.h"
 
 #include "analyze/output/depth_text.h"
+#include "analyze/output/objects_print.h"
 #include "analyze/output/shown.h"
 #include "analyze/output/text_idle.h"
 #include "analyze/output/text_replay.h"
@@ -106,6 +107,7 @@ void text_print(const json_t *report, FILE *out)
     if (has_samples)
         print_hotness(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);
+    objects_print_text(report_at(report, "objects"), out);
     depth_text_print(report, out);
     text_print_idle(report_at(report, "idle"), out);
     print_memory_stat(report_at(report, "memory_stat"), out);

@@ -122,9 +122,12 @@ static void list_bystanders(struct journal *journal)
 /* Done last, as a region's kind can change after its birth. */
 static void update_identity(void *region, void *index, void *schedule)
 {
-    g_array_index(((struct schedule *)schedule)->regions, struct schedule_region,
-                  GPOINTER_TO_UINT(index))
-        .identity = ((const struct region *)region)->identity;
+    struct schedule_region *listed = &g_array_index(
+        ((struct schedule *)schedule)->regions, struct schedule_region, GPOINTER_TO_UINT(index));
+
+    listed->identity = ((const struct region *)region)->identity;
+    if (listed->identity.kind == REGION_ANON)
+        listed->site = ((const struct region *)region)->site;
 }
 
 static void write_range(struct journal *journal, const struct entry *entry)

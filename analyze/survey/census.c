@@ -92,6 +92,15 @@ void census_observe(struct census *census, const struct weighing *weighing, uint
         json_decref(census->overhead);
         census->overhead = overhead_from_end(observation->values);
         break;
+    case OBSERVED_NAMES:
+        census->names++;
+        break;
+    case OBSERVED_ALLOCATE:
+        census->allocations++;
+        break;
+    case OBSERVED_ALLOCATION_LOSS:
+        census->lost_allocations += count_in(observation->values, "count");
+        break;
     case OBSERVED_IDLE:
         census->idle_scans++;
         break;

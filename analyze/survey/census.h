@@ -25,6 +25,7 @@ struct census {
     uint64_t end;       /* the time of the last event */
     struct snapshots snapshots;
     uint64_t idle_scans;
+    uint64_t names, allocations, lost_allocations;
     json_t *overhead; /* owned; NULL if the input does not tell */
 };
 

@@ -42,11 +42,21 @@ struct scan {
     GArray *runs;     /* struct page_run */
 };
 
+/* Memory that the program asked for, or gave back. */
+struct allocation {
+    uint64_t address;
+    uint64_t size;    /* 0 in a free of the whole allocation at that address */
+    uint64_t caller;  /* the return address; this and the site are not for frees */
+    const char *site; /* interned: "FILE+0xOFFSET" of the caller, or "" if it is in no file */
+};
+
 enum observation_kind {
     OBSERVED_FORK,     /* `tid` of `pid` was started by `parent`: a new process if they differ */
     OBSERVED_EXEC,     /* `program` */
     OBSERVED_EXIT,     /* of the thread `tid` */
     OBSERVED_MAP,      /* `mapping`, as the kernel has merged it with its neighbours */
+    OBSERVED_ALLOCATE, /* `allocation` */
+    OBSERVED_FREE,     /* `allocation` */
     OBSERVED_SCAN,     /* `scan` */
     OBSERVED_LOSS,     /* `loss` */
     OBSERVED_SNAPSHOT, /* `values`, here and below; docs/formats.md has their keys */
@@ -54,6 +64,8 @@ enum observation_kind {
     OBSERVED_CLOCK,
     OBSERVED_END,
     OBSERVED_IDLE,
+    OBSERVED_ALLOCATION_LOSS,
+    OBSERVED_NAMES,
     NR_OBSERVATION_KINDS
 };
 
@@ -70,6 +82,7 @@ struct observation {
         uint32_t parent;
         const char *program; /* interned */
         struct mapping mapping;
+        struct allocation allocation;
         struct scan scan; /* owned */
         struct {
             int32_t stream;
@@ -87,6 +100,12 @@ void scan_release(struct scan *scan);
 
 /* Returns the interned name for a mapping that perf or /proc calls `name`. */
 const char *mapping_name(const char *name);
+
+/* True if it lies in the user half of the address space. */
+static inline bool allocation_is_valid(const struct allocation *allocation)
+{
+    return (allocation->address | allocation->size | allocation->caller) >> 56 == 0;
+}
 
 static inline bool mapping_has_file(const struct mapping *mapping)
 {

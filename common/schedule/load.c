@@ -136,7 +136,7 @@ static int parse_setting(struct parser *parser)
 static bool parse_region_field(const char *key, const char *value, struct schedule_region *region)
 {
     struct region_identity *identity = &region->identity;
-    g_autofree char *file = NULL;
+    g_autofree char *name = NULL;
 
     if (is(key, "process")) {
         region->process = g_intern_string(value);
@@ -148,12 +148,17 @@ static bool parse_region_field(const char *key, const char *value, struct schedu
         identity->kind = (enum region_kind)kind;
         return kind >= 0;
     }
-    if (is(key, "file") && parse_name(value, &file)) {
-        identity->file = g_intern_string(file);
+    if (is(key, "file") && parse_name(value, &name)) {
+        identity->file = g_intern_string(name);
         return true;
+    }
+    if (is(key, "site") && parse_name(value, &name)) {
+        region->site.name = g_intern_string(name);
+        return *name != '\0';
     }
     return (is(key, "size") && parse_size(value, &identity->size)) ||
            (is(key, "weight") && parse_real(value, &region->weight) && region->weight <= 1) ||
+           (is(key, "site-order") && parse_ordinal(value, &region->site.order)) ||
            (is(key, "order") && parse_ordinal(value, &identity->order)) ||
            (is(key, "thread") && parse_ordinal(value, &identity->thread));
 }
@@ -169,6 +174,13 @@ static int check_identity(struct parser *parser, const char *id,
     if (!identity->size || identity->size % BASE_PAGE_SIZE)
         return diag_set(parser->diag, -EINVAL, "give the size of its mapping, a multiple of 4K",
                         "region '%s' has no valid size", id);
+    if (region->site.name &&
+        !g_hash_table_add(parser->identities,
+                          g_strdup_printf("site %s %u %" PRIu64 " %u %s", region->process,
+                                          identity->thread, identity->size, region->site.order,
+                                          region->site.name)))
+        return diag_set(parser->diag, -EINVAL, "number them: site-order=0, site-order=1",
+                        "region '%s' describes the same allocation as an earlier one", id);
     if (!g_hash_table_add(parser->identities,
                           g_strdup_printf("%s %u %" PRIu64 " %u %s", region->process,
                                           identity->thread, identity->size, identity->order,
@@ -195,6 +207,8 @@ static int parse_region(struct parser *parser)
     }
     if ((region.identity.kind == REGION_FILE) != (*region.identity.file != '\0'))
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "kind=file and file= go together");
+    if (region.site.name && region.identity.kind != REGION_ANON)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "only kind=anon can have site=");
     g_array_append_val(parser->schedule->regions, region);
     if (!g_hash_table_insert(parser->region_ids, g_strdup(id),
                              GUINT_TO_POINTER(parser->schedule->regions->len)))

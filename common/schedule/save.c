@@ -38,6 +38,10 @@ static void append_region(GString *text, uint32_t id, const struct schedule_regi
                            identity->size, identity->order);
     if (region->weight > 0)
         g_string_append_printf(text, " weight=%.9f", region->weight);
+    if (region->site.name)
+        append_word(text, " site=", region->site.name);
+    if (region->site.order)
+        g_string_append_printf(text, " site-order=%u", region->site.order);
     if (*identity->file)
         append_word(text, " file=", identity->file);
     g_string_append_c(text, '\n');

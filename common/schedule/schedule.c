@@ -32,3 +32,11 @@ uint32_t schedule_step_end(const struct schedule *schedule, uint32_t step)
                ? g_array_index(schedule->steps, struct schedule_step, step + 1).first_range
                : schedule->ranges->len;
 }
+
+bool schedule_has_sites(const struct schedule *schedule)
+{
+    for (guint i = 0; i < schedule->regions->len; i++)
+        if (g_array_index(schedule->regions, struct schedule_region, i).site.name)
+            return true;
+    return false;
+}

@@ -15,6 +15,7 @@ struct schedule_region {
     struct region_identity identity;
     const char *process; /* interned; a space's lineage */
     double weight;       /* its share of the scored samples' weight; 0 if none or unknown */
+    struct region_site site;
 };
 
 enum verb {
@@ -67,6 +68,8 @@ void schedule_release(struct schedule *schedule);
 
 /* Returns the index after the step's last range. */
 uint32_t schedule_step_end(const struct schedule *schedule, uint32_t step);
+
+bool schedule_has_sites(const struct schedule *schedule);
 
 /* Writes the file whole or not at all. Returns 0, or -errno with diag filled. */
 int schedule_save(const struct schedule *schedule, const char *path, struct diag *diag);

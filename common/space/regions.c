@@ -35,6 +35,18 @@ static gboolean same_series(const void *a, const void *b)
     return same_shape(a, b) && x->identity.thread == y->identity.thread;
 }
 
+static guint hash_site(const void *key)
+{
+    return hash_series(key) ^ g_direct_hash(((const struct region *)key)->site.name);
+}
+
+static gboolean same_site(const void *a, const void *b)
+{
+    const struct region *x = a, *y = b;
+
+    return same_series(a, b) && x->site.name == y->site.name;
+}
+
 static guint hash_place(const void *key)
 {
     return (guint)(((const struct region *)key)->base >> BASE_PAGE_SHIFT);
@@ -52,6 +64,8 @@ void regions_init(struct regions *regions)
         .extents = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
         .by_place = g_hash_table_new(hash_place, same_place),
         .newest = g_hash_table_new(hash_series, same_series),
+        .by_site = g_hash_table_new(hash_site, same_site),
+        .newborn = g_hash_table_new(NULL, NULL),
         .vanished = g_ptr_array_new(),
     };
 }
@@ -61,6 +75,8 @@ void regions_release(struct regions *regions)
     g_tree_unref(regions->extents);
     g_hash_table_unref(regions->by_place);
     g_hash_table_unref(regions->newest);
+    g_hash_table_unref(regions->by_site);
+    g_hash_table_unref(regions->newborn);
     g_ptr_array_unref(regions->vanished);
     g_ptr_array_unref(regions->all);
 }
@@ -76,6 +92,8 @@ static struct region *add_region(struct regions *regions, const struct region *m
     if (region->origin == region->index) {
         g_hash_table_add(regions->by_place, region);
         g_hash_table_add(regions->newest, region);
+        if (region->site.name)
+            g_hash_table_add(regions->by_site, region);
     } else if (g_hash_table_lookup(regions->by_place, regions->all->pdata[region->origin]) ==
                regions->all->pdata[region->origin]) {
         /* It lives on elsewhere, so what comes to its old place is another. */
@@ -224,7 +242,12 @@ static struct region *region_for_gap(const struct change *change, uint64_t start
         model.identity = former->identity;
         model.origin = former->origin;
     }
-    return add_region(change->regions, &model, change->time);
+
+    struct region *region = add_region(change->regions, &model, change->time);
+
+    if (!change->is_scanned)
+        g_hash_table_insert(change->regions->newborn, GUINT_TO_POINTER(change->thread), region);
+    return region;
 }
 
 /* Gives the addresses to `region`, joined to its extent below if that is of this mapping. */
@@ -291,6 +314,29 @@ void regions_map(struct regions *regions, const struct mapping *mapping, uint32_
         mapping->end - mapping->start < known->mapping.end - known->mapping.start)
         unmap(regions, known->mapping.start, known->mapping.end, time);
     apply(&(struct change){ regions, mapping, thread, time, false });
+}
+
+void regions_allocate(struct regions *regions, const struct allocation *allocation, uint32_t thread)
+{
+    struct region *region = g_hash_table_lookup(regions->newborn, GUINT_TO_POINTER(thread));
+
+    g_hash_table_remove(regions->newborn, GUINT_TO_POINTER(thread));
+    if (!region || region->identity.kind != REGION_ANON || !*allocation->site)
+        return;
+
+    const uint64_t start = MAX(allocation->address, region->base);
+    const uint64_t end =
+        MIN(allocation->address + allocation->size, region->base + region->identity.size);
+
+    /* A region that is mostly something else is an allocator's pool. */
+    if (end < start + region->identity.size / 2)
+        return;
+    region->site.name = allocation->site;
+
+    const struct region *newest = g_hash_table_lookup(regions->by_site, region);
+
+    region->site.order = newest ? newest->site.order + 1 : 0;
+    g_hash_table_add(regions->by_site, region);
 }
 
 void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time)

@@ -31,8 +31,15 @@ struct region_identity {
     uint32_t thread;  /* that mapped it, by order of birth */
 };
 
+/* The call that gave birth to an anonymous region. */
+struct region_site {
+    const char *name; /* interned, as in struct allocation; NULL if unknown */
+    uint32_t order;   /* among the regions of this site, thread and size */
+};
+
 struct region {
     struct region_identity identity;
+    struct region_site site;
     uint32_t index;     /* in `all` */
     uint32_t origin;    /* the index of the region that mremap made it from; else its own */
     const char *name;   /* as last reported */
@@ -53,6 +60,8 @@ struct regions {
     GTree *extents;       /* by start */
     GHashTable *by_place; /* regions, by base, file and size */
     GHashTable *newest;   /* regions, by thread, file and size */
+    GHashTable *by_site;  /* the newest regions, by site, thread and size */
+    GHashTable *newborn;  /* by thread: its last region, until it next allocates */
     GPtrArray *vanished;  /* regions that were left empty since the last scan */
 };
 
@@ -65,6 +74,10 @@ void regions_inherit(struct regions *regions, const struct regions *parent, uint
 /* Applies one mapping event. */
 void regions_map(struct regions *regions, const struct mapping *mapping, uint32_t thread,
                  uint64_t time);
+
+/* Gives its site to the region that the thread has just mapped for the allocation, if any. */
+void regions_allocate(struct regions *regions, const struct allocation *allocation,
+                      uint32_t thread);
 
 /* Applies the whole list of mappings: whatever is not in it has been unmapped. */
 void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time);

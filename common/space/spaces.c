@@ -147,6 +147,11 @@ void spaces_observe(struct spaces *spaces, const struct observation *observation
         regions_map(&space->regions, &observation->mapping, thread_order(space, observation->tid),
                     observation->time);
         break;
+    case OBSERVED_ALLOCATE:
+        if (space && g_hash_table_contains(space->threads, GUINT_TO_POINTER(observation->tid)))
+            regions_allocate(&space->regions, &observation->allocation,
+                             thread_order(space, observation->tid));
+        break;
     case OBSERVED_SCAN:
         regions_scan(&spaces_get(spaces, observation->pid)->regions, observation->scan.mappings,
                      observation->time);

@@ -90,6 +90,11 @@ int follower_open(struct follower *follower, int32_t pid, const struct event_req
     return err;
 }
 
+void follower_add_tracker(struct follower *follower, struct tracker *tracker)
+{
+    follower->tracker = tracker;
+}
+
 static struct scan_state *scan_state_of(struct follower *follower, uint32_t pid)
 {
     struct scan_state *state = g_hash_table_lookup(follower->scan_states, GUINT_TO_POINTER(pid));
@@ -104,6 +109,8 @@ static struct scan_state *scan_state_of(struct follower *follower, uint32_t pid)
 static void observe(struct follower *follower, const struct observation *observation)
 {
     spaces_observe(&follower->spaces, observation);
+    if (follower->tracker)
+        tracker_observe(follower->tracker, &follower->spaces, observation, follower->diag);
     if (!spaces_find(&follower->spaces, observation->pid))
         g_hash_table_remove(follower->scan_states, GUINT_TO_POINTER(observation->pid));
     else if (observation->kind != OBSERVED_SCAN)
@@ -138,10 +145,34 @@ static bool is_news(const struct follower *follower, const struct observation *s
     return follows(follower, seen->pid);
 }
 
+static void deliver_allocations(struct follower *follower, uint64_t until)
+{
+    struct observation seen;
+
+    while (tracker_next(follower->tracker, &follower->spaces, until, &seen))
+        observe(follower, &seen);
+}
+
+/* After the feed has delivered up to the follower's time. */
+static void finish_allocations(struct follower *follower)
+{
+    struct observation loss;
+
+    deliver_allocations(follower, follower->time);
+    if (tracker_next_loss(follower->tracker, &loss)) {
+        observe(follower, &loss);
+        observation_clear(&loss);
+    }
+}
+
 static void handle_event(void *context, struct perf_event *event)
 {
     struct follower *follower = context;
 
+    if (follower->tracker && event->kind == EVENT_OBSERVATION)
+        deliver_allocations(follower, event->observation.time);
+    else if (follower->tracker && event->kind == EVENT_SAMPLE)
+        deliver_allocations(follower, event->sample.sample.value[COLUMN_TIME]);
     if (event->kind == EVENT_OBSERVATION) {
         const struct observation *seen = &event->observation;
 
@@ -161,7 +192,11 @@ static void handle_event(void *context, struct perf_event *event)
 static void deliver(struct follower *follower, uint64_t until)
 {
     follower->time = MAX(follower->time, until);
+    if (follower->tracker)
+        tracker_collect(follower->tracker);
     feed_deliver(follower->feed, follower->time, handle_event, follower);
+    if (follower->tracker)
+        finish_allocations(follower);
 }
 
 /* Between vfork and exec a child shows all of its parent's pages as its own. */
@@ -344,7 +379,13 @@ void follower_limit_scans(struct follower *follower, double share)
 void follower_stop(struct follower *follower)
 {
     scan_round(follower);
+    if (follower->tracker)
+        tracker_collect(follower->tracker);
     follower->time = feed_stop(follower->feed, handle_event, follower);
+    if (follower->tracker) {
+        finish_allocations(follower);
+        tracker_conclude(follower->tracker, follower->diag);
+    }
 }
 
 uint64_t follower_cpu_ns(const struct follower *follower)

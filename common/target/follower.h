@@ -7,6 +7,7 @@
 
 #include "common/perf/feed.h"
 #include "common/space/spaces.h"
+#include "common/target/tracker.h"
 
 /* Called after `spaces` has taken the event. Either may be NULL. */
 struct follower_sink {
@@ -23,6 +24,7 @@ struct follower {
     uint64_t scan_ns;      /* CPU time spent on scans */
 
     struct feed *feed;
+    struct tracker *tracker; /* may be NULL */
     struct follower_sink sink;
     struct diag *diag;
     GArray *cpu_clocks; /* int: one for each thread that was opened */
@@ -41,6 +43,10 @@ struct follower {
  */
 int follower_open(struct follower *follower, int32_t pid, const struct event_request *requests,
                   size_t nr_requests, struct follower_sink sink, struct diag *diag);
+
+/* Adds the allocations that the tracker reports, if it is not NULL. It must outlive the follower.
+ */
+void follower_add_tracker(struct follower *follower, struct tracker *tracker);
 
 /*
  * Follows a running thread of `pid`, and all that it will start. Returns 0, or -errno with diag

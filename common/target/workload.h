@@ -27,7 +27,8 @@ struct workload {
     uint64_t largest_rss; /* the peak of its largest process, in bytes, once that has exited */
     enum workload_state state;
     bool failed_to_start;
-    bool first_exited; /* the command itself */
+    bool first_exited;       /* the command itself */
+    struct tracker *tracker; /* the caller's, if its setup applied one; else NULL */
 
     const char *name;
     int gate;         /* a socket to the child, until it execs */

@@ -5,10 +5,14 @@
 #define PAGES_OF_USER_SPACE (UINT64_C(1) << (56 - BASE_PAGE_SHIFT))
 
 static const char *const kind_names[NR_OBSERVATION_KINDS] = {
-    [OBSERVED_FORK] = "fork",         [OBSERVED_EXEC] = "exec",         [OBSERVED_EXIT] = "exit",
-    [OBSERVED_MAP] = "map",           [OBSERVED_SCAN] = "scan",         [OBSERVED_LOSS] = "loss",
-    [OBSERVED_SNAPSHOT] = "snapshot", [OBSERVED_COUNTERS] = "counters", [OBSERVED_CLOCK] = "clock",
-    [OBSERVED_END] = "end",           [OBSERVED_IDLE] = "idle",
+    [OBSERVED_FORK] = "fork",         [OBSERVED_EXEC] = "exec",
+    [OBSERVED_EXIT] = "exit",         [OBSERVED_MAP] = "map",
+    [OBSERVED_SCAN] = "scan",         [OBSERVED_LOSS] = "loss",
+    [OBSERVED_SNAPSHOT] = "snapshot", [OBSERVED_COUNTERS] = "counters",
+    [OBSERVED_CLOCK] = "clock",       [OBSERVED_END] = "end",
+    [OBSERVED_IDLE] = "idle",         [OBSERVED_ALLOCATE] = "allocate",
+    [OBSERVED_FREE] = "free",         [OBSERVED_ALLOCATION_LOSS] = "allocation-loss",
+    [OBSERVED_NAMES] = "names",
 };
 
 static json_t *mapping_to_json(const struct mapping *mapping)
@@ -91,6 +95,16 @@ static bool scan_from_json(const json_t *record, struct scan *scan)
     return json_is_array(mappings) && json_is_array(resident) && json_array_size(resident) % 3 == 0;
 }
 
+static void allocation_to_json(const struct allocation *allocation, json_t *record)
+{
+    json_object_set_new(record, "address", json_integer((json_int_t)allocation->address));
+    json_object_set_new(record, "size", json_integer((json_int_t)allocation->size));
+    if (allocation->site) {
+        json_object_set_new(record, "caller", json_integer((json_int_t)allocation->caller));
+        json_object_set_new(record, "site", text_json(allocation->site));
+    }
+}
+
 static int append_text(const char *text, size_t size, void *lines)
 {
     g_string_append_len(lines, text, (gssize)size);
@@ -117,6 +131,10 @@ void record_append(GString *lines, const struct observation *observation)
         break;
     case OBSERVED_MAP:
         json_object_set_new(record, "mapping", mapping_to_json(&observation->mapping));
+        break;
+    case OBSERVED_ALLOCATE:
+    case OBSERVED_FREE:
+        allocation_to_json(&observation->allocation, record);
         break;
     case OBSERVED_SCAN:
         scan_to_json(&observation->scan, record);
@@ -151,6 +169,16 @@ static bool parse_body(const json_t *record, struct observation *observation)
         return true;
     case OBSERVED_MAP:
         return mapping_from_json(json_object_get(record, "mapping"), &observation->mapping);
+    case OBSERVED_ALLOCATE:
+    case OBSERVED_FREE:
+        observation->allocation = (struct allocation){
+            integer_field(record, "address"),
+            integer_field(record, "size"),
+            integer_field(record, "caller"),
+            g_intern_string(json_string_value(json_object_get(record, "site"))),
+        };
+        return allocation_is_valid(&observation->allocation) &&
+               (observation->kind == OBSERVED_FREE || observation->allocation.site);
     case OBSERVED_SCAN:
         return scan_from_json(record, &observation->scan);
     case OBSERVED_LOSS:

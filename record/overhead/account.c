@@ -3,16 +3,24 @@
 #include "common/clock/clock.h"
 
 const char *const recorder_activity_names[NR_RECORDER_ACTIVITIES] = {
-    "setup", "samples", "scans", "idle_scans", "snapshots", "counters", "writing", "watching",
+    "setup",    "samples", "scans",    "idle_scans", "snapshots",
+    "counters", "writing", "watching", "names",
 };
 
 void account_charge(struct account *account, enum recorder_activity activity, uint64_t scan_ns)
 {
-    const uint64_t total_ns = clock_spent();
+    const uint64_t spent = clock_spent() - account->thread_ns;
 
-    account->ns[activity] += total_ns - account->total_ns - (scan_ns - account->ns[ACTIVITY_SCANS]);
+    account->ns[activity] += spent - (scan_ns - account->ns[ACTIVITY_SCANS]);
     account->ns[ACTIVITY_SCANS] = scan_ns;
-    account->total_ns = total_ns;
+    account->thread_ns += spent;
+    account->total_ns += spent;
+}
+
+void account_add(struct account *account, enum recorder_activity activity, uint64_t ns)
+{
+    account->ns[activity] += ns;
+    account->total_ns += ns;
 }
 
 json_t *account_to_json(const struct account *account)

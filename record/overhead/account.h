@@ -14,6 +14,7 @@ enum recorder_activity {
     ACTIVITY_COUNTERS,
     ACTIVITY_WRITING,
     ACTIVITY_WATCHING, /* exits, signals, and new threads and members */
+    ACTIVITY_NAMES,
     NR_RECORDER_ACTIVITIES
 };
 
@@ -23,6 +24,7 @@ extern const char *const recorder_activity_names[NR_RECORDER_ACTIVITIES];
 struct account {
     uint64_t ns[NR_RECORDER_ACTIVITIES];
     uint64_t total_ns;
+    uint64_t thread_ns; /* the calling thread's part */
 };
 
 /*
@@ -30,6 +32,9 @@ struct account {
  * meanwhile. `scan_ns` is their total so far.
  */
 void account_charge(struct account *account, enum recorder_activity activity, uint64_t scan_ns);
+
+/* Charges CPU time that another thread has spent. */
+void account_add(struct account *account, enum recorder_activity activity, uint64_t ns);
 
 /* Returns {ACTIVITY: NANOSECONDS}. */
 json_t *account_to_json(const struct account *account);

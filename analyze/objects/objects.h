@@ -1,0 +1,16 @@
+/* analyze/objects/objects.h - rank functions, lines, variables and allocation sites by weight. */
+#ifndef ANALYZE_OBJECTS_OBJECTS_H
+#define ANALYZE_OBJECTS_OBJECTS_H
+
+#include "analyze/survey/survey.h"
+
+/* The keys of the report's `objects`. Ends in NULL. */
+extern const char *const object_lists[];
+
+/*
+ * Sets *objects to the report's `objects` (docs/analyze.md). Walks the input only if it has names
+ * or allocations. Returns 0, or -errno with diag filled.
+ */
+int objects_rank(json_t **objects, const struct survey *survey, struct diag *diag);
+
+#endif

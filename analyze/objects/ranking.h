@@ -1,0 +1,32 @@
+/* analyze/objects/ranking.h - objects of one kind, and the weight that fell on each. */
+#ifndef ANALYZE_OBJECTS_RANKING_H
+#define ANALYZE_OBJECTS_RANKING_H
+
+#include <jansson.h>
+
+#include "analyze/survey/weighing.h"
+
+/* The strings are interned, or NULL if unknown. */
+struct object_key {
+    const char *name, *file;
+    uint32_t line;     /* 0 if unknown */
+    const void *which; /* tells namesakes apart */
+};
+
+struct object {
+    struct object_key key;
+    struct tally tally;
+    uint64_t bytes; /* 0 if unknown */
+    uint64_t live_bytes;
+    uint32_t number; /* in order of first sight */
+};
+
+GHashTable *ranking_new(void);
+
+/* Returns the key's object, which lasts as long as the ranking. */
+struct object *ranking_get(GHashTable *ranking, struct object_key key);
+
+/* Returns the heaviest, and those with the most weight per byte, as the report lists them. */
+json_t *ranking_json(GHashTable *ranking, double total_weight);
+
+#endif
