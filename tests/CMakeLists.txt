@@ -38,6 +38,7 @@ foreach(source ${workloads})
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/workloads)
 endforeach()
 target_compile_options(unoptimised PRIVATE -O0 -U_FORTIFY_SOURCE)
+target_compile_options(allocators PRIVATE -g)
 
 # cli/test_NAME.py drives the programs here; guest/test_NAME.py does so on two emulated nodes.
 foreach(label cli guest)

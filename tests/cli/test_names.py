@@ -1,0 +1,255 @@
+"""Allocation sites and names, from recording through analysis to replay."""
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from support import ANALYZE, BUILD, MIB, RECORD, REPLAY, WORKLOADS, Case, main
+from test_format import JSON_PART, read_blocks
+
+ROOT = Path(__file__).resolve().parents[2]
+SOURCE, CPP_SOURCE = (ROOT / "tests/workloads" / name for name in ("allocators.c", "containers.cpp"))
+ALLOCATORS = WORKLOADS / "allocators"
+JEMALLOC = "libjemalloc.so.2"
+OPTIONS = ("--allocations", "--source", "timer", "--frequency", "4000")
+HEAT = ("heat", 1500)
+LARGE = 100000
+EVERY_SIZE = [LARGE + extra for extra in (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 32, LARGE)]
+RING_SLOTS = 8192
+
+
+def line_of(source, text):
+    (number,) = (i + 1 for i, line in enumerate(source.read_text().splitlines()) if text in line)
+    return number
+
+
+def place(entry):
+    return entry["name"], Path(entry["file"]).name, entry["line"]
+
+
+def heat_sites():
+    return [(f"make_{name}", SOURCE.name, line_of(SOURCE, f"/* {name} */"))
+            for name in ("hot", "warm", "cold")]
+
+
+class NamesCase(Case):
+    def observations(self, kind, trace="trace.zst"):
+        blocks = read_blocks((self.dir / trace).read_bytes())
+        return [seen for block in blocks for seen in block.parts.get(JSON_PART, [])
+                if seen.get("kind") == kind]
+
+    def record_with(self, *command, **variables):
+        return self.call(RECORD, *OPTIONS, "--", *command, env=os.environ | variables)
+
+    def check_allocations(self, sizes, program):
+        """Each size was allocated once, by the program itself, and freed afterwards."""
+        made = [seen for seen in self.observations("allocate") if seen["size"] in sizes]
+        freed = self.observations("free")
+        self.assertEqual(sorted(seen["size"] for seen in made), sorted(sizes))
+        for seen in made:
+            self.assertRegex(seen["site"], rf"^{program}\+0x[0-9a-f]+$")
+            self.assertTrue(any((free["pid"], free["address"]) == (seen["pid"], seen["address"])
+                                and free["time"] >= seen["time"] for free in freed), seen)
+        return {seen["size"]: seen for seen in made}
+
+    def compile(self, output, *flags):
+        self.call("cc", "-O2", "-D_GNU_SOURCE", "-I", ROOT, SOURCE, "-o", output, "-pthread", *flags)
+
+
+class Allocations(NamesCase):
+    def test_every_call_is_seen_through_threads_forks_and_execs(self):
+        done = self.record_with("sh", "-c", f"{ALLOCATORS} every; true")
+        made = self.check_allocations(EVERY_SIZE, "allocators")
+        first, in_thread, in_child = made[LARGE], made[LARGE + 8], made[LARGE + 9]
+        self.assertEqual(in_thread["pid"], first["pid"])
+        self.assertNotEqual(in_thread["tid"], first["tid"])
+        self.assertNotEqual(in_child["pid"], first["pid"])
+        self.assertNotIn(100, [seen["size"] for seen in self.observations("allocate")])
+        self.assertNotIn("allocation sites", done.stderr)
+
+        # binutils agrees on the call behind strdup, whose frames in libc were skipped.
+        call = hex(int(first["site"].split("+")[1], 16) - 1)
+        self.assertRegex(self.call("addr2line", "-ie", ALLOCATORS, call).stdout,
+                         rf"allocators\.c:{line_of(SOURCE, '/* strdup */')}\b")
+
+    def test_beside_a_preloaded_jemalloc(self):
+        done = self.record_with(ALLOCATORS, "every", LD_PRELOAD=JEMALLOC,
+                                MALLOC_CONF="stats_print:true,stats_print_opts:gblxe")
+        self.assertIn("jemalloc statistics", done.stderr)
+        self.check_allocations(EVERY_SIZE, "allocators")
+        self.assertEqual(len(self.observations("allocate")), len(EVERY_SIZE))
+
+    def test_beside_a_linked_jemalloc(self):
+        self.compile("linked", f"-l:{JEMALLOC}")
+        self.record_with("./linked", "every")
+        self.check_allocations(EVERY_SIZE, "linked")
+
+    def test_a_static_program_is_named_in_a_warning(self):
+        self.compile("rigid", "-static")
+        self.assertRegex(self.record_with("./rigid", "every").stderr,
+                         "warning: no allocation sites for rigid: .*static")
+
+    def start_churn(self, count):
+        recorder = subprocess.Popen(
+            [RECORD, *OPTIONS, "--", ALLOCATORS, "churn", str(count)], cwd=self.dir, text=True,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.addCleanup(recorder.__exit__, None, None, None)
+        self.addCleanup(recorder.kill)
+        self.assertEqual(recorder.stdout.readline(), "ready\n")
+        return recorder
+
+    def test_a_killed_recorder_does_not_hold_up_the_workload(self):
+        recorder = self.start_churn(10 * RING_SLOTS)
+        recorder.kill()
+        recorder.wait()
+        self.assertEqual(recorder.communicate(timeout=60)[0], "done\n")
+
+    def test_what_a_stopped_recorder_misses_is_counted(self):
+        recorder = self.start_churn(RING_SLOTS)
+        recorder.send_signal(signal.SIGSTOP)
+        os.waitpid(recorder.pid, os.WUNTRACED)
+        recorder.stdin.close()
+        self.assertEqual(recorder.stdout.readline(), "done\n")
+        recorder.send_signal(signal.SIGCONT)
+        self.assertIn("allocations and frees were lost", recorder.stderr.read())
+        recorder.wait()
+        lost = sum(seen["values"]["count"] for seen in self.observations("allocation-loss"))
+        kept = len(self.observations("allocate") + self.observations("free"))
+        self.assertGreaterEqual(lost, RING_SLOTS)
+        self.assertEqual(lost + kept, 2 * RING_SLOTS)
+        self.assertIn("allocations and frees were lost", " ".join(self.analyze()["warnings"]))
+
+    def test_refusals(self):
+        self.refused(RECORD, "--allocations", "--pid", os.getpid(), status=125,
+                     cause="running process", remedy="launch it")
+        shutil.copy(RECORD, self.dir)
+        self.refused("./pact-record", "--allocations", "--", "true", status=125,
+                     cause="libpact-allocations.so", remedy="install")
+
+    def test_an_installed_recorder_finds_its_library(self):
+        self.call("cmake", "--install", BUILD, "--prefix", self.dir / "usr")
+        done = self.call("usr/bin/pact-record", "--allocations", "--", "printenv", "LD_PRELOAD")
+        self.assertRegex(done.stdout, rf"^{self.dir}/usr/.*/libpact-allocations\.so$")
+
+
+class Cpp(NamesCase):
+    SIZES = [100001, 100002, 256000, 32 * MIB]
+
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory(prefix="pact-test-")
+        cls.addClassCleanup(folder.cleanup)
+        cls.program, cls.library = Path(folder.name, "shop"), Path(folder.name, "shop.so")
+        for command in (["-std=c++17", "-O2", "-g", "-fPIC", "-c", CPP_SOURCE, "-o", "shop.o"],
+                        ["shop.o", "-o", cls.program], ["shop.o", "-shared", "-o", cls.library]):
+            subprocess.run(["c++", *command], cwd=folder.name, check=True)
+
+    def test_new_and_delete_with_either_allocator(self):
+        for preload in ("", JEMALLOC):
+            with self.subTest(preload):
+                self.assertEqual(self.record_with(self.program, LD_PRELOAD=preload).stdout, "caught\n")
+                self.check_allocations(self.SIZES, "shop")
+                self.assertEqual(
+                    place(self.analyze()["objects"]["sites"][0]),
+                    ("shop::browse(unsigned int)", CPP_SOURCE.name, line_of(CPP_SOURCE, "/* vector */")))
+
+    def test_code_that_a_c_program_loads_later(self):
+        script = f"import ctypes; ctypes.CDLL('{self.library}').run()"
+        self.assertEqual(self.record_with(sys.executable, "-c", script).stdout, "caught\n")
+        self.check_allocations(self.SIZES, r"shop\.so")
+
+
+class Names(NamesCase):
+    def test_three_allocations_of_known_heat_need_no_binary(self):
+        shutil.copy(ALLOCATORS, self.dir / "gone")
+        self.record_with("./gone", *HEAT)
+        (self.dir / "gone").unlink()
+        report = self.analyze()
+        objects, table = report["objects"], 32 * MIB
+
+        self.assertEqual([place(site) for site in objects["sites"]], heat_sites())
+        self.assertEqual(place(objects["variables"][0]),
+                         ("lookup_table", SOURCE.name, line_of(SOURCE, "char lookup_table[")))
+        self.assertEqual(place(objects["functions"][0])[:2], ("read_at_random", SOURCE.name))
+        self.assertEqual(place(objects["lines"][0]),
+                         ("read_at_random", SOURCE.name, line_of(SOURCE, "/* read */")))
+        for entry in (*objects["sites"], objects["variables"][0]):
+            self.assertEqual(entry["bytes"], table)
+            self.assertAlmostEqual(entry["share_per_byte"] * table, entry["share"])
+
+        # Counted again, from the samples' own addresses.
+        samples = self.dump("samples")
+        hot = max(self.observations("allocate"), key=lambda seen: sum(
+            0 <= int(sample["address"], 16) - seen["address"] < seen["size"] for sample in samples))
+        inside = [sample for sample in samples if 0 <= int(sample["address"], 16) - hot["address"] < table]
+        self.assertEqual(objects["sites"][0]["samples"], len(inside))
+        self.assertAlmostEqual(objects["sites"][0]["share"], len(inside) / report["trace"]["scored_samples"])
+
+        rows = [row for row in self.dump("objects") if row["list"] == "sites"]
+        self.assertEqual([(row["name"], int(row["line"]), int(row["samples"])) for row in rows],
+                         [(site["name"], site["line"], site["samples"]) for site in objects["sites"]])
+        self.assertIn("32 MiB  {} in {}:{}\n".format(*heat_sites()[0]), self.call(ANALYZE, "trace.zst").stdout)
+
+        self.call(RECORD, "--from", "trace.zst", "--anonymize", "-o", "public.zst")
+        self.assertEqual(self.analyze(input="public.zst")["objects"],
+                         {"functions": [], "lines": [], "variables": [], "sites": []})
+        for trace, is_named in (("trace.zst", True), ("public.zst", False)):
+            plain = self.call("zstd", "-dc", trace, text=False).stdout
+            for word in (b"gone", b"make_hot", b"lookup_table", b"allocators.c"):
+                self.assertEqual(word in plain, is_named, word)
+
+    def test_a_stripped_program_gives_offsets_unless_it_has_a_debug_file(self):
+        self.call("objcopy", "--only-keep-debug", ALLOCATORS, "bare.debug")
+        self.call("objcopy", "--strip-all", "--add-gnu-debuglink=bare.debug", ALLOCATORS, "bare")
+        self.record_with("./bare", *HEAT)
+        self.assertEqual([place(site) for site in self.analyze()["objects"]["sites"]], heat_sites())
+
+        (self.dir / "bare.debug").unlink()
+        self.record_with("./bare", *HEAT)
+        site = self.analyze()["objects"]["sites"][0]
+        self.assertEqual((Path(site["file"]).name, site["line"]), ("bare", None))
+        call = hex(int(re.fullmatch(r"bare\+(0x[0-9a-f]+)", site["name"])[1], 16) - 1)
+        self.assertRegex(self.call("addr2line", "-e", ALLOCATORS, call).stdout,
+                         rf"allocators\.c:{heat_sites()[0][2]}\b")
+
+    def test_names_stay_text(self):
+        self.call("objcopy", "--redefine-sym", 'lookup_table==1+1,"\x1b[31m', ALLOCATORS, "odd")
+        self.record_with("./odd", *HEAT)
+        names = [row["name"] for row in self.dump("objects")]
+        self.assertTrue(any(name.startswith("'=1+1,\"") for name in names), names)
+        self.assertIn('=1+1,"?[31m', self.call(ANALYZE, "trace.zst").stdout)
+
+    def test_a_recording_can_do_without(self):
+        for option in ("--no-names", "--anonymize"):
+            self.record(ALLOCATORS, "heat", 300, options=[option])
+            self.assertEqual(self.observations("names"), [])
+
+
+class Replay(NamesCase):
+    def moved(self, lines, first):
+        (self.dir / "plan").write_text("\n".join(lines) + "\n")
+        self.call(REPLAY, "plan", "--dry-run", "--stats", "stats.json", "--", ALLOCATORS, "swap", first)
+        return json.loads((self.dir / "stats.json").read_text())["moves"]["moved"]
+
+    def test_sites_tell_equal_mappings_apart_in_another_order(self):
+        self.record_with(ALLOCATORS, "swap", 0)
+        self.call(ANALYZE, "trace.zst", "--policy", "first-touch", "--fast", "100%", "--schedule", "made")
+        regions = [line for line in (self.dir / "made").read_text().splitlines() if " site=" in line]
+        (few,) = (line for line in regions if " order=0" in line)
+        self.assertEqual(len(regions), 2)
+
+        def plan(regions):
+            return ["pact-schedule 1", "page-size 4K", "capacity 64M", *regions,
+                    "step wall=0", f"fast {few.split()[1]} 0 2M", "end"]
+
+        self.assertEqual([self.moved(plan(regions), first) for first in (0, 1)], [100, 100])
+        self.assertEqual(self.moved(plan(re.sub(r" site=\S+", "", line) for line in regions), 1), 300)
+
+
+if __name__ == "__main__":
+    main()
