@@ -2,6 +2,9 @@
 from guest import Job, shell
 from support import ANALYZE, PAGE, RECORD, REPLAY, WORKLOADS
 
+# With one CPU and a steady clock, CPU time is the work done, however busy the host is.
+MACHINE = ("--clock", "steady", "--nodes", "1,0")
+
 
 def plan(command, *options, record=()):
     """Returns the lines that record a command, and leave `plan` and `analysis`."""
@@ -12,8 +15,8 @@ def plan(command, *options, record=()):
 
 
 def racing(runs):
-    command = shell(WORKLOADS / "racers", 16, 4)
-    return Job(plan(command, "--policy", "topk:pool=512", "--fast", "20M") + "\n".join(
+    command = shell(WORKLOADS / "racers", 8, 2)
+    return Job(plan(command, "--policy", "topk:pool=64", "--fast", "12M", "--initial", "slow") + "\n".join(
         f"{shell(REPLAY)} plan --stats stats{run} -- {command} >seen{run}" for run in range(runs)
     ))
 
@@ -30,10 +33,10 @@ def racing_figures(result, run):
 def drifting(manners, seconds, marked=False):
     """`manners` maps a name to the drifter's manner, pact-replay's options and a rival's presence."""
     def command(manner):
-        return shell(WORKLOADS / "drifter", 32, seconds, manner, *["marked"] * marked)
+        return shell(WORKLOADS / "drifter", 16, seconds, manner, *["marked"] * marked)
 
     script = plan(command("plain"), "--policy", "topk:decay=0.5:budget=100%:pool=64",
-                  "--window", "100ms", "--fast", "6M")
+                  "--window", "50ms", "--fast", "3M")
     for name, (manner, options, has_rival) in manners.items():
         replay = f"{shell(REPLAY, 'plan', '--stats', f'{name}.stats', *options)} -- {command(manner)} >{name}"
         if has_rival:

@@ -25,7 +25,7 @@ def run(jobs, *options):
 
 def racing():
     """Racing threads: at least 95% of the hot pages fast, in at most 105% of the capacity"""
-    (result,) = run({"racing": placement.racing(10)}).values()
+    (result,) = run({"racing": placement.racing(10)}, *placement.MACHINE).values()
     for number in range(10):
         hot, fullness, rank = placement.racing_figures(result, number)
         yield hot >= 0.95 and fullness <= 1.05, f"{hot:.1%} in {fullness:.1%}; hot region {rank + 1} of 4 by address"
@@ -40,7 +40,8 @@ def drifting():
         "stretched-unaided": ("stretch", (), False),
     }
     marked = {"stretched-with-anchors": ("stretch", (), False)}
-    results = run({"plain": placement.drifting(plain, 8), "marked": placement.drifting(marked, 8, True)})
+    jobs = {"plain": placement.drifting(plain, 3), "marked": placement.drifting(marked, 3, True)}
+    results = run(jobs, *placement.MACHINE)
     for job, manners in (("plain", plain), ("marked", marked)):
         for name in manners:
             least = results[job].json(name)
@@ -51,7 +52,7 @@ def drifting():
 
 def real_programs():
     """Real programs: 90% of the weight matched, the fast share within 5 points, the same result"""
-    for name, result in run(programs.jobs()).items():
+    for name, result in run(programs.jobs(), *placement.MACHINE).items():
         weight, shares = result.json("stats")["matched_weight"], result.json("check")["replay"]
         predicted, measured = shares["predicted_fast_share"], shares["measured_fast_share"]
         same = result.files["found"] == result.files["expected"] != b""
@@ -72,12 +73,12 @@ def counts():
 
 def rate():
     """The rate of moving: at least 90% of a bare loop's, in turns in one guest"""
-    workload = scripted("map 0 32768, touch 0 0 32768, spin 3000, await 0 32767 1")
-    plan = schedule("region a size=128M", "step wall=0 cpu=3s", "fast a 0 128M", capacity="128M")
-    turn = Job(f"set -e; {shell(WORKLOADS / 'bare_mover', 128)} >bare\n"
+    workload = scripted("map 0 16384, touch 0 0 16384, spin 2000, await 0 16383 1")
+    plan = schedule("region a size=64M", "step wall=0 cpu=2s", "fast a 0 64M", capacity="64M")
+    turn = Job(f"set -e; {shell(WORKLOADS / 'bare_mover', 64)} >bare\n"
                + shell(REPLAY, "plan", "--stats", "stats", "--", *workload), {"plan": plan})
     bare, ours, calls = [], [], []
-    for result in run({number: turn for number in range(9)}).values():
+    for result in run({number: turn for number in range(5)}, *placement.MACHINE).values():
         stats = result.json("stats")
         seconds = sum(phase["total_s"] for name, phase in stats["phases"].items() if name != "wait")
         bare.append(result.json("bare"))

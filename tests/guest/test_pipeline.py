@@ -1,33 +1,62 @@
 """Record, analyze and replay on two nodes, with the workload itself as the witness."""
 import unittest
 
+import placement
 from guest import Job, boot, shell
-from support import ANALYZE, PAGE, RECORD, REPLAY, WORKLOADS, main
+from replays import schedule
+from support import ANALYZE, PAGE, REPLAY, WORKLOADS, main
 
 PAGE_SIZES = "4K", "2M"
 
 
 def pipeline(page_size):
-    workload = shell(WORKLOADS / "hotcold", 200, 5)
+    workload = shell(WORKLOADS / "hotcold", 100, 4)
+    return Job(placement.plan(workload, "--policy", "topk", "--fast", "20%", "--page-size", page_size)
+               + f"{shell(REPLAY)} plan --stats stats -- {workload} >replayed")
+
+
+def half_of_the_hot_pages():
+    """Every access goes to the hot tenth, and the schedule makes half of that fast."""
     return Job(f"""set -e
-        {shell(RECORD)} -- {workload} >recorded
-        {shell(ANALYZE)} trace.zst --policy topk --fast 20% --page-size {page_size} \\
-            --schedule plan --json >analysis
-        {shell(REPLAY)} plan --stats stats -- {workload} >replayed""")
+        {shell(REPLAY, "plan", "--record", "again.zst", "--", WORKLOADS / "hotcold", 10, 3, 1)}
+        {shell(ANALYZE)} again.zst --json >check
+        {shell(ANALYZE)} again.zst >text""",
+        {"plan": schedule("predicted-fast-share 0.25", "region a size=10M", "step wall=0", "start a 7M 512K")})
 
 
 class Pipeline(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        jobs = {size: pipeline(size) for size in PAGE_SIZES}
+        jobs |= {"racing": placement.racing(2), "record": half_of_the_hot_pages()}
+        cls.results = boot(jobs, *placement.MACHINE, "--timeout", "580")
+
+    def result(self, name):
+        result = self.results[name]
+        self.assertEqual(result.status, 0, result.stderr)
+        return result
+
     def test_hot_pages_end_up_fast_within_the_capacity(self):
-        for page_size, result in boot({size: pipeline(size) for size in PAGE_SIZES}).items():
+        for page_size in PAGE_SIZES:
             with self.subTest(page_size):
-                self.assertEqual(result.status, 0, result.stderr)
+                result = self.result(page_size)
                 seen, row = result.json("replayed"), result.json("analysis")["policies"][0]
-                hot_share = seen["hot_on_node0"] * PAGE / seen["hot_bytes"]
-                fullness = seen["on_node0"] * PAGE / row["fast_bytes"]
-                print(f"{page_size}: {hot_share:.1%} of the hot pages are fast, in {fullness:.1%} "
-                      f"of the capacity\n{result.stderr}", flush=True)
-                self.assertGreaterEqual(hot_share, 0.9)
-                self.assertLessEqual(fullness, 1.05)
+                self.assertGreaterEqual(seen["hot_on_node0"] * PAGE / seen["hot_bytes"], 0.9, result.stderr)
+                self.assertLessEqual(seen["on_node0"] * PAGE / row["fast_bytes"], 1.05, result.stderr)
+
+    def test_the_hot_one_of_four_racing_threads_is_found(self):
+        result = self.result("racing")
+        for run in range(2):
+            hot_share, fullness, _ = placement.racing_figures(result, run)
+            self.assertGreaterEqual(hot_share, 0.95, result.stderr)
+            self.assertLessEqual(fullness, 1.05, result.stderr)
+
+    def test_a_recorded_replay_measures_the_share_that_was_made_fast(self):
+        result = self.result("record")
+        shares = result.json("check")["replay"]
+        self.assertEqual(shares["predicted_fast_share"], 0.25)
+        self.assertAlmostEqual(shares["measured_fast_share"], 0.5, delta=0.08)
+        self.assertIn("predicted 25.0%, measured", result.text("text"))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import unittest
 import hardships
 from guest import Job, boot, shell
 from replays import outcomes, schedule, scripted
-from support import ANALYZE, MIB, PAGE, REPLAY, WORKLOADS, main
+from support import MIB, PAGE, REPLAY, WORKLOADS, main
 
 REGION = "region a size=12M"
 NOW = "step wall=0"
@@ -101,11 +101,6 @@ class TwoNodes(GuestCase):
                      "await 0 5120 256, show 0"),
         ),
         "running": running(),
-        "record": Job(
-            "set -e\n" + shell(REPLAY, "plan", "--record", "again.zst", "--", WORKLOADS / "hotcold", 40, 3, 1)
-            + "\n" + shell(ANALYZE, "again.zst", "--json") + " >check\n" + shell(ANALYZE, "again.zst") + " >text",
-            {"plan": schedule("predicted-fast-share 0.25", "region a size=40M", NOW, "start a 28M 2M")},
-        ),
         "demotion": replay(
             schedule(), ["true"], before=f"trap 'echo 0 >{DEMOTION}' EXIT; echo 1 >{DEMOTION}",
         ),
@@ -180,15 +175,6 @@ class TwoNodes(GuestCase):
                          [{0: 3072}, {0: 256, 1: 2816}, {0: 3072}])
         self.assertGreaterEqual(stats["restored"]["moved_bytes"], 2816 * PAGE)
         self.assertIn("warning: NUMA balancing", result.stderr)
-
-    def test_the_recorded_replay_measures_the_share_that_was_made_fast(self):
-        # Every access goes to the hot tenth, and the schedule makes half of that fast.
-        result = self.results["record"]
-        self.assertEqual(result.status, 0, result.stderr)
-        shares = result.json("check")["replay"]
-        self.assertEqual(shares["predicted_fast_share"], 0.25)
-        self.assertAlmostEqual(shares["measured_fast_share"], 0.5, delta=0.12)
-        self.assertIn("predicted 25.0%, measured", result.text("text"))
 
     def test_warns_of_the_kernels_own_demotion(self):
         self.assertIn("warning: the kernel will demote", self.results["demotion"].stderr)
