@@ -2,59 +2,11 @@
 
 #include <errno.h>
 
-#include "common/base/index.h"
 #include "common/clock/clock.h"
-#include "replay/queue.h"
+#include "replay/places.h"
 
 enum {
-    NOTHING_PENDING = NR_VERBS,
     BYTES_PER_PAGE = 128 /* an upper bound, with its indices and queues */
-};
-
-struct page {
-    uint64_t address; /* while it holds a place */
-    uint32_t live;    /* the live region that the address lay in */
-    uint8_t pending;  /* a verb, or NOTHING_PENDING */
-    uint8_t obstacle; /* the outcome that the pending move would end in now */
-    bool wanted;      /* on the fast tier, by the latest line */
-    bool held;        /* it has a place */
-    bool parked;
-};
-
-/* A page may have stopped belonging in a queue by the time that it comes out. */
-enum queue_name {
-    DEMOTIONS,
-    PROMOTIONS,
-    WAITING, /* promotions for ledger_retry */
-    SPARE,   /* held and unwanted: to be evicted when room is needed */
-    STUCK,   /* the same, but left alone until ledger_retry */
-    NR_QUEUES
-};
-
-struct batch {
-    uint32_t count, limit;
-    uint32_t ids[MAX_BATCH_PAGES];
-    struct move moves[MAX_BATCH_PAGES];
-};
-
-struct ledger {
-    const struct schedule *schedule;
-    struct matcher *matcher;
-    struct mover *mover;
-    struct tally *tally;
-
-    struct page_index index;  /* (region, offset) */
-    GArray *pages;            /* struct page, by that index */
-    struct page_index frames; /* (space, page number) */
-    GArray *holders;          /* uint32_t by frame: the last page to take a place for it */
-    struct queue queues[NR_QUEUES];
-    GHashTable *parked; /* by unmatched region: a GArray of the pages that wait for it */
-    uint64_t nr_places, nr_held;
-    uint64_t nr_endings;   /* the matcher's, when places were last taken from the dead */
-    uint64_t nr_changes;   /* the matcher's, when places last followed their regions */
-    struct batch *batches; /* by direction: a promotion can evict */
-    uint32_t next_refill;
-    uint32_t nr_entered;
 };
 
 static const struct schedule_range *range_at(const struct schedule *schedule, uint32_t index)
@@ -131,11 +83,6 @@ void ledger_free(struct ledger *ledger)
     g_free(ledger);
 }
 
-static struct page *page_at(const struct ledger *ledger, uint32_t id)
-{
-    return &g_array_index(ledger->pages, struct page, id);
-}
-
 static void end_move(struct ledger *ledger, struct page *page, enum outcome outcome)
 {
     if (page->pending != NOTHING_PENDING)
@@ -156,35 +103,6 @@ static void abandon_move(struct ledger *ledger, uint32_t id, enum outcome if_bor
         page->obstacle == OUTCOME_UNMATCHED && is_matched(ledger, ledger->index.owner[id]);
 
     end_move(ledger, page, born_since ? if_born_since : page->obstacle);
-}
-
-static void give_up_place(struct ledger *ledger, struct page *page)
-{
-    ledger->nr_held -= page->held;
-    page->held = false;
-}
-
-static void take_place(struct ledger *ledger, uint32_t id, const struct move *move)
-{
-    const uint32_t frame =
-        page_index_intern(&ledger->frames, move->task.space, move->address / BASE_PAGE_SIZE);
-    struct page *page = page_at(ledger, id);
-
-    if (frame == ledger->holders->len)
-        g_array_append_val(ledger->holders, id);
-
-    uint32_t *holder = &g_array_index(ledger->holders, uint32_t, frame);
-    struct page *former = page_at(ledger, *holder);
-
-    /* Another region has had this address: evicting its page would demote this one. */
-    if (former != page && former->held && former->address == move->address)
-        give_up_place(ledger, former);
-    *holder = id;
-    ledger->nr_held += !page->held;
-    page->held = true;
-    page->address = move->address;
-    page->live = ledger->matcher->matches[ledger->index.owner[id]].region;
-    ledger->tally->peak_places = MAX(ledger->tally->peak_places, ledger->nr_held);
 }
 
 static void enter_page(struct ledger *ledger, enum verb verb, uint32_t region, int64_t offset)
@@ -221,37 +139,6 @@ void ledger_enter(struct ledger *ledger, uint32_t step)
     }
 }
 
-static struct batch *begin_batch(struct ledger *ledger, enum direction direction)
-{
-    struct batch *batch = &ledger->batches[direction];
-
-    phases_switch(&ledger->mover->phases, PHASE_RESOLVE, clock_now());
-    batch->count = 0;
-    batch->limit = mover_batch_pages(ledger->mover, ledger->schedule->page_size);
-    return batch;
-}
-
-/* Adds a page to the batch if it can be found. One that holds a place is where it took it. */
-static enum location add_page(struct ledger *ledger, struct batch *batch, uint32_t id)
-{
-    const struct page *page = page_at(ledger, id);
-    const uint32_t region = ledger->index.owner[id];
-    struct move *move = &batch->moves[batch->count];
-    enum location location;
-
-    if (page->held && !page->wanted)
-        location =
-            matcher_task(ledger->matcher, region, &move->task) ? LOCATION_FOUND : LOCATION_EXITED;
-    else
-        location = matcher_locate(ledger->matcher, region, (int64_t)ledger->index.number[id],
-                                  &move->task, &move->address);
-    if (page->held)
-        move->address = page->address;
-    if (location == LOCATION_FOUND)
-        batch->ids[batch->count++] = id;
-    return location;
-}
-
 static enum outcome outcome_of(enum location location)
 {
     if (location == LOCATION_UNMATCHED)
@@ -267,7 +154,7 @@ static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t l
 {
     uint64_t *bytes =
         from == SPARE ? &ledger->tally->evicted_bytes : &ledger->tally->moved_bytes[VERB_SLOW];
-    struct batch *batch = begin_batch(ledger, TO_SLOW);
+    struct batch *batch = batch_begin(ledger, TO_SLOW);
     uint32_t id;
 
     while (batch->count < MIN(limit, batch->limit) && queue_pop(&ledger->queues[from], &id)) {
@@ -276,11 +163,11 @@ static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t l
         if (from == SPARE ? page->wanted || !page->held : page->pending != VERB_SLOW)
             continue;
 
-        const enum location location = add_page(ledger, batch, id);
+        const enum location location = batch_add(ledger, batch, id);
 
         if (location != LOCATION_FOUND) {
             end_move(ledger, page, outcome_of(location));
-            give_up_place(ledger, page);
+            place_give_up(ledger, page);
             limit -= from == SPARE;
         }
     }
@@ -295,7 +182,7 @@ static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t l
         if (move->nr_promoted && page->held)
             queue_push(&ledger->queues[STUCK], batch->ids[i]);
         else
-            give_up_place(ledger, page);
+            place_give_up(ledger, page);
     }
 }
 
@@ -314,7 +201,7 @@ static void take_places_of_the_dead(struct ledger *ledger)
     for (uint32_t id = 0; id < ledger->pages->len; id++)
         if (page_at(ledger, id)->held &&
             !matcher_task(ledger->matcher, ledger->index.owner[id], &task))
-            give_up_place(ledger, page_at(ledger, id));
+            place_give_up(ledger, page_at(ledger, id));
 }
 
 static void make_room(struct ledger *ledger, uint64_t needed)
@@ -409,7 +296,7 @@ static void admit(struct ledger *ledger, struct batch *batch)
 /* Returns how many pages it took from the queue. */
 static uint32_t promote_batch(struct ledger *ledger, enum queue_name from, uint32_t limit)
 {
-    struct batch *batch = begin_batch(ledger, TO_FAST);
+    struct batch *batch = batch_begin(ledger, TO_FAST);
     uint32_t id, nr_taken = 0;
 
     for (; nr_taken < MIN(limit, batch->limit) && queue_pop(&ledger->queues[from], &id);
@@ -417,7 +304,7 @@ static uint32_t promote_batch(struct ledger *ledger, enum queue_name from, uint3
         if (!page_at(ledger, id)->wanted || page_at(ledger, id)->pending == NOTHING_PENDING)
             continue;
 
-        const enum location location = add_page(ledger, batch, id);
+        const enum location location = batch_add(ledger, batch, id);
 
         if (location != LOCATION_FOUND)
             settle_promotion(ledger, id, outcome_of(location));
@@ -431,62 +318,10 @@ static uint32_t promote_batch(struct ledger *ledger, enum queue_name from, uint3
         ledger->tally->moved_bytes[page_at(ledger, batch->ids[i])->pending] +=
             (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         if (move->nr_fast)
-            take_place(ledger, batch->ids[i], move);
+            place_take(ledger, batch->ids[i], move);
         settle_promotion(ledger, batch->ids[i], move->outcome);
     }
     return nr_taken;
-}
-
-/* Sends back what was promoted in a look-alike. ledger_refill promotes the right pages. */
-static void correct_batch(struct ledger *ledger, struct batch *batch)
-{
-    mover_move(ledger->mover, TO_SLOW, batch->moves, batch->count);
-    for (uint32_t i = 0; i < batch->count; i++) {
-        const uint32_t id = batch->ids[i];
-        struct move *move = &batch->moves[i];
-
-        ledger->tally->evicted_bytes += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
-        give_up_place(ledger, page_at(ledger, id));
-        if (page_at(ledger, id)->wanted &&
-            matcher_locate(ledger->matcher, ledger->index.owner[id],
-                           (int64_t)ledger->index.number[id], &move->task,
-                           &move->address) == LOCATION_FOUND)
-            take_place(ledger, id, move);
-    }
-    batch->count = 0;
-}
-
-/* Keeps the places with their regions, when those are remapped or matched anew. */
-static void follow_regions(struct ledger *ledger)
-{
-    if (ledger->nr_changes == ledger->matcher->nr_changes)
-        return;
-    ledger->nr_changes = ledger->matcher->nr_changes;
-
-    struct batch *batch = begin_batch(ledger, TO_SLOW);
-
-    for (uint32_t id = 0; id < ledger->pages->len; id++) {
-        const struct page *page = page_at(ledger, id);
-        const uint32_t region = ledger->index.owner[id];
-        struct move *move = &batch->moves[batch->count];
-        uint64_t displacement = 0;
-        const enum drift drift =
-            page->held ? matcher_drift(ledger->matcher, region, page->live, &displacement)
-                       : DRIFT_NONE;
-
-        if (drift == DRIFT_NONE || !matcher_task(ledger->matcher, region, &move->task))
-            continue;
-        move->address = page->address;
-        if (drift == DRIFT_REMAPPED) {
-            move->address += displacement;
-            take_place(ledger, id, move);
-        } else {
-            batch->ids[batch->count++] = id;
-        }
-        if (batch->count == batch->limit)
-            correct_batch(ledger, batch);
-    }
-    correct_batch(ledger, batch);
 }
 
 bool ledger_has_work(const struct ledger *ledger)
@@ -497,7 +332,7 @@ bool ledger_has_work(const struct ledger *ledger)
 
 void ledger_apply(struct ledger *ledger, uint64_t deadline)
 {
-    follow_regions(ledger);
+    places_follow_regions(ledger);
     while (ledger_has_work(ledger)) {
         if (queue_is_empty(&ledger->queues[DEMOTIONS]))
             promote_batch(ledger, PROMOTIONS, UINT32_MAX);
@@ -515,7 +350,7 @@ bool ledger_is_waiting(const struct ledger *ledger)
 
 void ledger_retry(struct ledger *ledger, uint64_t deadline)
 {
-    follow_regions(ledger);
+    places_follow_regions(ledger);
     queue_take_all(&ledger->queues[SPARE], &ledger->queues[STUCK]);
     g_hash_table_foreach_remove(ledger->parked, unpark_if_matched, ledger);
     for (uint32_t left = queue_length(&ledger->queues[WAITING]); left;) {
@@ -523,58 +358,6 @@ void ledger_retry(struct ledger *ledger, uint64_t deadline)
         if (clock_now() >= deadline)
             return;
     }
-}
-
-void ledger_refill(struct ledger *ledger, uint64_t deadline)
-{
-    follow_regions(ledger);
-    do {
-        struct batch *batch = begin_batch(ledger, TO_FAST);
-
-        for (; batch->count < batch->limit && ledger->next_refill < ledger->pages->len;
-             ledger->next_refill++) {
-            const struct page *page = page_at(ledger, ledger->next_refill);
-
-            if (page->held && page->wanted && page->pending == NOTHING_PENDING)
-                add_page(ledger, batch, ledger->next_refill);
-        }
-        mover_move(ledger->mover, TO_FAST, batch->moves, batch->count);
-        for (uint32_t i = 0; i < batch->count; i++)
-            ledger->tally->refilled_bytes += (uint64_t)batch->moves[i].nr_moved * BASE_PAGE_SIZE;
-        if (ledger->next_refill == ledger->pages->len)
-            ledger->next_refill = 0;
-    } while (ledger->next_refill && clock_now() < deadline);
-}
-
-static bool has_place(const struct ledger *ledger, uint32_t space, uint64_t address)
-{
-    const uint64_t size = ledger->schedule->page_size;
-    const uint64_t alignment = size < HUGE_PAGE_SIZE ? BASE_PAGE_SIZE : HUGE_PAGE_SIZE;
-
-    for (uint64_t back = address % alignment; back < size; back += alignment) {
-        const uint32_t frame =
-            page_index_find(&ledger->frames, space, (address - back) / BASE_PAGE_SIZE);
-        const struct page *page =
-            frame == NO_INDEX ? NULL
-                              : page_at(ledger, g_array_index(ledger->holders, uint32_t, frame));
-
-        if (page && page->held && page->address == address - back)
-            return true;
-    }
-    return false;
-}
-
-void ledger_expel(struct ledger *ledger, struct move *moves, size_t count)
-{
-    size_t nr_strays = 0;
-
-    follow_regions(ledger);
-    for (size_t i = 0; i < count; i++)
-        if (!has_place(ledger, moves[i].task.space, moves[i].address))
-            moves[nr_strays++] = moves[i];
-    mover_expel(ledger->mover, moves, nr_strays);
-    for (size_t i = 0; i < nr_strays; i++)
-        ledger->tally->expelled_bytes += (uint64_t)moves[i].nr_moved * BASE_PAGE_SIZE;
 }
 
 void ledger_finish(struct ledger *ledger)

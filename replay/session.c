@@ -164,8 +164,10 @@ static void expel_some(struct session *session)
 static uint64_t work(struct session *session, struct chore *chores, size_t nr_chores)
 {
     enter_steps(session);
-    if (ledger_has_work(session->ledger))
+    if (ledger_has_work(session->ledger)) {
         ledger_apply(session->ledger, clock_now() + SPELL_NS);
+        phases_switch(&session->mover.phases, PHASE_RESOLVE, clock_now());
+    }
 
     uint64_t deadline = tend_audits(session);
 
