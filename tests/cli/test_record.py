@@ -5,22 +5,14 @@ import re
 import resource
 import signal
 import subprocess
-import time
 import unittest
 from pathlib import Path
 
+from attaching import wait_for
 from support import ANALYZE, RECORD, WORKLOADS, Case, main
 
 BUSY = WORKLOADS / "hotcold", 16
 NOBODY = 65534
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("it never happened")
-        time.sleep(0.02)
 
 
 class Launching(Case):
