@@ -11,7 +11,7 @@ int analysis_open(struct analysis *analysis, const char *path, const struct requ
     *analysis = (struct analysis){
         .path = path,
         .request = request,
-        .machine = &default_machine,
+        .machine = &request->machine,
         .sizings = sizings_new(),
     };
     schedule_init(&analysis->schedule);
@@ -23,6 +23,7 @@ static void look_on(void *context, const struct activity *activities, size_t cou
     struct analysis *analysis = context;
 
     heat_take(&analysis->heat, activities, count);
+    depth_take(analysis->depth, activities, count);
 }
 
 int analysis_run(struct analysis *analysis, struct diag *diag)
@@ -32,7 +33,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         .survey = { .page_size = request->page_size,
                     .footprint = request->footprint,
                     .seed = (uint32_t)request->seed,
-                    .latency_ratio = machine_latency_ratio(analysis->machine) },
+                    .latency_ratio = machine_latency_ratio(analysis->machine),
+                    .with_latency = request->depth },
         .window = request->window,
         .nr_threads = (uint32_t)request->nr_threads,
         .starts_slow = request->starts_slow,
@@ -50,6 +52,7 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         return err;
     analysis->survey = analysis->lab.survey;
     heat_init(&analysis->heat, &analysis->survey->pages);
+    analysis->depth = request->depth ? depth_new(analysis->survey) : NULL;
     err = table_fill(&analysis->table, &analysis->lab, &table_options,
                      &(struct activity_sink){ look_on, analysis }, diag);
     if (!err && !isnan(request->target_slowdown))
@@ -59,7 +62,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
     if (err)
         return err;
-    hotness_summarise(&analysis->hotness, &analysis->heat, analysis->survey->weighing.scored.count);
+    hotness_summarise(&analysis->hotness, &analysis->heat);
+    depth_finish(analysis->depth, &analysis->heat);
     caveats_give(analysis, diag);
     return 0;
 }
@@ -70,6 +74,7 @@ void analysis_close(struct analysis *analysis)
     table_release(&analysis->table);
     schedule_release(&analysis->schedule);
     json_decref(analysis->idle);
+    depth_free(analysis->depth);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);
     input_close(&analysis->input);

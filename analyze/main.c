@@ -3,10 +3,12 @@
 #include <stdio.h>
 
 #include "analyze/output/dump.h"
+#include "analyze/output/means.h"
 #include "analyze/output/plot.h"
 #include "analyze/output/report.h"
 #include "analyze/output/rows.h"
 #include "analyze/output/text.h"
+#include "analyze/output/text_rows.h"
 #include "common/base/options.h"
 
 enum {
@@ -27,7 +29,17 @@ static void print_report(const struct request *request, const json_t *report, bo
     }
 }
 
-static int write_results(struct analysis *analysis, size_t number, size_t *nr_printed,
+static void print_means(const struct request *request, const json_t *reports)
+{
+    json_auto_t *means = means_report(reports, request);
+
+    if (request->csv)
+        rows_print(means, false, stdout);
+    else if (!request->json)
+        text_print_means(means, stdout);
+}
+
+static int write_results(struct analysis *analysis, size_t number, json_t *printed,
                          struct diag *diag)
 {
     const struct request *request = analysis->request;
@@ -37,7 +49,8 @@ static int write_results(struct analysis *analysis, size_t number, size_t *nr_pr
     if (err)
         return err;
     if (!request->dump)
-        print_report(request, report, (*nr_printed)++ == 0);
+        print_report(request, report, json_array_size(printed) == 0);
+    json_array_append(printed, report);
     if (request->plot)
         err = plot_draw(report, request->plot, request->format ? request->format : plot_formats[0],
                         request->inputs[1] ? number + 1 : 0, diag);
@@ -53,7 +66,7 @@ static void name_input_in_warnings(const char *path, struct diag *diag)
     }
 }
 
-static int analyze_input(const struct request *request, size_t number, size_t *nr_printed)
+static int analyze_input(const struct request *request, size_t number, json_t *printed)
 {
     const char *path = request->inputs[number];
     const bool is_needed =
@@ -69,7 +82,7 @@ static int analyze_input(const struct request *request, size_t number, size_t *n
     if (err)
         diag_locate(&diag, err, "%s", path);
     else if (is_needed)
-        err = write_results(&analysis, number, nr_printed, &diag);
+        err = write_results(&analysis, number, printed, &diag);
     if (!err && (fflush(stdout) != 0 || ferror(stdout)))
         err = diag_errno(&diag, "check where stdout leads", "cannot write the results");
     if (request->inputs[1])
@@ -86,17 +99,25 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     struct diag diag = { 0 };
     const int result = request_parse(&request, argv, &diag);
     int status = result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
-    size_t nr_printed = 0;
+    json_auto_t *printed = json_array();
 
     diag_print(&diag);
     if (result == 0 && request.list_policies) {
         g_autofree char *text = policies_describe();
 
         fputs(text, stdout);
+    } else if (result == 0 && cost_is_command(&request.cost)) {
+        if (cost_command(&request.cost, &request.machine, stdout, &diag) < 0)
+            status = EXIT_FAILURE;
+        diag_print(&diag);
+        diag_clear(&diag);
     } else if (result == 0) {
         for (size_t i = 0; request.inputs[i]; i++)
-            if (analyze_input(&request, i, &nr_printed) < 0)
+            if (analyze_input(&request, i, printed) < 0)
                 status = EXIT_FAILURE;
+        /* Means that left an input out would pass for means of all. */
+        if (status == EXIT_SUCCESS && json_array_size(printed) > 1)
+            print_means(&request, printed);
     }
     request_release(&request);
     return status;

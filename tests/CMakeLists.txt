@@ -46,3 +46,6 @@ pact_test(self-test hardware ${PROJECT_SOURCE_DIR}/scripts/self-test)
 add_executable(forge tools/forge.c)
 target_link_libraries(forge PRIVATE common)
 set_target_properties(forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+
+add_library(sweep MODULE ${PROJECT_SOURCE_DIR}/docs/examples/sweep.c)
+set_target_properties(sweep PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analyze/cost/machine_file.h"
+#include "analyze/output/depth_json.h"
 #include "analyze/output/json.h"
 #include "analyze/output/report_rows.h"
 #include "common/base/text.h"
@@ -167,7 +169,6 @@ static json_t *hotness_json(const struct analysis *analysis)
 json_t *report_build(const struct analysis *analysis, const struct diag *diag)
 {
     const struct snapshots *snapshots = &analysis->survey->census.snapshots;
-    const struct machine_model *machine = analysis->machine;
     json_t *warnings = json_array();
 
     for (guint i = 0; diag->warnings && i < diag->warnings->len; i++)
@@ -180,15 +181,12 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "input", text_json(analysis->path),
         "checksum", json_sprintf("xxh3:%016" PRIx64, input_checksum(&analysis->input)),
         "trace", trace_json(analysis),
-        "hotness", hotness_json(analysis),
+        "hotness", depth_json_add(hotness_json(analysis), analysis->depth),
         "memory_stat", snapshots_cgroup_json(snapshots),
         "vmstat", snapshots_machine_json(snapshots),
         "idle", shared(analysis->idle),
         "overhead", shared(analysis->survey->census.overhead),
-        "machine", object_of("fast_latency_ns", real(machine->fast_latency_ns),
-                             "slow_latency_ns", real(machine->slow_latency_ns),
-                             "move_4k_ns", real(machine->small_move_ns),
-                             "move_2m_ns", real(machine->huge_move_ns), NULL),
+        "machine", machine_json(analysis->machine),
         "policies", report_policies(analysis),
         "target", report_target(analysis),
         "warnings", warnings,

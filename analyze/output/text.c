@@ -1,7 +1,9 @@
 #include "analyze/output/text.h"
 
-#include "analyze/output/report.h"
+#include "analyze/output/depth_text.h"
+#include "analyze/output/shown.h"
 #include "analyze/output/text_idle.h"
+#include "analyze/output/text_rows.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -9,29 +11,6 @@ enum {
     NR_MAPPINGS_SHOWN = 5,
     TITLE_CHARACTERS = 80
 };
-
-static struct formatted formatted(const char *format, ...) G_GNUC_PRINTF(1, 2);
-static struct formatted formatted(const char *format, ...)
-{
-    struct formatted result;
-    va_list args;
-
-    va_start(args, format);
-    vsnprintf(result.text, sizeof(result.text), format, args);
-    va_end(args);
-    return result;
-}
-
-static struct formatted known_as(struct formatted (*format)(uint64_t value), const json_t *json,
-                                 const char *path)
-{
-    return json_is_integer(report_at(json, path)) ? format(report_count(json, path))
-                                                  : formatted("unknown");
-}
-
-#define COUNT(json, path) known_as(format_count, json, path).text
-#define SIZE(json, path) known_as(format_size, json, path).text
-#define PERCENT(json, path) format_percent(report_number(json, path)).text
 
 static void print_trace(const json_t *report, FILE *out)
 {
@@ -80,6 +59,11 @@ static void print_hotness(const json_t *report, FILE *out)
     json_array_foreach (report_at(hotness, "hot_sets"), i, set)
         fprintf(out, "  %7.0f%%  %12s  %12s  %12s\n", 100 * report_number(set, "share"),
                 SIZE(set, "bytes"), SIZE(set, "bound_bytes"), COUNT(set, "pooled_pages"));
+    if (report_number(hotness, "memory_bytes") >
+        1.1 * report_number(report, "trace.footprint_bytes"))
+        fprintf(out,
+                "  These are of all %s of pages that were ever resident, not all at one time.\n",
+                SIZE(hotness, "memory_bytes"));
 }
 
 static void print_mappings(const json_t *mappings, FILE *out)
@@ -112,55 +96,6 @@ static void print_memory_stat(const json_t *stat, FILE *out)
             COUNT(stat, "promoted_pages"), COUNT(stat, "major_faults"));
 }
 
-static struct formatted range_of(const json_t *interval)
-{
-    if (!json_is_array(interval))
-        return formatted("%s", "");
-    return formatted("(%.1f-%.1f)", 100 * report_number(interval, "0"),
-                     100 * report_number(interval, "1"));
-}
-
-static void print_row(const json_t *row, int width, FILE *out)
-{
-    g_autofree char *label = text_printable(report_text(row, "label"));
-    const uint64_t pooled = report_count(row, "findings.pooled_pages");
-    g_autofree char *line = g_strdup_printf(
-        "  %-*s  %9s  %7s %-13s  %9s  %9s  %8s %s", width, label, SIZE(row, "fast_bytes"),
-        PERCENT(row, "fast_share"), range_of(report_at(row, "fast_share_ci")).text,
-        COUNT(row, "promotions"), COUNT(row, "demotions"), PERCENT(row, "slowdown"),
-        range_of(report_at(row, "slowdown_ci")).text);
-
-    fputs(g_strchomp(line), out);
-    if (pooled > 1)
-        fprintf(out, "  pools %s pages", format_count(pooled).text);
-    fputc('\n', out);
-}
-
-static void print_policies(const json_t *report, FILE *out)
-{
-    const json_t *rows = report_at(report, "policies"), *row;
-    const char *basis = report_text(rows, "0.slowdown_basis");
-    size_t i, width = strlen("policy");
-
-    json_array_foreach (rows, i, row)
-        width = MAX(width, strlen(report_text(row, "label")));
-    if (json_is_integer(report_at(rows, "0.window_ns")))
-        fprintf(out, "\nSimulated, in windows of %s",
-                known_as(format_time, rows, "0.window_ns").text);
-    else
-        fprintf(out, "\nSimulated, in windows of %s samples", COUNT(rows, "0.window_samples"));
-    fprintf(out, "\n  %-*s  %9s  %-21s  %9s  %9s  %s\n", (int)width, "policy", "fast tier",
-            "fast share (95% CI)", "promoted", "demoted", "slowdown (range)");
-    json_array_foreach (rows, i, row)
-        print_row(row, (int)width, out);
-    if (*basis)
-        fprintf(out, "  Slowdown is modelled, for %g ns against %g ns;\n  %s.\n",
-                report_number(report, "machine.slow_latency_ns"),
-                report_number(report, "machine.fast_latency_ns"), basis);
-    else
-        fputs("  Slowdown is unknown: these samples do not tell what an access costs.\n", out);
-}
-
 void text_print(const json_t *report, FILE *out)
 {
     const bool has_samples = report_count(report, "trace.usable_samples");
@@ -169,8 +104,9 @@ void text_print(const json_t *report, FILE *out)
     if (has_samples)
         print_hotness(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);
+    depth_text_print(report, out);
     text_print_idle(report_at(report, "idle"), out);
     print_memory_stat(report_at(report, "memory_stat"), out);
     if (has_samples)
-        print_policies(report, out);
+        text_print_policies(report, out);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "analyze/policies/own/own.h"
 #include "common/base/units.h"
 
 /* Returns the parameter whose value has that index, or NULL. */
@@ -194,6 +195,11 @@ static int add_named(const char *text, bool tune, GArray *choices, struct diag *
     const guint nr_before = choices->len;
     int err = 0;
 
+    if (strchr(words[0], '/')) {
+        const struct policy_ops *own = own_policy_load(words[0], diag);
+
+        return own ? add_policy(own, words + 1, tune, choices, diag) : -EINVAL;
+    }
     for (const struct policy_ops *const *ops = policies; *ops && !err; ops++) {
         g_string_append_printf(remedy, "%s, ", (*ops)->name);
         if (wants_all || g_ascii_strcasecmp(words[0], (*ops)->name) == 0)
@@ -201,7 +207,7 @@ static int add_named(const char *text, bool tune, GArray *choices, struct diag *
     }
     if (err || choices->len > nr_before)
         return err;
-    g_string_append(remedy, "or all; a file of your own needs a / in its name");
+    g_string_append(remedy, "or all; a file of your own needs a /, as in ./mine.so");
     return diag_set(diag, -EINVAL, remedy->str, "--policy: there is no policy '%s'", words[0]);
 }
 

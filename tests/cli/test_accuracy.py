@@ -28,8 +28,7 @@ class KnownWorkloads(Case):
             self.assertTrue(0.5 < weight[part] / run[f"{part}_s"] < 2)
 
     def test_uniform_accesses_get_the_fast_tiers_share(self):
-        # The hot tenth gets a tenth of the accesses.
-        self.record(WORKLOADS / "hotcold", 512, 5.3, 0.1)
+        self.record(WORKLOADS / "uniform", 512, 5.1)
         report = self.analyze("--policy", "topk", "--fast", "25%")
         print(report["trace"]["usable_samples"], report["policies"][0]["fast_share"], flush=True)
         self.assertAlmostEqual(report["policies"][0]["fast_share"], 0.25, delta=0.02)
@@ -44,6 +43,28 @@ class KnownWorkloads(Case):
                 self.assertAlmostEqual(report["trace"]["footprint_bytes"] / MIB, 65, delta=2)
                 self.assertEqual(any("zero page" in text for text in report["warnings"]),
                                  mode == "zero-pages")
+                if mode == "zero-pages":
+                    self.assertLess(report["hotness"]["hot_sets"][2]["bound_bytes"],
+                                    report["trace"]["pages"] * 4096 / 2)
+
+    def test_pages_without_faults_of_their_own_keep_their_turn(self):
+        for mode in ("huge-first", "read-first"):
+            with self.subTest(mode):
+                self.record(WORKLOADS / "footprint", mode)
+                row, = self.analyze("--policy", "first-touch", "--fast", "55%")["policies"]
+                self.assertGreater(row["fast_share"], 0.9)
+
+    def test_a_fast_tier_of_the_peak_holds_short_lived_memory(self):
+        self.record(WORKLOADS / "footprint", "walking")
+        report = self.analyze("--policy", "first-touch", "--fast", "100%")
+        self.assertAlmostEqual(report["trace"]["footprint_bytes"] / MIB, 65, delta=2)
+        self.assertEqual(report["policies"][0]["fast_share_ci"], [1, 1])
+
+    def test_a_schedule_of_shared_pages_comes_with_a_warning(self):
+        for mode in ("forked", "threads"):
+            self.record(WORKLOADS / "footprint", mode)
+            warnings = " ".join(self.analyze("--schedule", "plan")["warnings"])
+            self.assertEqual("a replay leaves" in warnings, mode == "forked")
 
 
 class DebiansPrograms(Case):

@@ -1,0 +1,20 @@
+/* analyze/output/shown.h - a report's values as short texts, with "unknown" for null. */
+#ifndef ANALYZE_OUTPUT_SHOWN_H
+#define ANALYZE_OUTPUT_SHOWN_H
+
+#include "analyze/output/report.h"
+#include "common/base/units.h"
+
+typedef struct formatted (*formatter)(uint64_t value);
+
+static inline struct formatted known_as(formatter format, const json_t *json, const char *path)
+{
+    return json_is_integer(report_at(json, path)) ? format(report_count(json, path))
+                                                  : (struct formatted){ "unknown" };
+}
+
+#define COUNT(json, path) known_as(format_count, json, path).text
+#define SIZE(json, path) known_as(format_size, json, path).text
+#define PERCENT(json, path) format_percent(report_number(json, path)).text
+
+#endif

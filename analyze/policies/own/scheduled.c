@@ -1,0 +1,243 @@
+/* analyze/policies/own/scheduled.c - score a schedule: carry out its steps by wall time. */
+#include "analyze/policies/own/own.h"
+#include "common/base/units.h"
+#include "common/schedule/schedule.h"
+
+enum wish {
+    WISH_NONE,
+    WISH_START, /* fast on arrival */
+    WISH_FAST,  /* promoted on arrival */
+    WISH_FREED  /* fast, until its room is needed */
+};
+
+/* Where a schedule's region lies in this input. */
+struct anchor {
+    bool is_found;
+    uint32_t space;
+    uint64_t base;
+};
+
+struct scheduled {
+    const struct tiering *tiering;
+    const struct schedule *schedule;
+    struct anchor *anchors;
+    uint8_t *wishes; /* enum wish, by page */
+    GArray *freed;   /* uint32_t: pages, some of which may have left since */
+    uint32_t next_step;
+    uint64_t nr_unknown, nr_refused;
+};
+
+static bool is_same(const struct region_identity *a, const struct region_identity *b)
+{
+    const bool is_unique = a->kind == REGION_HEAP || a->kind == REGION_STACK;
+
+    return a->kind == b->kind &&
+           (is_unique || (a->file == b->file && a->size == b->size && a->order == b->order));
+}
+
+static struct anchor find_anchor(const struct space *space, const struct region_identity *identity)
+{
+    if (!space || identity->kind == REGION_ABSOLUTE)
+        return (struct anchor){ space != NULL, space ? space->id : 0, 0 };
+    for (guint i = 0; i < space->regions.all->len; i++) {
+        const struct region *region = space->regions.all->pdata[i];
+
+        if (is_same(&region->identity, identity))
+            return (struct anchor){ true, space->id, region->base };
+    }
+    return (struct anchor){ 0 };
+}
+
+static void *create(const struct tiering *tiering, const double *params G_GNUC_UNUSED)
+{
+    const struct schedule *schedule = tiering->source;
+    const struct scheduled scheduled = {
+        .tiering = tiering,
+        .schedule = schedule,
+        .anchors = g_new(struct anchor, schedule->regions->len),
+        .wishes = g_new0(uint8_t, tiering_nr_pages(tiering)),
+        .freed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+    };
+    g_autoptr(GHashTable) spaces = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < tiering->places->spaces.all->len; i++)
+        g_hash_table_insert(spaces, places_space(tiering->places, i)->lineage,
+                            (void *)places_space(tiering->places, i));
+    for (guint i = 0; i < schedule->regions->len; i++) {
+        const struct schedule_region *region =
+            &g_array_index(schedule->regions, struct schedule_region, i);
+
+        scheduled.anchors[i] =
+            find_anchor(g_hash_table_lookup(spaces, region->process), &region->identity);
+    }
+    tiering_note(tiering, "a schedule may have been made with these very samples, so its score "
+                          "counts as a bound");
+    return g_memdup2(&scheduled, sizeof(scheduled));
+}
+
+static void destroy(void *state)
+{
+    struct scheduled *scheduled = state;
+
+    if (scheduled->nr_unknown)
+        tiering_note(scheduled->tiering, "%s of its moves name pages that the input lacks",
+                     format_count(scheduled->nr_unknown).text);
+    if (scheduled->nr_refused)
+        tiering_note(scheduled->tiering, "%s of its promotions were refused; its capacity is %s",
+                     format_count(scheduled->nr_refused).text,
+                     format_size(scheduled->schedule->capacity).text);
+    g_free(scheduled->anchors);
+    g_free(scheduled->wishes);
+    g_array_unref(scheduled->freed);
+    g_free(scheduled);
+}
+
+static void make_room(struct scheduled *scheduled)
+{
+    GArray *freed = scheduled->freed;
+
+    while (!tiering_room(scheduled->tiering) && freed->len) {
+        const uint32_t page = g_array_index(freed, uint32_t, freed->len - 1);
+
+        g_array_set_size(freed, freed->len - 1);
+        if (scheduled->wishes[page] == WISH_FREED)
+            tiering_demote(scheduled->tiering, page);
+    }
+}
+
+static void promote(struct scheduled *scheduled, uint32_t page)
+{
+    make_room(scheduled);
+    scheduled->nr_refused += !tiering_promote(scheduled->tiering, page, NO_INDEX);
+}
+
+static void carry_out(struct scheduled *scheduled, enum verb verb, uint32_t page)
+{
+    const enum tier tier = scheduled->tiering->tier[page];
+    uint8_t *wish = &scheduled->wishes[page];
+
+    if (verb == VERB_FREE) {
+        /* A start and a free at one time stand for a page that comes and goes then. */
+        if (tier == TIER_FAST)
+            g_array_append_val(scheduled->freed, page);
+        *wish = tier == TIER_FAST ? WISH_FREED : *wish == WISH_START ? WISH_START : WISH_NONE;
+        return;
+    }
+    *wish = tier != TIER_NONE || verb == VERB_SLOW ? WISH_NONE
+            : verb == VERB_START                   ? WISH_START
+                                                   : WISH_FAST;
+    if (verb == VERB_SLOW)
+        tiering_demote(scheduled->tiering, page);
+    else if (tier == TIER_SLOW)
+        promote(scheduled, page);
+}
+
+/* Returns the first page at or after that place in the pages' order. */
+static uint32_t first_page_from(const struct pages *pages, uint32_t space, uint64_t number)
+{
+    uint32_t low = 0, high = pages->index.count;
+
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+
+        if (pages->index.owner[middle] != space ? pages->index.owner[middle] < space
+                                                : pages->index.number[middle] < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void carry_out_range(struct scheduled *scheduled, const struct schedule_range *range)
+{
+    const struct pages *pages = scheduled->tiering->pages;
+    const struct anchor *anchor = &scheduled->anchors[range->region];
+    const uint64_t first = (anchor->base + (uint64_t)range->offset) >> pages->shift;
+    const uint64_t length = MAX(range->length >> pages->shift, 1);
+    const uint32_t start = first_page_from(pages, anchor->space, first);
+    const uint32_t end = anchor->is_found
+                             ? MAX(first_page_from(pages, anchor->space, first + length), start)
+                             : start;
+
+    for (uint32_t page = start; page < end; page++)
+        carry_out(scheduled, range->verb, page);
+    scheduled->nr_unknown += length - (end - start);
+}
+
+static uint64_t next_window(const void *state)
+{
+    const struct scheduled *scheduled = state;
+    const GArray *steps = scheduled->schedule->steps;
+
+    return scheduled->next_step < steps->len
+               ? g_array_index(steps, struct schedule_step, scheduled->next_step).wall_ns
+               : UINT64_MAX;
+}
+
+/* What makes room goes first, whatever the order of the lines. */
+static void window_ended(void *state)
+{
+    struct scheduled *scheduled = state;
+    const struct schedule *schedule = scheduled->schedule;
+    const uint32_t step = scheduled->next_step++;
+
+    for (uint32_t entering = 0; entering < 2; entering++) {
+        for (uint32_t i = g_array_index(schedule->steps, struct schedule_step, step).first_range;
+             i < schedule_step_end(schedule, step); i++) {
+            const struct schedule_range *range =
+                &g_array_index(schedule->ranges, struct schedule_range, i);
+
+            if ((range->verb == VERB_START || range->verb == VERB_FAST) == entering)
+                carry_out_range(scheduled, range);
+        }
+    }
+}
+
+static bool admits(void *state, const struct activity *arrival)
+{
+    struct scheduled *scheduled = state;
+
+    if (scheduled->wishes[arrival->page] != WISH_START)
+        return false;
+    make_room(scheduled);
+    return true;
+}
+
+static void arrived(void *state, const struct activity *arrival)
+{
+    struct scheduled *scheduled = state;
+    uint8_t *wish = &scheduled->wishes[arrival->page];
+
+    if ((*wish == WISH_START || *wish == WISH_FAST) &&
+        scheduled->tiering->tier[arrival->page] == TIER_SLOW)
+        promote(scheduled, arrival->page);
+    *wish = WISH_NONE;
+}
+
+const struct policy_ops *scheduled_load(const char *path, struct diag *diag)
+{
+    struct schedule schedule;
+
+    schedule_init(&schedule);
+    if (schedule_load(&schedule, path, diag) < 0) {
+        schedule_release(&schedule);
+        return NULL;
+    }
+
+    const struct policy_ops ops = {
+        .name = g_intern_string(path),
+        .page_size = schedule.page_size,
+        .capacity = schedule.capacity,
+        .scoring = SCORING_BOUND,
+        .source = g_memdup2(&schedule, sizeof(schedule)),
+        .create = create,
+        .destroy = destroy,
+        .admits = admits,
+        .arrived = arrived,
+        .window_ended = window_ended,
+        .next_window = next_window,
+    };
+
+    return g_memdup2(&ops, sizeof(ops));
+}
