@@ -19,6 +19,8 @@ static void of_recording(const struct census *census, struct diag *diag)
     if (census->lost_touches)
         diag_warn(diag, "%s first touches were dropped; those pages arrive in address order",
                   format_count(census->lost_touches).text);
+    if (json_is_true(json_object_get(census->overhead, "thinned_touches")))
+        diag_warn(diag, "--max-overhead left out first touches; those pages arrive in address order");
     if (census->lost_observations)
         diag_warn(diag, "%s mapping events were dropped; a replay may not find every region",
                   format_count(census->lost_observations).text);
@@ -41,6 +43,9 @@ static void of_footprint(const struct survey *survey, struct diag *diag)
     if (survey->assumed_order)
         diag_warn(diag, "the order of first touches is unknown, and drawn from --seed; intervals "
                         "do not cover that choice");
+    if (json_is_true(json_object_get(survey->input->info.header, "attached")))
+        diag_warn(diag, "the recording began mid-run, so pages that were resident then arrive in "
+                        "address order; first-touch placement rests on that assumption");
     if (!survey->has_scans)
         return;
     if ((double)survey->guessed_bytes >

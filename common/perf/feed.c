@@ -186,7 +186,7 @@ static bool is_repeated(struct feed *feed, const struct channel *channel, const 
         tid = ((const uint32_t *)(header + 1))[1]; /* after the pid */
     else if (seen && (seen->kind == OBSERVED_MAP || seen->kind == OBSERVED_EXEC))
         tid = seen->tid;
-    else if (seen && seen->kind == OBSERVED_EXIT)
+    else if (seen && (seen->kind == OBSERVED_FORK || seen->kind == OBSERVED_EXIT))
         owners_forget(&feed->owners, seen->tid);
     return tid && !owners_admit(&feed->owners, tid, channel, id);
 }

@@ -25,7 +25,7 @@ bool owners_admit(struct owners *owners, uint32_t tid, const void *ring, uint64_
 /* True if any event has spoken for the thread. */
 bool owners_know(const struct owners *owners, uint32_t tid);
 
-/* For a thread that has ended, since its tid may be used again. */
+/* For a thread that begins or ends, since a tid can be used again. */
 void owners_forget(struct owners *owners, uint32_t tid);
 
 #endif

@@ -92,6 +92,7 @@ class Processes(AttachCase):
         trace = self.analyze()["trace"]
         self.assertAlmostEqual(trace["footprint_bytes"], resident * 1024, delta=MIB / 4)
         self.assertEqual(trace["name"], "half_idle")
+        self.assertIn("began mid-run", " ".join(self.analyze()["warnings"]))
         self.assertEqual(self.seen("scan")[0]["time"], self.seen("clock")[0]["time"])
 
     def test_a_signal_ends_the_trace_and_not_the_target(self):

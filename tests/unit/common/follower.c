@@ -58,8 +58,8 @@ static void *obey(void *socket)
     while (write(fd, "", 1) == 1 && read(fd, &order, 1) == 1) {
         if (order == 'f')
             touch_pages();
-        if (order == 'm' && map_at(4 * MIB, 2 * MIB))
-            map_at(6 * MIB, 3 * MIB);
+        if (order == 'm' && map_at(7 * MIB, 2 * MIB))
+            map_at(4 * MIB, 3 * MIB);
         if (order == 'w')
             work();
         if (order == 't' && pthread_create(&thread, NULL, obey, socket) == 0)
@@ -149,12 +149,19 @@ static struct event_request software_event(uint64_t config, uint64_t period, uin
     };
 }
 
-static uint64_t size_at_birth(uint64_t offset)
+/* Returns the sizes at birth of the planted regions, dead ones too, in MiB and in order. */
+static char *planted_sizes(void)
 {
-    const struct space *space = spaces_find(&scene.follower.spaces, (uint32_t)scene.child);
-    const struct extent *extent = regions_find(&space->regions, PLACE + offset);
+    const GPtrArray *all = spaces_find(&scene.follower.spaces, (uint32_t)scene.child)->regions.all;
+    GString *sizes = g_string_new(NULL);
 
-    return extent ? extent->region->identity.size : 0;
+    for (guint i = 0; i < all->len; i++) {
+        const struct region *region = all->pdata[i];
+
+        if (region->base - PLACE < GIB)
+            g_string_append_printf(sizes, " %g", (double)region->identity.size / MIB);
+    }
+    return g_string_free(sizes, FALSE);
 }
 
 TEST(mappings_made_between_a_scans_stamp_and_its_reading_keep_their_own_sizes)
@@ -163,9 +170,10 @@ TEST(mappings_made_between_a_scans_stamp_and_its_reading_keep_their_own_sizes)
     order('f');
     scene.maps_during_delivery = true;
     follower_stop(&scene.follower);
-    assert_int_equal(size_at_birth(0), MIB);
-    assert_int_equal(size_at_birth(4 * MIB), 2 * MIB);
-    assert_int_equal(size_at_birth(6 * MIB), 3 * MIB);
+
+    g_autofree char *sizes = planted_sizes();
+
+    assert_string_equal(sizes, " 1 2 3");
 }
 
 TEST(a_thread_with_two_sets_of_events_counts_once)

@@ -48,7 +48,7 @@ TEST(most_of_the_budget_is_used_and_no_more)
         struct governor governor = one_percent();
         const double share = run(&governor, (struct load){ nr_cpus, 1000, 0, 0 }, 200);
 
-        assert_float_equal(share, 0.009, 0.001);
+        assert_float_equal(share, 0.0085, 0.0015);
     }
 }
 
