@@ -3,7 +3,9 @@ from attaching import observations
 from guest import Job, boot, shell
 from support import MIB, RECORD, WORKLOADS, Case, main
 
-HALF_IDLE = WORKLOADS / "half_idle"
+HALF_IDLE, HOARD = WORKLOADS / "half_idle", WORKLOADS / "hoard"
+# Emulation is slow.
+SPARING = "--source timer --frequency 100 --snapshot-interval 10s"
 AS_USER = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 LEVELS = -1, 0, 1, 2, 3
 
@@ -21,11 +23,11 @@ hold() {
 record() {
     "$@" 5>&- 6>&- 7>&- &
     recorder=$!
-    until [ -e trace.zst ]; do kill -0 $recorder; sleep 0.1; done
+    until [ -e trace.zst ]; do kill -0 $recorder; sleep 0.3; done
 }
 # Waits until the recorder has flushed that many observations that match.
 await() {
-    until [ "$(zstd -dcq trace.zst | grep -ac "$2")" -ge $1 ]; do kill -0 $recorder; sleep 0.5; done
+    until [ "$(zstd -dcq trace.zst | grep -ac "$2")" -ge $1 ]; do kill -0 $recorder; sleep 1; done
 }
 """
 
@@ -35,10 +37,10 @@ group=/sys/fs/cgroup/demoted; mkdir $group
 echo 1 >/sys/kernel/mm/numa/demotion_enabled
 echo 0 >/proc/sys/kernel/numa_balancing
 inside='echo $$ >$0/cgroup.procs; exec "$@"'
-hold first 5 sh -c "$inside" $group {WORKLOADS / 'hoard'} 4
+hold first 5 sh -c "$inside" $group {HOARD} 4
 cat $group/memory.stat >before; cat /proc/vmstat >vmstat.before
-record {RECORD} --cgroup /demoted --frequency 100
-hold large 6 sh -c "$inside" $group {WORKLOADS / 'hoard'} 240
+record {RECORD} --cgroup /demoted {SPARING}
+hold large 6 sh -c "$inside" $group {HOARD} 176
 sleep 3
 cat $group/memory.stat >after; cat $group/memory.numa_stat >numa_stat; cat /proc/vmstat >vmstat.after
 kill -INT $recorder; wait $recorder
@@ -47,29 +49,29 @@ echo 0 >/sys/kernel/mm/numa/demotion_enabled
 
 MEMBERS = """
 mkdir -p $group/below; chmod 777 .
-hold first 5 $user {half_idle} 4; echo $(cat first.pid) >$group/cgroup.procs
-hold outsider 6 $user {half_idle} 4
-record $user {record} --cgroup $group --frequency 100
-hold joiner 7 $user {half_idle} 8; echo $(cat joiner.pid) >$group/below/cgroup.procs
+hold first 5 $user {hoard} 4; echo $(cat first.pid) >$group/cgroup.procs
+hold outsider 6 $user {hoard} 4
+record $user {record} --cgroup $group {sparing}
+hold joiner 7 $user {hoard} 8; echo $(cat joiner.pid) >$group/below/cgroup.procs
 await 1 "\\"scan\\".*\\"pid\\":$(cat joiner.pid),"
 exec 5>&-
 await 1 '"exit"'
 echo $(cat joiner.pid) >$group/../cgroup.procs
 wait $recorder
 kill -0 $(cat joiner.pid)
-""".format(half_idle=HALF_IDLE, record=RECORD)
+""".format(hoard=HOARD, record=RECORD, sparing=SPARING)
 
 
 def paranoid(level):
     return Job(f"{TOOLS}echo {level} >/proc/sys/kernel/perf_event_paranoid; chmod 777 .; set +e\n"
-               f"{AS_USER} {RECORD} -o launched --frequency 100 -- true; echo $?\n"
-               f"hold own 5 {AS_USER} {HALF_IDLE} 1\n"
-               f"{AS_USER} {RECORD} -o attached --frequency 100 --pid $(cat own.pid) --duration 1ms; echo $?")
+               f"{AS_USER} {RECORD} -o launched {SPARING} -- true; echo $?\n"
+               f"hold own 5 {AS_USER} {HOARD} 1\n"
+               f"{AS_USER} {RECORD} -o attached {SPARING} --pid $(cat own.pid) --duration 1ms; echo $?")
 
 
 def idle(method, *arguments):
     return Job(f"{TOOLS}hold half 5 {shell(HALF_IDLE, *arguments)}\n"
-               f"record {RECORD} --pid $(cat half.pid) --frequency 100 --idle-method {method} --idle-interval 1s\n"
+               f"record {RECORD} --pid $(cat half.pid) {SPARING} --idle-method {method} --idle-interval 1s\n"
                "await 2 '\"idle\"'; kill -INT $recorder; wait $recorder")
 
 
@@ -95,7 +97,7 @@ def counters(text):
 class Guest(Case):
     @classmethod
     def setUpClass(cls):
-        cls.results = boot(JOBS, "--memory", "256,512", "--timeout", "550")
+        cls.results = boot(JOBS, "--memory", "192,512", "--timeout", "550")
 
     def trace_of(self, job, name="trace.zst"):
         result = self.results[job]
@@ -118,7 +120,7 @@ class Guest(Case):
         self.assertEqual(report["memory_stat"]["other_processes"], 0)
         last = observations(self.dir / "trace.zst", "snapshot")[-1]["values"]["memory.numa_stat"]["anon"]
         self.assertIn(f"anon N0={last['N0']} N1={last['N1']}\n", result.text("numa_stat"))
-        self.assertAlmostEqual(report["trace"]["footprint_bytes"] / MIB, 246, delta=6)
+        self.assertAlmostEqual(report["trace"]["footprint_bytes"] / MIB, 182, delta=3)
 
     def test_members_are_followed_from_joining_to_leaving(self):
         for version in "v1", "v2":
@@ -126,7 +128,7 @@ class Guest(Case):
                 result = self.trace_of(version)
                 members = [int(result.text(f"{name}.pid")) for name in ("first", "joiner")]
                 self.assertEqual((self.pids("exec"), self.pids("exit")), (members, members))
-                self.assertEqual({int(row["pid"]) for row in self.dump("samples")} | set(members), set(members))
+                self.assertEqual(set(self.pids("scan")), set(members))
                 self.assertAlmostEqual(self.analyze()["trace"]["footprint_bytes"] / MIB, 13.5, delta=1.5)
 
     def test_an_ordinary_user_gets_a_trace_or_the_remedy(self):
