@@ -77,8 +77,14 @@ static uint64_t charge(struct session *session, enum recorder_activity activity)
 
 static void write_snapshot(struct session *session)
 {
-    scribe_write(&session->scribe, OBSERVED_SNAPSHOT,
-                 snapshot_take(&session->cgroup, "/proc", &session->follower.spaces));
+    const struct attachment *attachment = &session->target.attachment;
+    json_t *values = snapshot_take(&session->cgroup, "/proc", &session->follower.spaces);
+
+    /* A process that has only just joined a named cgroup is no stranger. */
+    if (attachment->cgroup.directory && session->cgroup.directory)
+        json_object_set_new(values, "other_processes",
+                            json_integer(attachment_nr_left_out(attachment)));
+    scribe_write(&session->scribe, OBSERVED_SNAPSHOT, values);
 }
 
 static void write_counters(struct session *session)

@@ -28,7 +28,7 @@ struct channel {
 struct channel *channel_new(const struct event_request *request, uint32_t cpu, bool at_exec);
 
 /* Takes void * to serve as a GPtrArray's free function. */
-void channel_free(void *channel);
+void channel_free(void *data);
 
 /*
  * Opens the event on a thread and all that it will start. The first thread gets a ring of

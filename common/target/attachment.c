@@ -22,6 +22,34 @@ enum {
     LOOK_REST = 200 /* the pause after listing a cgroup, in multiples of its cost */
 };
 
+/* Of a member that is not followed. */
+enum sighting {
+    NEVER_SEEN,
+    SEEN_ONCE,
+    TRIED, /* it was leaving, or is the kernel's */
+    LEFT_OUT
+};
+
+static void note(struct attachment *attachment, uint32_t pid, enum sighting sighting)
+{
+    g_hash_table_insert(attachment->sightings, GUINT_TO_POINTER(pid), GUINT_TO_POINTER(sighting));
+}
+
+static guint count_sightings(const struct attachment *attachment, enum sighting sighting)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(attachment->sightings);
+    guint count = 0;
+
+    for (const GList *entry = all; entry; entry = entry->next)
+        count += GPOINTER_TO_UINT(entry->data) == sighting;
+    return count;
+}
+
+uint32_t attachment_nr_left_out(const struct attachment *attachment)
+{
+    return count_sightings(attachment, LEFT_OUT);
+}
+
 static void watch(const struct attachment *attachment, int fd)
 {
     epoll_ctl(attachment->events, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
@@ -138,13 +166,15 @@ static int start_members(struct attachment *attachment, struct diag *diag)
     struct diag why = { 0 }, refusal = { 0 };
 
     for (guint i = 0; i < attachment->pids->len; i++) {
-        const int err =
-            add_member(attachment, (uint32_t)g_array_index(attachment->pids, int32_t, i), &why);
+        const uint32_t pid = (uint32_t)g_array_index(attachment->pids, int32_t, i);
+        const int err = add_member(attachment, pid, &why);
 
-        if (is_refusal(err))
-            refusal = why;
-        else if (err)
+        if (err && !is_refusal(err))
             return diag_set(diag, err, why.remedy, "%s", why.cause);
+        if (err) {
+            refusal = why;
+            note(attachment, pid, LEFT_OUT);
+        }
     }
     if (*refusal.cause && !g_hash_table_size(attachment->adoption.follower->spaces.by_pid))
         return diag_set(diag, -EACCES, refusal.remedy, "%s", refusal.cause);
@@ -177,27 +207,33 @@ static void notice_exits(struct attachment *attachment)
     }
 }
 
-/* Returns true if one needs a second look. */
-static bool add_joiners(struct attachment *attachment, const GArray *members, struct diag *diag)
+static enum sighting try_joiner(struct attachment *attachment, uint32_t pid, struct diag *diag)
+{
+    struct diag why = { 0 };
+
+    if (add_member(attachment, pid, &why) == 0)
+        return TRIED;
+    diag_warn(diag, "a process that joined is left out: %s; %s", why.cause, why.remedy);
+    return LEFT_OUT;
+}
+
+static void add_joiners(struct attachment *attachment, const GArray *members, struct diag *diag)
 {
     g_autoptr(GHashTable) earlier = attachment->sightings;
-    bool is_any_new = false;
 
     attachment->sightings = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < members->len; i++) {
         const uint32_t pid = (uint32_t)g_array_index(members, int32_t, i);
-        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(earlier, GUINT_TO_POINTER(pid)));
-        struct diag why = { 0 };
+        const enum sighting last =
+            GPOINTER_TO_UINT(g_hash_table_lookup(earlier, GUINT_TO_POINTER(pid)));
 
         if (spaces_find(&attachment->adoption.follower->spaces, pid))
             continue;
-        g_hash_table_insert(attachment->sightings, GUINT_TO_POINTER(pid),
-                            GUINT_TO_POINTER(MIN(count + 1, 2)));
-        is_any_new |= count == 0;
-        if (count == 1 && add_member(attachment, pid, &why) < 0)
-            diag_warn(diag, "a process that joined is left out: %s; %s", why.cause, why.remedy);
+        if (last == SEEN_ONCE)
+            note(attachment, pid, try_joiner(attachment, pid, diag));
+        else
+            note(attachment, pid, last == NEVER_SEEN ? SEEN_ONCE : last);
     }
-    return is_any_new;
 }
 
 /* A listing can miss a process that is just born, or moving between two cgroups below. */
@@ -229,30 +265,26 @@ static void look_at_cgroup(struct attachment *attachment, struct diag *diag)
 
     follower_catch_up(attachment->adoption.follower);
     drop_leavers(attachment, members);
-
-    const bool is_any_new = add_joiners(attachment, members, diag);
-
-    attachment->next_look = clock_now() + (is_any_new ? SECOND_LOOK_NS : rest);
+    add_joiners(attachment, members, diag);
+    attachment->next_look =
+        clock_now() + (count_sightings(attachment, SEEN_ONCE) ? SECOND_LOOK_NS : rest);
 }
 
-static gboolean is_newcomer(void *pid G_GNUC_UNUSED, void *count, void *unused G_GNUC_UNUSED)
+static bool has_members(const struct attachment *attachment)
 {
-    return GPOINTER_TO_UINT(count) == 1;
+    return g_hash_table_size(attachment->adoption.follower->spaces.by_pid) ||
+           count_sightings(attachment, SEEN_ONCE);
 }
 
 static bool cgroup_goes_on(struct attachment *attachment, struct diag *diag)
 {
-    const struct spaces *spaces = &attachment->adoption.follower->spaces;
+    const bool has_begun = attachment->adoption.follower->spaces.nr_roots > 0;
 
-    if (clock_now() >= attachment->next_look ||
-        (spaces->nr_roots && !g_hash_table_size(spaces->by_pid) &&
-         !g_hash_table_find(attachment->sightings, is_newcomer, NULL)))
+    if (clock_now() >= attachment->next_look || (has_begun && !has_members(attachment)))
         look_at_cgroup(attachment, diag);
     attachment->next_check = attachment->next_look;
-    if (!spaces->nr_roots)
-        return g_file_test(attachment->cgroup.directory, G_FILE_TEST_IS_DIR);
-    return g_hash_table_size(spaces->by_pid) ||
-           g_hash_table_find(attachment->sightings, is_newcomer, NULL);
+    return has_begun ? has_members(attachment)
+                     : g_file_test(attachment->cgroup.directory, G_FILE_TEST_IS_DIR);
 }
 
 bool attachment_check(struct attachment *attachment, struct diag *diag)

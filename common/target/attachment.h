@@ -19,7 +19,7 @@ struct attachment {
     int signals;
     GArray *pidfds; /* int, beside the named pids; -1 once the process has exited */
     struct adoption adoption;
-    GHashTable *sightings; /* by pid: for how many looks it was in the cgroup but not followed */
+    GHashTable *sightings; /* by pid: what became of the members that are not followed */
     GHashTable *absent;    /* the pids that were followed but not in it at the last look */
     uint64_t next_look;
 };
@@ -41,6 +41,9 @@ int attachment_start(struct attachment *attachment, struct follower *follower,
  * last process has gone. A cgroup that was empty from the start is waited for.
  */
 bool attachment_check(struct attachment *attachment, struct diag *diag);
+
+/* Returns how many of the cgroup's members could not be followed. */
+uint32_t attachment_nr_left_out(const struct attachment *attachment);
 
 /* Does nothing to a zeroed attachment. */
 void attachment_release(struct attachment *attachment);
