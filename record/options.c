@@ -27,7 +27,7 @@ static const struct option_spec option_table[] = {
     { "period", "N", OPTION_COUNT, FIELD(request.period),
       .help = "events between samples; nanoseconds for the timer", .min = 1, .max = UINT32_MAX },
     { "frequency", "HZ", OPTION_COUNT, FIELD(request.frequency),
-      .help = "samples per second of CPU time (the timer: about 1000)", .min = 1, .max = 100000 },
+      .help = "samples per second of CPU time (the timer: about 500)", .min = 1, .max = 100000 },
     { "store-period", "N", OPTION_COUNT, FIELD(request.store_period),
       .help = "stores between PEBS samples (2000003)", .min = 1, .max = UINT32_MAX },
     { "no-stores", NULL, OPTION_FLAG, FIELD(request.no_stores), .help = "sample only loads" },

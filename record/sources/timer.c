@@ -6,8 +6,8 @@
 #include "record/sources/workload_code.h"
 #include "record/sources/workload_memory.h"
 
-/* Just off 1 kHz, to keep out of step with the tick and with programs that are paced by it. */
-#define DEFAULT_PERIOD_NS UINT64_C(1003000)
+/* Just off 500 Hz, to keep out of step with the tick and with programs that are paced by it. */
+#define DEFAULT_PERIOD_NS UINT64_C(2003000)
 /* The kernel would lengthen a shorter period unasked, and every weight would be wrong. */
 #define SHORTEST_PERIOD_NS UINT64_C(10000)
 

@@ -71,7 +71,7 @@ class Launching(Case):
             self.skipTest("this machine allows them no events")
         self.call("cp", RECORD, BUSY[0], ".")
         self.dir.chmod(0o777)
-        self.call("./pact-record", "--", "./hotcold", 16, 0.5, user=NOBODY, group=NOBODY)
+        self.call("./pact-record", "--", "./hotcold", 16, 1, user=NOBODY, group=NOBODY)
         trace = self.analyze()["trace"]
         self.assertGreater(trace["usable_samples"], 200)
         self.assertAlmostEqual(trace["footprint_bytes"] / 2**20, 17, delta=2)
