@@ -77,8 +77,8 @@ void analysis_close(struct analysis *analysis)
     table_release(&analysis->table);
     json_decref(analysis->replay);
     schedule_release(&analysis->schedule);
-    depth_free(analysis->depth);
     json_decref(analysis->idle);
+    depth_free(analysis->depth);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);
     input_close(&analysis->input);
