@@ -17,7 +17,7 @@ AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 
 def pages_by_node(numa_maps):
     """Returns {node: pages} for the placed mapping."""
-    (line,) = (line for line in numa_maps.splitlines() if line.startswith(PLACED))
+    (line,) = (line for line in numa_maps.splitlines() if line.startswith(f"{PLACED} "))
     return {int(node): int(pages) for node, pages in re.findall(r" N(\d+)=(\d+)", line)}
 
 
@@ -61,12 +61,12 @@ def jobs():
         "huge pages": replay(
             schedule("region a size=12M", NOW, "fast a 2M 4M", page="2M"),
             "place 0 3072 0, touch 0 0 3072, await 0 512 1024, huge, maps"),
-        "full fast node": replay(LARGE, "place 0 16384 0, touch 0 0 16384, settle 3000, maps", "2"),
+        "full fast node": replay(LARGE, "place 0 16384 0, touch 0 0 16384, calm 2000, maps", "2"),
         "forking workload": replay(
             schedule("region a size=12M", "step wall=1h cpu=2s", "fast a 0 4M"),
             "place 0 3072 0, touch 0 0 3072, fork, touch 0 300 1000, spin 2000, await 0 300 724, maps"),
         "four nodes": replay(
-            LARGE, "place 0 16384 0, touch 0 0 16384, settle 3000, maps", "2,1", "3", "--workers", 3),
+            LARGE, "place 0 16384 0, touch 0 0 16384, calm 2000, maps", "2,1", "3", "--workers", 3),
         "ordinary user": ordinary_user(),
         "target killed": interrupted("target"),
         "replayer stopped": interrupted("stopped replayer"),

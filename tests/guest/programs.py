@@ -50,9 +50,11 @@ def closed_loop(script, text):
 def jobs():
     keys = "".join(f"SET key:{number:012} {number:0400}\r\n" for number in range(20000))
     return {
-        "sort": closed_loop('"$@" sort -S 100M input | sha256sum', lines_of_words(200000)),
+        "sort": closed_loop('"$@" sort -S 100M input | sha256sum', lines_of_words(600000)),
         "xz": closed_loop('"$@" xz -6 -c input | sha256sum', lines_of_words(20000)),
         "sqlite3": closed_loop('"$@" sqlite3 :memory: <input', SQL),
         "python3": closed_loop('"$@" /usr/bin/python3 input', PYTHON),
+        # Its allocator aligns to 16 KiB, so objects shift within a region as the region's address does.
+        "python3 under setarch -R": closed_loop('setarch -R "$@" /usr/bin/python3 input', PYTHON),
         "redis-server": closed_loop(REDIS, keys),
     }

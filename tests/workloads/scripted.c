@@ -17,6 +17,7 @@
  *   fork                               leave a child that shares every page until the end
  *   spin MS                            compute until the process has used this much CPU time
  *   settle MS                          sleep this long, and until the parent has had its turns
+ *   calm MS                            settle again until the kernel has stopped migrating pages
  */
 #include <fcntl.h>
 #include <numaif.h>
@@ -148,6 +149,25 @@ static void settle(size_t ms)
         usleep(POLL_US);
 }
 
+static uint64_t migrations_tried(void)
+{
+    FILE *vmstat = fopen("/proc/vmstat", "r");
+    uint64_t sum = 0, count;
+    char name[64];
+
+    require(vmstat != NULL, "vmstat");
+    while (fscanf(vmstat, "%63s %" SCNu64, name, &count) == 2)
+        sum += strstr(name, "pgmigrate_") ? count : 0;
+    fclose(vmstat);
+    return sum;
+}
+
+static void calm(size_t ms)
+{
+    for (uint64_t before = UINT64_MAX, now; (now = migrations_tried()) != before; before = now)
+        settle(ms);
+}
+
 static void print_file(const char *path)
 {
     FILE *maps = fopen(path, "r");
@@ -233,6 +253,8 @@ int main(int argc, char **argv)
             require(fgets(verb, sizeof(verb), stdin) != NULL, "hold");
         } else if (strcmp(verb, "settle") == 0) {
             settle(number);
+        } else if (strcmp(verb, "calm") == 0) {
+            calm(number);
         } else if (strcmp(verb, "spin") == 0) {
             while (cpu_seconds() * 1000 < (double)number) {
             }
