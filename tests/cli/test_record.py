@@ -5,22 +5,14 @@ import re
 import resource
 import signal
 import subprocess
-import time
 import unittest
 from pathlib import Path
 
+from attaching import wait_for
 from support import ANALYZE, RECORD, WORKLOADS, Case, main
 
 BUSY = WORKLOADS / "hotcold", 16
 NOBODY = 65534
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("it never happened")
-        time.sleep(0.02)
 
 
 class Launching(Case):
@@ -79,7 +71,7 @@ class Launching(Case):
             self.skipTest("this machine allows them no events")
         self.call("cp", RECORD, BUSY[0], ".")
         self.dir.chmod(0o777)
-        self.call("./pact-record", "--", "./hotcold", 16, 0.5, user=NOBODY, group=NOBODY)
+        self.call("./pact-record", "--", "./hotcold", 16, 1, user=NOBODY, group=NOBODY)
         trace = self.analyze()["trace"]
         self.assertGreater(trace["usable_samples"], 200)
         self.assertAlmostEqual(trace["footprint_bytes"] / 2**20, 17, delta=2)
