@@ -21,8 +21,10 @@ struct tiering {
     const uint8_t *tier;         /* enum tier, by page */
     uint32_t capacity;           /* of the fast tier, in pages */
     uint32_t nr_fast, nr_resident;
-    bool starts_slow;  /* no page is fast until it is promoted */
-    bool only_sampled; /* no other pages are known, and each arrives with its first sample */
+    bool starts_slow;    /* no page is fast until it is promoted */
+    bool only_sampled;   /* no other pages are known, and each arrives with its first sample */
+    bool holds_out;      /* the policy studies half of the samples, and the others score it */
+    uint64_t run_length; /* of the scored samples that SCORING_HELD_OUT_WINDOWS studies in a row */
     uint32_t seed;
     const void *source; /* that of the policy_ops */
 

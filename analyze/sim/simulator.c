@@ -61,6 +61,8 @@ struct simulator *simulator_new(const struct simulation *simulation)
     sim->tiering = simulation->tiering;
     sim->tiering.tier = sim->tier = g_new0(uint8_t, nr_pages);
     sim->tiering.source = simulation->policy->source;
+    sim->tiering.holds_out = folds_hold_out(&simulation->folds);
+    sim->tiering.run_length = simulation->folds.run_length;
     sim->was_promoted = g_new0(uint8_t, nr_pages / 8 + 1);
     sim->outcome = (struct outcome){
         .by_interval = g_new0(struct served, simulation->intervals->len),

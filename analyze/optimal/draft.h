@@ -1,0 +1,25 @@
+/* analyze/optimal/draft.h - turn the gains of a history's lives into a problem. */
+#ifndef ANALYZE_OPTIMAL_DRAFT_H
+#define ANALYZE_OPTIMAL_DRAFT_H
+
+#include "analyze/optimal/history.h"
+
+struct draft {
+    const struct history *history;
+    bool is_fixed; /* a life has one span, from its birth to its death */
+    GArray *chains, *spans;
+    double all_slow_ns;
+};
+
+void draft_init(struct draft *draft, const struct history *history, bool is_fixed);
+
+/* A life's gains must come together, in order of time. Equal periods add up; others are apart. */
+void draft_add(struct draft *draft, uint32_t life, struct period period, double gain);
+
+/* Adds the samples as they are. */
+void draft_add_visits(struct draft *draft);
+
+/* Ends the draft. The chains are shuffled, so that no tie goes by address or by arrival. */
+struct problem draft_finish(struct draft *draft);
+
+#endif
