@@ -32,6 +32,8 @@ static const struct option_spec option_table[] = {
     { "threads", "N", OPTION_COUNT, FIELD(nr_threads),
       .help = "that share the simulations (one per CPU)", .min = 1, .max = 4096 },
     { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
+    { "depth", NULL, OPTION_FLAG, FIELD(depth),
+      .help = "add histograms, the working set, churn and more to hotness" },
     { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
     { "csv", NULL, OPTION_FLAG, FIELD(csv), .help = "print one row per input, policy and size" },
     { "dump", "TABLE", OPTION_TEXT, FIELD(dump),
@@ -40,6 +42,14 @@ static const struct option_spec option_table[] = {
       .help = "write the schedule that was scored, for pact-replay" },
     { "plot", "DIR", OPTION_TEXT, FIELD(plot), .help = "draw figures there, with data and scripts" },
     { "format", "NAME", OPTION_TEXT, FIELD(format), .help = "of figures: pdf, svg, png or txt (pdf)" },
+    { "machine", "NAME|FILE", OPTION_TEXT, FIELD(cost.machine),
+      .help = "the tiers to model: cxl, remote-numa or a machine file (cxl)" },
+    { "calibrate", "RUNS.csv", OPTION_TEXT, FIELD(cost.calibrate),
+      .help = "fit the slowdown model to measured runs" },
+    { "output", "MACHINE.json", OPTION_TEXT, FIELD(cost.output),
+      .help = "the machine file that --calibrate writes", .letter = 'o' },
+    { "predict", "RUNS.csv", OPTION_TEXT, FIELD(cost.predict),
+      .help = "print each run's slowdown with all memory slow" },
     { "list-policies", NULL, OPTION_FLAG, FIELD(list_policies),
       .help = "describe the policies and their parameters" },
     { 0 },
@@ -74,6 +84,21 @@ static int parse_sizes(const char *text, GArray *sizes, struct diag *diag)
                             "--fast: '%s' is less than a page", *word);
         g_array_append_val(sizes, size);
     }
+    return 0;
+}
+
+/* A schedule among the policies sets it. Returns 0. */
+static int add_default_size(struct request *request)
+{
+    struct fast_size size = { .is_share = true, .share = 0.5 };
+
+    for (guint i = request->policies->len; i-- > 0;) {
+        const uint64_t own =
+            g_array_index(request->policies, struct policy_choice, i).ops->capacity;
+
+        size = own ? (struct fast_size){ .bytes = own } : size;
+    }
+    g_array_append_val(request->sizes, size);
     return 0;
 }
 
@@ -123,6 +148,8 @@ static int check_combination(const struct request *request, struct diag *diag)
         return diag_set(diag, -EINVAL, "for example: pact-analyze trace.zst", "no input");
     if (request->json + request->csv + !!request->dump > 1)
         return diag_set(diag, -EINVAL, "give only one", "--json, --csv and --dump conflict");
+    if (request->depth && (request->csv || request->dump))
+        return diag_set(diag, -EINVAL, "use --json, or the text", "--depth has no CSV form");
     if (request->format && !request->plot)
         return diag_set(diag, -EINVAL, "add --plot DIR", "--format is for figures");
     if (request->inputs[1] && (request->dump || request->schedule))
@@ -141,7 +168,17 @@ static int check_combination(const struct request *request, struct diag *diag)
     if (output_is_same_file(request->schedule, request->inputs[0]))
         return diag_set(diag, -EINVAL, "give the schedule another name",
                         "--schedule would overwrite the input %s", request->inputs[0]);
+    if (request->cost.machine && output_is_same_file(request->schedule, request->cost.machine))
+        return diag_set(diag, -EINVAL, "give the schedule another name",
+                        "--schedule would overwrite the input %s", request->cost.machine);
     return 0;
+}
+
+static bool wants_analysis(const struct request *request)
+{
+    return request->inputs[0] || request->policy_text || request->size_text || request->json ||
+           request->dump || request->schedule || request->plot || request->target_text ||
+           request->tune;
 }
 
 int request_parse(struct request *request, char **argv, struct diag *diag)
@@ -164,11 +201,15 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                g_strv_length(operands.after) * sizeof(char *));
     if (result || request->list_policies)
         return result;
+    result = cost_options_resolve(&request->cost, wants_analysis(request), &request->machine, diag);
+    if (result || cost_is_command(&request->cost))
+        return result;
     request->starts_slow = g_strcmp0(request->initial_text, "slow") == 0;
     result = policy_choices_parse(request->policy_text ? request->policy_text : "topk,first-touch",
                                   request->tune, request->policies, diag);
     if (!result)
-        result = parse_sizes(request->size_text ? request->size_text : "50%", request->sizes, diag);
+        result = request->size_text ? parse_sizes(request->size_text, request->sizes, diag)
+                                    : add_default_size(request);
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
     if (!result)

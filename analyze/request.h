@@ -2,6 +2,7 @@
 #ifndef ANALYZE_REQUEST_H
 #define ANALYZE_REQUEST_H
 
+#include "analyze/cost/commands.h"
 #include "analyze/lab/trial.h"
 
 /* A number that was not given is 0, and a text NULL. */
@@ -11,7 +12,9 @@ struct request {
     GArray *sizes;    /* struct fast_size */
     uint64_t page_size, window, footprint, seed, nr_threads;
     double target_slowdown; /* NAN for none */
-    bool starts_slow, tune;
+    bool starts_slow, tune, depth;
+    struct cost_options cost;
+    struct machine_model machine;
 
     bool json, csv, list_policies;
     const char *dump;

@@ -2,10 +2,10 @@
 #ifndef ANALYZE_POLICIES_TIERING_H
 #define ANALYZE_POLICIES_TIERING_H
 
+#include "analyze/cost/machine.h"
 #include "analyze/memory/activity.h"
 #include "analyze/memory/pages.h"
 #include "analyze/memory/places.h"
-#include "analyze/sim/cost.h"
 #include "analyze/survey/intervals.h"
 
 enum tier {

@@ -4,6 +4,20 @@
 
 /* Only for weighing moves against accesses, where an input has no period. */
 #define ASSUMED_PERIOD 1000.0
+/* With more of its samples on a slow node, a run was not all fast. */
+#define MOST_FAR_SHARE 0.05
+#define LINE_BYTES 64.0
+#define LEAST_SLOWDOWN 1e-9
+
+static struct interval *interval_at(const struct pricing *pricing, guint index)
+{
+    return &g_array_index(pricing->intervals, struct interval, index);
+}
+
+static double latency_gap(const struct machine_model *machine)
+{
+    return machine->slow_latency_ns - machine->fast_latency_ns;
+}
 
 static double accesses_per_weight(const struct weighing *weighing,
                                   const struct machine_model *machine)
@@ -19,76 +33,168 @@ static double accesses_per_weight(const struct weighing *weighing,
  * The timer cannot tell a cache hit from DRAM. At the low end every sample was a hit, which no
  * tier slows; at the high end even the samples without an address were waiting for memory.
  */
-static void rest_on_timer(struct pricing *pricing, const struct survey *survey)
+static void rest_on_timer(struct pricing *pricing, const struct weighing *weighing)
 {
-    const struct weighing *weighing = &survey->weighing;
-
     pricing->basis =
-        "timer: share of user CPU time on slow pages x (latency ratio - 1), plus moves";
+        g_strdup("timer: share of user CPU time on slow pages x (latency ratio - 1), plus moves");
     pricing->base_ns = weighing->sampled.weight;
     pricing->least = 0;
     pricing->most = weighing->sampled.weight / weighing->scored.weight;
 }
 
+/* The model was validated on whole runs. So intervals only share out what it gives for the whole.
+ */
+static void share_out(struct pricing *pricing, const struct term_set *set, double all_slow_ns,
+                      double weight)
+{
+    double known_weight = 0, known_ns = 0;
+
+    for (guint i = 0; i < pricing->intervals->len; i++) {
+        struct interval *it = interval_at(pricing, i);
+        const struct counter_prediction own = machine_predict(pricing->machine, &it->counters);
+
+        it->price = own.set == set ? own.slowdown.value * it->cpu_ns / it->weight : NAN;
+        if (isfinite(it->price) && it->price >= 0) {
+            known_weight += it->weight;
+            known_ns += it->price * it->weight;
+        }
+    }
+    for (guint i = 0; i < pricing->intervals->len; i++) {
+        struct interval *it = interval_at(pricing, i);
+        const double relative = it->price * known_weight / known_ns;
+
+        it->price = all_slow_ns / weight * (isfinite(relative) && relative >= 0 ? relative : 1);
+    }
+}
+
+static void rest_on_counters(struct pricing *pricing, const struct interval *whole,
+                             const struct census *census, struct diag *diag)
+{
+    const struct counter_prediction all_slow = machine_predict(pricing->machine, &whole->counters);
+    const double slowdown = MAX(all_slow.slowdown.value, LEAST_SLOWDOWN);
+
+    if (!all_slow.set || !(whole->cpu_ns > 0))
+        return;
+    if ((double)census->far_samples > MOST_FAR_SHARE * (double)census->usable_samples) {
+        diag_warn(diag, "the counters are not used for slowdown, as part of the memory was slow "
+                        "while they counted; record under numactl --membind");
+        return;
+    }
+    if (all_slow.is_extrapolated)
+        diag_warn(diag, "the run is busier or slower than any that the counter model was fitted "
+                        "to, so its slowdown may lie outside the range given");
+    pricing->basis = g_strdup_printf("counters: %s; by slow share and loaded latency, plus moves",
+                                     all_slow.set->description);
+    pricing->base_ns = whole->cpu_ns;
+    pricing->least = all_slow.slowdown.low / slowdown;
+    pricing->most = all_slow.slowdown.high / slowdown;
+    pricing->has_traffic = true;
+    share_out(pricing, all_slow.set, slowdown * whole->cpu_ns, whole->weight);
+}
+
 int pricing_init(struct pricing *pricing, const struct survey *survey,
-                 const struct machine_model *machine, struct diag *diag G_GNUC_UNUSED)
+                 const struct machine_model *machine, struct diag *diag)
 {
     const struct tally *scored = &survey->weighing.scored;
-    const double known = accesses_per_weight(&survey->weighing, machine);
-    const double assumed =
-        scored->count ? ASSUMED_PERIOD * (double)scored->count / scored->weight : 1;
-    const struct interval whole = {
-        0,
-        UINT64_MAX,
-        NAN,
-        NAN,
-        NAN,
-        scored->weight,
-        (isnan(known) ? assumed : known) * (machine->slow_latency_ns - machine->fast_latency_ns),
-    };
+    struct interval whole;
 
     *pricing = (struct pricing){
         .machine = machine,
         .intervals = g_array_new(FALSE, FALSE, sizeof(struct interval)),
-        .accesses_per_weight = known,
+        .accesses_per_weight = accesses_per_weight(&survey->weighing, machine),
     };
-    g_array_append_val(pricing->intervals, whole);
-    if (weighing_is_time(&survey->weighing) && scored->count)
-        rest_on_timer(pricing, survey);
+
+    const int err = intervals_measure(pricing->intervals, &whole, survey, diag);
+
+    if (err || !scored->count)
+        return err;
+    pricing->has_aol = !isnan(whole.aol);
+    for (guint i = 0; i < pricing->intervals->len; i++)
+        interval_at(pricing, i)->price =
+            latency_gap(machine) * (isnan(pricing->accesses_per_weight)
+                                        ? ASSUMED_PERIOD * (double)scored->count / scored->weight
+                                        : pricing->accesses_per_weight);
+    rest_on_counters(pricing, &whole, &survey->census, diag);
+    if (!pricing->basis && weighing_is_time(&survey->weighing))
+        rest_on_timer(pricing, &survey->weighing);
     return 0;
 }
 
 void pricing_release(struct pricing *pricing)
 {
     g_clear_pointer(&pricing->intervals, g_array_unref);
+    g_clear_pointer(&pricing->basis, g_free);
+}
+
+static double mean_latency_ns(const struct machine_model *machine, double fast_share,
+                              double traffic)
+{
+    return fast_share * tier_loaded_latency_ns(machine_fast_tier(machine), fast_share * traffic) +
+           (1 - fast_share) *
+               tier_loaded_latency_ns(machine_slow_tier(machine), (1 - fast_share) * traffic);
+}
+
+/*
+ * Returns the share by which an interval stretches. Latency rises with each tier's traffic, and
+ * traffic falls as the program slows; the answer is where the two agree. It is negative where
+ * the slow tier relieves a saturated fast one.
+ */
+static double stretch_of(const struct machine_model *machine, const struct interval *interval,
+                         double fast_share, double all_slow_stretch)
+{
+    const double traffic = interval->misses * LINE_BYTES / interval->counters.seconds;
+    const double per_ns = all_slow_stretch / latency_gap(machine);
+    const double before = mean_latency_ns(machine, 1, traffic);
+    const double open_loop = per_ns * (mean_latency_ns(machine, fast_share, traffic) - before);
+    double low = CLAMP(open_loop, -0.99, 0), high = MAX(open_loop, 0);
+
+    if (!isfinite(open_loop))
+        return NAN;
+    while (high - low > 1e-9 * (1 + high)) {
+        const double middle = (low + high) / 2;
+        const double latency = mean_latency_ns(machine, fast_share, traffic / (1 + middle));
+
+        *(per_ns * (latency - before) > middle ? &low : &high) = middle;
+    }
+    return (low + high) / 2;
+}
+
+static struct estimate slowdown_of(const struct pricing *pricing, struct estimate share,
+                                   double slow_ns, double all_slow_ns, double moves_ns)
+{
+    const double less = MAX(slow_ns - (share.high - share.value) * all_slow_ns, MIN(slow_ns, 0));
+    const double more = slow_ns + (share.value - share.low) * all_slow_ns;
+
+    return (struct estimate){
+        (moves_ns + slow_ns) / pricing->base_ns,
+        (moves_ns + MIN(less * pricing->least, less * pricing->most)) / pricing->base_ns,
+        (moves_ns + MAX(more * pricing->least, more * pricing->most)) / pricing->base_ns,
+    };
 }
 
 struct cost pricing_cost(const struct pricing *pricing, const struct outcome *outcome)
 {
-    const struct estimate share = outcome->fast_share;
     const double moves_ns = (double)(outcome->promotions + outcome->demotions) *
                             machine_move_ns(pricing->machine, outcome->page_size);
-    struct cost cost = { .slowdown = { NAN, NAN, NAN } };
-    double slow_ns = 0;
+    struct cost cost = { .ns = moves_ns, .slowdown = { NAN, NAN, NAN } };
+    double loaded_ns = 0;
 
     for (guint i = 0; i < pricing->intervals->len; i++) {
+        const struct interval *interval = interval_at(pricing, i);
         const struct served *served = &outcome->by_interval[i];
-        const double all_ns =
-            served->all * g_array_index(pricing->intervals, struct interval, i).price;
+        const double all_ns = served->all * interval->price;
+        const double share =
+            served->scored > 0 ? served->fast / served->scored : outcome->fast_share.value;
+        const double stretch = pricing->has_traffic ? stretch_of(pricing->machine, interval, share,
+                                                                 all_ns / interval->cpu_ns)
+                                                    : NAN;
 
         cost.all_slow_ns += all_ns;
-        slow_ns +=
-            all_ns * (1 - (served->scored > 0 ? served->fast / served->scored : share.value));
+        cost.ns += all_ns * (1 - share);
+        loaded_ns += isnan(stretch) ? all_ns * (1 - share) : stretch * interval->cpu_ns;
     }
-    cost.ns = slow_ns + moves_ns;
-    if (!pricing->basis || isnan(cost.ns))
-        return cost;
-
-    const double least_ns = MAX(slow_ns - (share.high - share.value) * cost.all_slow_ns, 0);
-    const double most_ns = slow_ns + (share.value - share.low) * cost.all_slow_ns;
-
-    cost.slowdown = (struct estimate){ cost.ns / pricing->base_ns,
-                                       (moves_ns + pricing->least * least_ns) / pricing->base_ns,
-                                       (moves_ns + pricing->most * most_ns) / pricing->base_ns };
+    if (pricing->basis && !isnan(cost.ns))
+        cost.slowdown =
+            slowdown_of(pricing, outcome->fast_share, loaded_ns, cost.all_slow_ns, moves_ns);
     return cost;
 }

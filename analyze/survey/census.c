@@ -21,6 +21,7 @@ void census_count(struct census *census, const struct weighing *weighing, uint64
     tally_add(&tally->usable, weight);
     if (sample_is_memory_load(samples, index))
         tally_add(&tally->from_memory, weight);
+    census->far_samples += weighing_is_far(weighing, samples, index);
     tally->nr_cache_hits += sample_is_cache_hit(samples, index);
 
     if (census->usable_samples++ == 0)
@@ -54,6 +55,9 @@ void census_observe(struct census *census, const struct weighing *weighing, uint
         break;
     case OBSERVED_SNAPSHOT:
         snapshots_add(&census->snapshots, observation->values);
+        break;
+    case OBSERVED_COUNTERS:
+        census->has_counters |= json_object_get(observation->values, "cycles") != NULL;
         break;
     case OBSERVED_END:
         census->throttles = count_in(observation->values, "throttles");

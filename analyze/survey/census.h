@@ -12,7 +12,9 @@ struct census {
     uint64_t samples, usable_samples, lost;
     uint64_t touches, lost_touches;
     uint64_t mappings, lost_observations;
+    uint64_t far_samples; /* usable, and on a slow node of the recording machine */
     uint64_t throttles;
+    bool has_counters;    /* besides CPU time */
     uint64_t largest_rss; /* the kernel's peak for the largest process; 0 if unknown */
 
     uint64_t first_usable, last_usable; /* times */

@@ -6,6 +6,12 @@
 #include "analyze/survey/census.h"
 #include "common/input/input.h"
 
+/* What placing and weighing a sample takes. */
+#define SURVEY_COLUMNS                                                                             \
+    (COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_PID) | COLUMN_BIT(COLUMN_CPU) |                \
+     COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_DATA_SOURCE) | COLUMN_BIT(COLUMN_NODE) |        \
+     COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_STREAM))
+
 enum footprint_basis {
     FOOTPRINT_RESIDENCY,
     FOOTPRINT_GIVEN,
@@ -19,12 +25,13 @@ struct survey_options {
     uint64_t footprint;
     uint32_t seed;
     double latency_ratio;
+    bool with_latency; /* replayed accesses carry theirs, which is one more column to decode */
 };
 
 struct survey {
     struct input *input;
     uint64_t origin; /* the input's time at its start */
-    bool has_scans;
+    bool has_scans, with_latency;
     struct census census;
     struct weighing weighing;
     struct pages pages;

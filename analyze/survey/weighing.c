@@ -78,16 +78,22 @@ void weighing_choose(struct weighing *weighing, const struct input_info *info,
                         "not how hot pages are");
 }
 
+bool weighing_is_far(const struct weighing *weighing, const struct samples *samples, size_t index)
+{
+    const uint64_t node = samples->column[COLUMN_NODE][index];
+
+    return node && node <= NODE_LIMIT &&
+           topology_is_far(&weighing->topology, samples->column[COLUMN_CPU][index],
+                           (int32_t)node - 1);
+}
+
 double weighing_weight(const struct weighing *weighing, const struct samples *samples, size_t index)
 {
     const double period = (double)samples->column[COLUMN_PERIOD][index];
-    const uint64_t node = samples->column[COLUMN_NODE][index];
+    const bool is_time = weighing->time_streams >> samples->column[COLUMN_STREAM][index] & 1;
 
-    if (node && node <= NODE_LIMIT &&
-        (weighing->time_streams >> samples->column[COLUMN_STREAM][index] & 1) &&
-        topology_is_far(&weighing->topology, samples->column[COLUMN_CPU][index], (int32_t)node - 1))
-        return period / weighing->latency_ratio;
-    return period;
+    return is_time && weighing_is_far(weighing, samples, index) ? period / weighing->latency_ratio
+                                                                : period;
 }
 
 static union perf_mem_data_src source_of(const struct samples *samples, size_t index)
