@@ -3,7 +3,11 @@
 #include "analyze/optimal/cells.h"
 #include "analyze/optimal/mixture.h"
 
+/* The share of the accesses whose pages may arrive or leave before the others get a new span. */
+#define TURNOVER 0.1
+
 enum {
+    MAX_CUTS = 16,
     MAX_PROBES = 16384,
     SHIFT_STEP = 2,            /* each length of epoch is four times the last */
     MAX_POOLED_CELLS = 2000000 /* pages times epochs that a term may add, beyond the samples' own */
@@ -30,6 +34,7 @@ struct term {
 struct forecast {
     const struct history *history;
     double *clock;
+    uint32_t *cuts;
     double total, even_rate, sample_cost;
     struct term *terms; /* the first is the even share */
     uint32_t nr_terms;
@@ -213,6 +218,39 @@ static void choose_weights(struct forecast *forecast, double *weights)
     forecast->chances = NULL;
 }
 
+/*
+ * A page whose own rate never changes may still have to make room, or may take it. Returns, by
+ * window, the next at which every span ends because the other pages have changed. Free with g_free.
+ */
+static uint32_t *find_cuts(const struct forecast *forecast, bool is_fixed)
+{
+    const struct history *history = forecast->history;
+    const uint32_t nr_cuts = CLAMP(MAX_POOLED_CELLS / (history->lives->len + 1), 1, MAX_CUTS);
+    g_autofree double *turnover = g_new0(double, history->nr_windows + 1);
+    uint32_t *cuts = g_new(uint32_t, history->nr_windows + 1), begin = 0;
+    double total = 0, since = 0;
+
+    for (guint i = 0; i < history->visits->len && !is_fixed; i++) {
+        const struct visit *visit = history_visit(history, i);
+        const struct period lifetime = history_lifetime(history, visit->life);
+        const double exposure = forecast->clock[lifetime.end] - forecast->clock[lifetime.begin];
+
+        turnover[lifetime.begin] += exposure > 0 ? visit->cost / exposure : 0;
+        turnover[lifetime.end] += exposure > 0 ? visit->cost / exposure : 0;
+    }
+    for (uint32_t window = 1; window < history->nr_windows; window++)
+        total += turnover[window];
+    for (uint32_t window = 1; window <= history->nr_windows; window++) {
+        since += turnover[window];
+        if (window < history->nr_windows && since < MAX(TURNOVER, total / (nr_cuts + 0.5)))
+            continue;
+        while (begin < window)
+            cuts[begin++] = window;
+        since = 0;
+    }
+    return cuts;
+}
+
 /* A term of the blend, as it goes through the lives. */
 struct source {
     struct cells cells;
@@ -257,6 +295,7 @@ static void add_life(const struct forecast *forecast, struct draft *draft, GArra
          period = (struct period){ period.end, lifetime.end }) {
         double rate = even_rate;
 
+        period.end = MIN(period.end, forecast->cuts[period.begin]);
         for (guint s = 0; s < sources->len; s++)
             rate += rate_in(forecast, &g_array_index(sources, struct source, s), &period);
         draft_add(draft, life, period,
@@ -317,6 +356,7 @@ void forecast_gains(struct draft *draft, json_t *findings)
 
     forecast->history = draft->history;
     set_clock(forecast);
+    forecast->cuts = find_cuts(forecast, draft->is_fixed);
     draw_probes(forecast);
     list_terms(forecast, draft->is_fixed);
 
@@ -326,5 +366,6 @@ void forecast_gains(struct draft *draft, json_t *findings)
     add_gains(forecast, weights, draft);
     explain(forecast, weights, findings);
     g_free(forecast->clock);
+    g_free(forecast->cuts);
     g_free(forecast->terms);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define TOLERANCE 0.002 /* of the cost */
+#define TOLERANCE 0.004 /* of the cost */
 
 /* How many times the mean rent a slot's rent rises when it holds twice its capacity. */
 #define FIRST_STIFFNESS 10.0

@@ -14,6 +14,10 @@ double planner_plan(struct planner *planner, bool is_fixed)
     struct history *history = &planner->history;
     struct draft draft;
 
+    if (history->tiering->holds_out && history->tiering->only_sampled)
+        tiering_note(history->tiering,
+                     "only sampled pages are known, and it may not use that each arrives with a "
+                     "sample, as online policies do; it errs low, so give --footprint");
     history_close(history);
     draft_init(&draft, history, is_fixed);
     draft.all_slow_ns = planner->unavoidable_ns;
