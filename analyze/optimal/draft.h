@@ -13,8 +13,9 @@ struct draft {
 
 void draft_init(struct draft *draft, const struct history *history, bool is_fixed);
 
-/* A life's gains must come together, in order of time. Equal periods add up; others are apart. */
-void draft_add(struct draft *draft, uint32_t life, struct period period, double gain);
+/* The gains of the life `index` must come together, in order of time, over equal or disjoint
+ * periods. */
+void draft_add(struct draft *draft, uint32_t index, struct period period, double gain);
 
 /* Adds the samples as they are. */
 void draft_add_visits(struct draft *draft);
