@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define TOLERANCE 0.004 /* of the cost */
-
 /* How many times the mean rent a slot's rent rises when it holds twice its capacity. */
 #define FIRST_STIFFNESS 10.0
 #define LAST_STIFFNESS 1.0
@@ -124,7 +122,7 @@ static double mean_gain(const struct problem *problem)
     return gain / MAX(problem->nr_chains, 1) / MAX(problem->nr_slots, 1);
 }
 
-double lagrange_solve(const struct problem *problem, double *rent, uint8_t *plan)
+double lagrange_solve(const struct problem *problem, double tolerance, double *rent, uint8_t *plan)
 {
     const uint32_t nr_sums = problem->nr_slots + 1;
     const uint32_t nr_rounds =
@@ -156,7 +154,7 @@ double lagrange_solve(const struct problem *problem, double *rent, uint8_t *plan
             bound = found;
             memcpy(rent, mean, nr_sums * sizeof(*rent));
         }
-        if (likely_cost(&market) <= bound * (1 + TOLERANCE))
+        if (likely_cost(&market) <= bound * (1 + tolerance))
             break;
     }
     return bound;

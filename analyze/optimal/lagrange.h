@@ -13,8 +13,9 @@
 
 /*
  * Returns the lower bound, and writes its nr_slots + 1 running sums of rent. `plan` starts empty
- * and may end over capacity. Works best on chains in random order.
+ * and may end over capacity. Stops early once that plan seems to be within `tolerance`, a share, of
+ * the bound. Works best on chains in random order.
  */
-double lagrange_solve(const struct problem *problem, double *rent, uint8_t *plan);
+double lagrange_solve(const struct problem *problem, double tolerance, double *rent, uint8_t *plan);
 
 #endif
