@@ -2,12 +2,13 @@
 #include "analyze/policies/policy.h"
 
 extern const struct policy_ops first_touch_policy, topk_policy;
-extern const struct policy_ops optimal_policy, static_policy;
+extern const struct policy_ops tpp_policy, numa_balancing_policy, nomad_policy, damon_policy;
+extern const struct policy_ops soar_policy, interleave_policy, lru_policy, belady_policy;
+extern const struct policy_ops static_policy, optimal_policy;
 
 const struct policy_ops *const policies[] = {
-    &topk_policy,
-    &first_touch_policy,
-    &static_policy,
-    &optimal_policy,
+    &topk_policy,  &first_touch_policy, &tpp_policy,    &numa_balancing_policy,
+    &nomad_policy, &damon_policy,       &soar_policy,   &interleave_policy,
+    &lru_policy,   &belady_policy,      &static_policy, &optimal_policy,
     NULL,
 };
