@@ -22,6 +22,24 @@ def read_schedule(path):
     return settings, steps
 
 
+def counters(seconds, rates):
+    """Readings every 100 ms of one busy core. `rates(second)` gives each counter's growth."""
+    totals, readings = {}, []
+    for tick in range(1, 10 * seconds + 1):
+        for name, rate in {"cpu_ns": 1e9, "cycles": 2e9, **rates((tick - 1) / 10)}.items():
+            totals[name] = totals.get(name, 0) + rate / 10
+        readings.append((tick * 100 * MS, dict(totals)))
+    return readings
+
+
+def memory_bound(misses, mlp, latency=200):
+    """Counters a second for a core whose misses overlap `mlp` at a time."""
+    waiting = misses * latency / mlp
+    return {"llc_misses": misses, "offcore_demand_rd": misses, "oro_demand_rd": misses * latency,
+            "oro_cycles_with_demand_rd": waiting, "bound_on_stores": 0,
+            **dict.fromkeys(("stalls_l3_miss", "stalls_l2_miss", "stalls_l1d_miss"), 0.8 * waiting)}
+
+
 class Lab(Case):
     """Tests write the input `in`, and read the schedule `plan`."""
 
