@@ -20,7 +20,8 @@ static void of_recording(const struct census *census, struct diag *diag)
         diag_warn(diag, "%s first touches were dropped; those pages arrive in address order",
                   format_count(census->lost_touches).text);
     if (json_is_true(json_object_get(census->overhead, "thinned_touches")))
-        diag_warn(diag, "--max-overhead left out first touches; those pages arrive in address order");
+        diag_warn(diag,
+                  "--max-overhead left out first touches; those pages arrive in address order");
     if (census->lost_observations)
         diag_warn(diag, "%s mapping events were dropped; a replay may not find every region",
                   format_count(census->lost_observations).text);
