@@ -2,6 +2,7 @@
 
 #include "analyze/output/depth_text.h"
 #include "analyze/output/shown.h"
+#include "analyze/output/text_idle.h"
 #include "analyze/output/text_rows.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -104,6 +105,7 @@ void text_print(const json_t *report, FILE *out)
         print_hotness(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);
     depth_text_print(report, out);
+    text_print_idle(report_at(report, "idle"), out);
     print_memory_stat(report_at(report, "memory_stat"), out);
     if (has_samples)
         text_print_policies(report, out);
