@@ -10,7 +10,6 @@ import tempfile
 from pathlib import Path
 
 from support import ANALYZE, BUILD, MIB, RECORD, REPLAY, WORKLOADS, Case, main
-from test_format import JSON_PART, read_blocks
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE, CPP_SOURCE = (ROOT / "tests/workloads" / name for name in ("allocators.c", "containers.cpp"))
@@ -38,10 +37,9 @@ def heat_sites():
 
 
 class NamesCase(Case):
-    def observations(self, kind, trace="trace.zst"):
-        blocks = read_blocks((self.dir / trace).read_bytes())
-        return [seen for block in blocks for seen in block.parts.get(JSON_PART, [])
-                if seen.get("kind") == kind]
+    def observations(self, kind):
+        plain = self.call("zstd", "-dc", "trace.zst", text=False).stdout
+        return [json.loads(line) for line in re.findall(rb'{"kind":"%s",.*' % kind.encode(), plain)]
 
     def record_with(self, *command, **variables):
         return self.call(RECORD, *OPTIONS, "--", *command, env=os.environ | variables)
