@@ -180,6 +180,8 @@ class Names(NamesCase):
             self.assertEqual(entry["bytes"], table)
             self.assertAlmostEqual(entry["share_per_byte"] * table, entry["share"])
 
+        self.assertGreater(report["overhead"]["activities_s"]["names"], 0)
+
         # Counted again, from the samples' own addresses.
         samples = self.dump("samples")
         hot = max(self.observations("allocate"), key=lambda seen: sum(

@@ -23,7 +23,8 @@ class Overhead(AttachCase):
         spent = children_cpu() - before
         overhead = self.analyze()["overhead"]
         self.assertAlmostEqual(overhead["recorder_cpu_s"] / spent, 0.9, delta=0.11)
-        self.assertGreater(min(overhead["activities_s"].values()), 0)
+        # A workload that sleeps may give nothing to name.
+        self.assertGreater(min(s for name, s in overhead["activities_s"].items() if name != "names"), 0)
         self.assertGreater(overhead["activities_s"]["idle_scans"], overhead["activities_s"]["snapshots"])
         self.assertIsNone(overhead["estimate"])
         self.assertRegex(done.stderr, r"own CPU time: .* idle_scans \d")
