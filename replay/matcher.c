@@ -234,6 +234,7 @@ void matcher_observe(struct matcher *matcher, const struct observation *observat
     struct process *process =
         space ? g_hash_table_lookup(matcher->processes, space->lineage) : NULL;
 
+    matcher->last.end = 0;
     matcher->nr_endings += !space || observation->kind == OBSERVED_EXEC;
     if (!process)
         return;
@@ -288,9 +289,24 @@ static uint64_t align_page(const struct region *live, uint64_t exact, uint64_t s
     return nearest;
 }
 
+static void remember_extent(struct matcher *matcher, uint32_t region, const struct region *live,
+                            struct task task, uint64_t address)
+{
+    const struct extent *extent = regions_find(&space_of(matcher, region)->regions, address);
+
+    if (extent && extent->region == live)
+        matcher->last = (typeof(matcher->last)){ region, task, live->base, extent->mapping.start,
+                                                 extent->mapping.end };
+}
+
 enum location matcher_locate(struct matcher *matcher, uint32_t region, int64_t offset,
                              struct task *task, uint64_t *address)
 {
+    *address = matcher->last.base + (uint64_t)offset;
+    *task = matcher->last.task;
+    if (region == matcher->last.region && *address >= matcher->last.start &&
+        *address < matcher->last.end)
+        return LOCATION_FOUND;
     if (matcher->matches[region].quality < MATCH_SIMILAR)
         return LOCATION_UNMATCHED;
     if (!matcher_task(matcher, region, task))
@@ -304,6 +320,8 @@ enum location matcher_locate(struct matcher *matcher, uint32_t region, int64_t o
     *address = size < HUGE_PAGE_SIZE ? exact : align_page(live, exact, size);
     if (!reaches(space, live, *address, size))
         return LOCATION_UNMAPPED;
+    if (size < HUGE_PAGE_SIZE)
+        remember_extent(matcher, region, live, *task, exact);
     matcher->largest_shift =
         MAX(matcher->largest_shift, MAX(exact, *address) - MIN(exact, *address));
     return LOCATION_FOUND;

@@ -30,6 +30,11 @@ struct matcher {
     uint64_t nr_changes;    /* grows whenever a matched region gets another match */
     uint64_t largest_shift; /* of a page, to meet a huge-page boundary */
     GHashTable *processes;  /* by lineage */
+    struct {
+        uint32_t region;
+        struct task task;
+        uint64_t base, start, end;
+    } last; /* the extent last found, until the next observation: a step's pages come in runs */
 };
 
 enum location {

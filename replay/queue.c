@@ -17,7 +17,7 @@ void queue_release(struct queue *queue)
 void queue_push(struct queue *queue, uint32_t index)
 {
     if (index >= queue->members->len)
-        g_array_set_size(queue->members, index + 1);
+        g_array_set_size(queue->members, index + index / 2 + 1);
     if (g_array_index(queue->members, bool, index))
         return;
     g_array_index(queue->members, bool, index) = true;

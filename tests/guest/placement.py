@@ -35,8 +35,8 @@ def drifting(manners, seconds, marked=False):
     def command(manner):
         return shell(WORKLOADS / "drifter", 16, seconds, manner, *["marked"] * marked)
 
-    script = plan(command("plain"), "--policy", "topk:decay=0.5:budget=100%:pool=64",
-                  "--window", "50ms", "--fast", "3M")
+    script = plan(command("plain"), "--policy", "topk:decay=0.3:budget=100%:pool=512:margin=0",
+                  "--window", "50ms", "--fast", "3M", record=("--frequency", 1000))
     for name, (manner, options, has_rival) in manners.items():
         replay = f"{shell(REPLAY, 'plan', '--stats', f'{name}.stats', *options)} -- {command(manner)} >{name}"
         if has_rival:
