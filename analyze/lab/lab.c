@@ -4,6 +4,7 @@
 
 #include "analyze/lab/export.h"
 #include "analyze/lab/window.h"
+#include "common/base/units.h"
 
 enum {
     FEW_WINDOWS = 4
@@ -108,9 +109,9 @@ static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
     const struct lab *lab = pass->lab;
     const struct survey *survey = pass->survey;
     const struct policy_ops *policy = trial->choice->ops;
-    const uint64_t wanted = trial->size.is_share
-                                ? (uint64_t)llround(trial->size.share * (double)survey->footprint)
-                                : trial->size.bytes;
+    const uint64_t wanted =
+        trial->size.is_share ? (uint64_t)llround(trial->size.share * (double)lab->survey->footprint)
+                             : trial->size.bytes;
     double params[NR_VALUES] = { 0 };
     struct simulation simulation = {
         .policy = policy,
@@ -136,6 +137,8 @@ static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
     trial->window = window.ticks;
     simulation.tiering.window = window.ns;
     simulation.ns_per_tick = (double)window.ns / (double)window.ticks;
+    simulation.tiering.duration =
+        (uint64_t)MIN((double)survey->census.end * simulation.ns_per_tick, 0x1p63);
     simulation.folds.run_length = MAX(window.nr_samples / 2, 1);
     simulation.is_throttled = params[PARAM_ALTO] > 0;
     simulation.journal = trial->schedule ? export_start(trial->schedule, survey) : NULL;
@@ -159,6 +162,13 @@ static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
         json_array_append_new(
             trial->outcome.notes,
             json_string("the samples fall in so few windows that it hardly gets to act"));
+    if (survey_is_timed(lab->survey) && !lab->options.window &&
+        !trial->choice->values[PARAM_WINDOW].number && policy->window &&
+        trial->window > policy->window)
+        json_array_append_new(
+            trial->outcome.notes,
+            json_sprintf("the run is too long for its own windows, so they last %s",
+                         format_time(trial->window).text));
     if (policy->window && !survey_is_timed(lab->survey))
         json_array_append_new(trial->outcome.notes,
                               json_string("the input has no times, so its pace is assumed"));
@@ -205,14 +215,18 @@ static int walk(struct pass *pass, struct diag *diag)
     return err ? err : survey_replay(pass->survey, sink, diag);
 }
 
-static int run_pass(struct pass *pass, struct trial *trials, size_t count, struct diag *diag)
+/* Takes trials from *next on, as many as half of the memory has room for. */
+static int run_pass(struct pass *pass, struct trial *trials, size_t count, size_t *next,
+                    struct diag *diag)
 {
     const struct lab *lab = pass->lab;
+    const uint64_t each = BYTES_TO_TRACK_A_PAGE * ((uint64_t)pass->survey->pages.index.count + 1);
+    const uint64_t at_once = MAX(survey_usable_memory() / 2 / each, 1);
     int err = 0;
 
-    for (size_t i = 0; i < count && !err; i++)
-        if (lab_survey_of(lab, trials[i].choice) == pass->survey)
-            err = start_run(pass, &trials[i], diag);
+    for (; *next < count && pass->runs->len < at_once && !err; ++*next)
+        if (lab_survey_of(lab, trials[*next].choice) == pass->survey)
+            err = start_run(pass, &trials[*next], diag);
     if (!err && (pass->runs->len || pass->onlooker))
         err = walk(pass, diag);
     for (guint i = 0; i < pass->runs->len; i++) {
@@ -239,10 +253,15 @@ int lab_run(struct lab *lab, struct trial *trials, size_t count,
     for (size_t i = 0; i < count && !err; i++)
         err = survey_for(lab, &trials[i], diag);
     for (guint i = 0; i < lab->surveys->len && !err; i++) {
-        g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
-        struct pass pass = { lab, lab->surveys->pdata[i], i ? NULL : onlooker, .runs = runs };
+        size_t next = 0;
 
-        err = run_pass(&pass, trials, count, diag);
+        do {
+            g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+            struct pass pass = { lab, lab->surveys->pdata[i], g_steal_pointer(&onlooker),
+                                 .runs = runs };
+
+            err = run_pass(&pass, trials, count, &next, diag);
+        } while (next < count && !err);
     }
     return err;
 }

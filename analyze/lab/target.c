@@ -74,7 +74,7 @@ static double largest_share(const struct lab *lab, const struct policy_choice *c
     if (survey->pages.shift == BASE_PAGE_SHIFT)
         return 1;
     return CLAMP((double)(survey->peak_pages * survey_page_size(survey)) /
-                     (double)survey->footprint,
+                     (double)lab->survey->footprint,
                  1, 1e6);
 }
 
@@ -92,6 +92,10 @@ int target_search(GArray *sizings, const struct table *table, struct lab *lab, d
         if (row->size_index == 0 && row->rank)
             g_array_append_val(sizings, sizing);
     }
+
+    if (!sizings->len)
+        return diag_set(diag, -EINVAL, "add a policy that is no bound, such as topk",
+                        "--target-slowdown: a bound is not sized");
 
     g_autofree struct search *searches = g_new(struct search, sizings->len);
 

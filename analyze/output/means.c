@@ -27,7 +27,7 @@ static json_t *mean_row(const json_t *reports, size_t index, const struct reques
     /* clang-format off */
     return object_of(
         "policy", json_string(report_text(first, "policy")),
-        "label", json_string(report_text(first, request->tune ? "policy" : "label")),
+        "label", json_string(report_text(first, request->tune ? "sweep_label" : "label")),
         "scoring", json_string(report_text(first, "scoring")),
         "size", json_string(size->is_share ? format_percent(size->share).text : format_size(size->bytes).text),
         "size_index", count(report_count(first, "size_index")),

@@ -28,6 +28,7 @@ static json_t *trial_json(const struct analysis *analysis, const struct trial *t
     return object_of(
         "policy", text_json(trial->choice->ops->name),
         "label", text_json(trial->choice->label),
+        "sweep_label", text_json(trial->choice->sweep_label),
         "params", json_incref(trial->params),
         "findings", json_incref(outcome->findings),
         "notes", json_incref(outcome->notes),

@@ -191,7 +191,7 @@ static void print_target(const json_t *target, FILE *out)
             g_string_append_printf(line, "  %9s  %6s of the footprint;", SIZE(row, "fast_bytes"),
                                    PERCENT(row, "footprint_share"));
         else
-            g_string_append_printf(line, "  %9s  with every page fast,", "none");
+            g_string_append_printf(line, "  %9s  with room for every page,", "none");
         fprintf(out, "%s slowdown %s %s\n", line->str, PERCENT(row, "slowdown"),
                 range_of(row, "slowdown_ci").text);
     }

@@ -173,6 +173,7 @@ static int add_policy(const struct policy_ops *ops, char *const *settings, bool 
         if (spec->initial && !parse_value(spec, spec->initial, &plain.values[index]))
             return diag_set(diag, -EINVAL, "correct the policy",
                             "--policy: the default %s of %s is not valid", spec->name, ops->name);
+    plain.sweep_label = plain.label;
     g_array_append_val(choices, plain);
     FOR_EACH_PARAM (ops)
         if (!err && given_value(settings, spec->name))

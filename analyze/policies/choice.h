@@ -27,8 +27,9 @@ enum {
 
 struct policy_choice {
     const struct policy_ops *ops;
-    const char *label; /* interned */
-    uint32_t sweep;    /* equal for the combinations that one entry of the list gave */
+    const char *label;       /* interned */
+    const char *sweep_label; /* the label without the values of any parameter */
+    uint32_t sweep;          /* equal for the combinations that one entry of the list gave */
     struct param_value values[NR_VALUES];
 };
 

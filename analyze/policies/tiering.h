@@ -32,7 +32,7 @@ struct tiering {
      * Nanoseconds; use these, and not an activity's time. Windows end at multiples of `window`.
      * An input without times gets a clock on which the policy's own window has its usual length.
      */
-    uint64_t now, window;
+    uint64_t now, window, duration;
 
     double mean_weight; /* of a scored sample */
     /*

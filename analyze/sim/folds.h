@@ -28,13 +28,18 @@ static inline bool folds_hold_out(const struct folds *folds)
     return folds->scoring == SCORING_HELD_OUT_BLOCKS || folds->scoring == SCORING_HELD_OUT_WINDOWS;
 }
 
+static inline bool folds_hide(const struct folds *folds, const struct activity *access)
+{
+    return folds->tuning == TUNING && access->block % 2;
+}
+
 /* Takes each access to a resident page in turn, and returns its enum sample_use bits. */
 static inline uint32_t folds_next(struct folds *folds, const struct activity *access)
 {
     const bool is_odd = access->block % 2, is_scored = access->flags & ACCESS_SCORED;
     uint32_t use = USE_SEEN | USE_STUDIED | USE_SCORED;
 
-    if (folds->tuning == TUNING && is_odd)
+    if (folds_hide(folds, access))
         return 0;
     if (folds_hold_out(folds)) {
         const bool held_out = folds->scoring == SCORING_HELD_OUT_WINDOWS

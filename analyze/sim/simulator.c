@@ -216,7 +216,7 @@ static void serve(struct simulator *sim, const struct activity *access)
     const bool is_fast = sim->tier[access->page] == TIER_FAST;
 
     sim->was_mixed |= sim->tiering.nr_fast && sim->tiering.nr_fast < sim->tiering.nr_resident;
-    if (use && (access->flags & ACCESS_SCORED))
+    if ((access->flags & ACCESS_SCORED) && !folds_hide(&sim->setup.folds, access))
         sim->served->all += access->weight;
     if (use & USE_SCORED) {
         score_add(&sim->score, access, is_fast);

@@ -1,14 +1,11 @@
 #include "analyze/survey/survey.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "analyze/memory/assumed.h"
 #include "common/base/units.h"
-
-enum {
-    BYTES_TO_TRACK_A_PAGE = 100
-};
 
 struct walk {
     struct survey *survey;
@@ -123,13 +120,20 @@ static int look_ahead(struct survey *survey, struct diag *diag)
     return err == -ECANCELED ? 0 : err;
 }
 
+uint64_t survey_usable_memory(void)
+{
+    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+    getrlimit(RLIMIT_AS, &limit);
+    return MIN((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(), limit.rlim_cur);
+}
+
 static int assume_footprint(struct survey *survey, const struct survey_options *options,
                             struct diag *diag)
 {
     const uint64_t wanted = (options->footprint - 1) / survey_page_size(survey) + 1;
-    const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 
-    if (wanted >= MIN(MAX_INDEXED, memory / BYTES_TO_TRACK_A_PAGE))
+    if (wanted >= MIN(MAX_INDEXED, survey_usable_memory() / 2 / BYTES_TO_TRACK_A_PAGE))
         return diag_set(diag, -E2BIG, "use a larger --page-size, such as 2M",
                         "--footprint: %s pages are too many for this machine to track",
                         format_count(wanted).text);

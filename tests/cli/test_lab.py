@@ -53,6 +53,34 @@ class EveryPolicy(Lab):
                         # page that starts fast is a hit.
                         self.assertLess(row["fast_share"], 0.26 + (0 if options else 512 / 40000))
 
+    def test_a_percentage_is_the_same_size_at_every_page_size(self):
+        self.busy_trace(range(0, 204800, 25))
+        rows = self.simulate("--policy", "hemem,topk", "--fast", "25%")["policies"]
+        self.assertEqual([(row["page_size"], row["fast_bytes"]) for row in rows],
+                         [(2 * MIB, 8 * MIB), (4 * KIB, 8 * MIB)])
+
+    def test_without_a_fast_tier_all_cost_the_same_also_when_tuned(self):
+        self.busy_trace(random.Random(8).choices(range(500), k=4000))
+        costs = [row["cost_ns"] for tune in ([], ["--tune"]) for row in
+                 self.simulate("--policy", "optimal,static,topk", "--fast", "0", *tune)["policies"]]
+        for cost in costs:
+            self.assertAlmostEqual(cost / costs[0], 1)
+
+    def test_long_runs_say_what_was_done_to_bound_the_work(self):
+        self.busy_trace([0])
+        self.forge([(i * 3600 * MS, i % 100) for i in range(4000)], period=10**7)
+        tpp, hemem = self.simulate("--policy", "tpp:faults=1000,hemem", "--page-size", "4K")["policies"]
+        self.assertLess(tpp["findings"]["hint_faults"], 1000 + 4000)
+        self.assertIn("raise faults=", " ".join(tpp["notes"]))
+        self.assertIn("they last 14.4 ms", " ".join(hemem["notes"]))
+
+    def test_simulations_that_do_not_fit_together_run_in_turn(self):
+        self.busy_trace(range(100))
+        command = ANALYZE, "in", "--csv", "--threads", 1, "--footprint", "2G", "--policy", "topk,lru", \
+            "--fast", ",".join(f"{share}%" for share in range(5, 100, 10))
+        self.assertEqual(self.call("sh", "-c", 'ulimit -v 250000; exec "$@"', "-", *command).stdout,
+                         self.call(*command).stdout)
+
     def test_reported_shares_are_those_of_the_full_stream(self):
         pages = [BASE // 4096 + page for page in hot_set(random.Random(4), 2000, 400000)]
         trials = Stream(pages, self.dir).trials(["topk", "lru", "static"], 100, 20)
@@ -101,6 +129,12 @@ class Choosing(Lab):
         self.assertEqual([(row["input"], float(row["fast_share"]), row["slowdown"])
                           for row in csv.DictReader(io.StringIO(text))],
                          [("in", 0.4, ""), ("other", 0.9, ""), ("geomean", 0.6, "")])
+
+    def test_means_of_tuned_rows_keep_their_labels(self):
+        self.write(range(100))
+        text = self.call(ANALYZE, "in", "in", "--tune", "--csv", "--policy",
+                         "topk:decay=0.5/0.9:label=A,topk:pool=1/8:label=B").stdout
+        self.assertEqual([row["label"] for row in csv.DictReader(io.StringIO(text))][-2:], ["A", "B"])
 
     def test_ping_pongs_and_batches_are_counted(self):
         self.write([0, 1, 1, 1] + [0] * 4 + [1] * 4 + [0] * 4 + [0])

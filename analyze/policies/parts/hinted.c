@@ -20,6 +20,8 @@ void hinted_init(struct hinted *hinted, const struct tiering *tiering, const dou
         .last_seen = g_new(uint32_t, tiering_nr_pages(tiering)),
         .reserve = MIN((uint32_t)params[HINTED_RESERVE], MAX(tiering->capacity, 1) - 1),
         .next_tick = setup.tick_ns,
+        .allowance_per_tick =
+            params[HINTED_FAULTS] * (double)setup.tick_ns / (double)MAX(tiering->duration, 1),
     };
     touches_init(&hinted->touches, tiering, (uint64_t)params[HINTED_MEMORY]);
     scanner_init(&hinted->scanner, &hinted->touches, setup);
@@ -135,7 +137,13 @@ void hinted_window_ended(void *state)
     hinted->reclaim_credit = renewed(hinted->reclaim_credit, moves_per_tick);
     scanner_tick(&hinted->scanner);
     reclaim(hinted, hinted->reserve);
+    hinted->allowance += hinted->allowance_per_tick;
     while (hinted->fault_credit >= 1 && scanner_next_fault(&hinted->scanner) != NO_INDEX) {
+        if (hinted->allowance < 1) {
+            hinted->was_limited = true;
+            break;
+        }
+        hinted->allowance--;
         fault(hinted, scanner_next_fault(&hinted->scanner));
         hinted->fault_credit--;
     }
@@ -154,6 +162,9 @@ void hinted_explain(const void *state, json_t *findings)
     const struct scanner *scanner = &hinted->scanner;
 
     touches_note(&hinted->touches);
+    if (hinted->was_limited)
+        tiering_note(hinted->tiering, "its drawn faults reached their limit, so its moves and its "
+                                      "slowdown are too low; raise faults=, and allow more time");
     if (scanner->pass == 1)
         tiering_note(hinted->tiering, "the run is too short for it: its scanner %s",
                      scanner->steps_taken ? "has not finished one pass" : "has not yet started");

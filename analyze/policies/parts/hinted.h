@@ -15,6 +15,7 @@ enum {
     HINTED_STEP,
     HINTED_RESERVE,
     HINTED_MEMORY,
+    HINTED_FAULTS,
     NR_HINTED_PARAMS
 };
 
@@ -26,6 +27,8 @@ enum {
     [HINTED_STEP] = { "step", PARAM_PAGES, "256M", "what the scanner passes at a time" },          \
     [HINTED_RESERVE] = { "reserve", PARAM_PAGES, reserve, "the room that reclaim keeps free",      \
                          .trials = (reserve_trials) },                                             \
+    [HINTED_FAULTS] = { "faults", PARAM_COUNT, "20000000", "drawn at most, to bound the work",     \
+                        .max = 1e15 },                                                             \
     [HINTED_MEMORY] = TOUCHES_MEMORY_PARAM
 /* clang-format on */
 
@@ -60,6 +63,10 @@ struct hinted {
     /* The application and reclaim each have time for so many more moves in this tick. */
     double fault_credit, reclaim_credit;
     uint64_t next_tick, nr_faults;
+
+    /* The limit on drawn faults is spread over the run. */
+    double allowance, allowance_per_tick;
+    bool was_limited;
 };
 
 void hinted_init(struct hinted *hinted, const struct tiering *tiering, const double *params,
