@@ -2,9 +2,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/base/options.h"
 #include "replay/launch.h"
+#include "replay/measure/machine.h"
 #include "replay/preflight.h"
 #include "replay/report.h"
 #include "replay/session.h"
@@ -33,6 +35,73 @@ static int conclude(const struct result *result, struct output *stats, struct di
                     "--record: the trace is not whole");
 }
 
+static int replay_once(const struct replay_plan *plan, const struct launch *launch,
+                       struct workload *workload, struct output *stats, struct diag *diag)
+{
+    char *const *command = plan->options->command;
+    struct result result = { 0 };
+    int err = command ? workload_prepare(workload, command, launch_apply, launch, diag) : 0;
+
+    if (!err)
+        err = session_replay(plan, command ? workload : NULL, &result, diag_print, diag);
+    if (!err)
+        err = conclude(&result, stats, diag);
+    /* Ctrl-C is the ordinary way to end the replay of a running process. */
+    if (!command)
+        workload->status = result.signal && result.signal != SIGINT ? 128 + result.signal : 0;
+    result_release(&result);
+    return err;
+}
+
+static void tell_run(uint32_t round, enum arm arm, struct diag *diag)
+{
+    diag_print(diag);
+    if (!isatty(STDERR_FILENO))
+        return;
+    if (round)
+        fprintf(stderr, "pact-replay: round %u, %s\n", round, arm_names[arm]);
+    else
+        fputs("pact-replay: warming up\n", stderr);
+}
+
+/* Returns the status to exit with. */
+static int compare(const struct replay_plan *plan, const struct launch *launch,
+                   struct output *stats, struct diag *diag)
+{
+    g_autofree struct comparison *comparison = g_new0(struct comparison, 1);
+
+    comparison->options = plan->options;
+    comparison->schedule = plan->schedule;
+    if (compare_run(comparison, launch, tell_run, diag) < 0)
+        return comparison->status ? comparison->status : EXIT_OWN_FAILURE;
+
+    g_autofree char *text = compare_text(comparison);
+
+    fputs(text, stderr);
+    return plan->options->stats && stats_save_comparison(stats, comparison, diag) < 0
+               ? EXIT_OWN_FAILURE
+               : 0;
+}
+
+static int measure(const struct replay_options *options, struct diag *diag)
+{
+    const struct launch_request request = { options->fast_nodes, options->slow_nodes,
+                                            .dry_run = false };
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct launch launch = { 0 };
+    int err = launch_plan(&launch, &request, 0, diag);
+
+    if (!err)
+        err = machine_measure(&launch, options->machine, text, diag);
+    if (!err)
+        fputs(text->str, stdout);
+    else if (err == -ENODEV)
+        g_strlcpy(diag->remedy, "run it on the machine that has the two tiers",
+                  sizeof(diag->remedy));
+    launch_release(&launch);
+    return err ? EXIT_OWN_FAILURE : 0;
+}
+
 static int replay(const struct replay_options *options, const struct schedule *schedule,
                   struct workload *workload, struct diag *diag)
 {
@@ -41,7 +110,6 @@ static int replay(const struct replay_options *options, const struct schedule *s
     struct launch launch = { 0 };
     const struct replay_plan plan = { options, schedule, &launch.tiers };
     struct output stats = { 0 };
-    struct result result = { 0 };
     int err = preflight_schedule(schedule, options, diag);
 
     if (!err)
@@ -50,16 +118,10 @@ static int replay(const struct replay_options *options, const struct schedule *s
         err = preflight_system("", schedule, options, &launch.tiers, diag);
     if (!err && options->stats)
         err = stats_prepare(&stats, options->stats, diag);
-    if (!err && options->command)
-        err = workload_prepare(workload, options->command, launch_apply, &launch, diag);
-    if (!err)
-        err = session_replay(&plan, options->command ? workload : NULL, &result, diag_print, diag);
-    if (!err)
-        err = conclude(&result, &stats, diag);
-    /* Ctrl-C is the ordinary way to end the replay of a running process. */
-    if (options->pid)
-        workload->status = result.signal && result.signal != SIGINT ? 128 + result.signal : 0;
-    result_release(&result);
+    if (!err && options->compare)
+        workload->status = compare(&plan, &launch, &stats, diag);
+    else if (!err)
+        err = replay_once(&plan, &launch, workload, &stats, diag);
     output_close(&stats);
     launch_release(&launch);
     return err;
@@ -74,9 +136,9 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     int err = replay_options_parse(&options, argv, &diag);
 
     schedule_init(&schedule);
-    if (!err)
-        err = schedule_load(&schedule, options.schedule, &diag);
-    if (!err)
+    if (!err && options.machine)
+        workload.status = measure(&options, &diag);
+    else if (!err && (err = schedule_load(&schedule, options.schedule, &diag)) == 0)
         err = replay(&options, &schedule, &workload, &diag);
     diag_print(&diag);
 

@@ -5,10 +5,16 @@
 #include "common/base/options.h"
 #include "common/base/output.h"
 #include "common/base/units.h"
+#include "replay/measure/compare.h"
+#include "replay/measure/metric.h"
 #include "replay/pool.h"
 
 #define FIELD(name) offsetof(struct replay_options, name)
 #define EXAMPLE "for example: pact-replay plan -- ./bench"
+
+enum {
+    DEFAULT_ROUNDS = 5
+};
 
 /* clang-format off */
 static const struct option_spec option_table[] = {
@@ -33,6 +39,15 @@ static const struct option_spec option_table[] = {
       .help = "threads that move pages (half of the CPUs, up to 4)", .min = 1, .max = MAX_WORKERS },
     { "bandwidth", "SIZE", OPTION_SIZE, FIELD(bandwidth),
       .help = "move no more than this in a second", .min = MIB, .max = 1024 * GIB },
+    { "compare", NULL, OPTION_FLAG, FIELD(compare),
+      .help = "measure the slowdown, against runs all fast and all slow" },
+    { "rounds", "N", OPTION_COUNT, FIELD(nr_rounds),
+      .help = "of those three runs (5)", .min = 2, .max = MAX_ROUNDS },
+    { "metric", "REGEX", OPTION_TEXT, FIELD(metric),
+      .help = "compare the number in this group on stdout, not the run time" },
+    { "higher-is-better", NULL, OPTION_FLAG, FIELD(metric_is_rate), .help = "the metric is a rate" },
+    { "measure-machine", "FILE", OPTION_TEXT, FIELD(machine),
+      .help = "measure each node, into a file for pact-analyze --machine" },
     { 0 },
 };
 /* clang-format on */
@@ -44,6 +59,8 @@ static const struct program_spec program = {
     .examples = "  pact-replay plan -- ./bench\n"
                 "  pact-replay plan --dry-run -- ./bench\n"
                 "  pact-replay plan --record check.zst -- ./bench && pact-analyze check.zst\n"
+                "  pact-replay plan --compare --metric 'Average Time: *([0-9.]+)' -- ./bench\n"
+                "  pact-replay --measure-machine machine.json\n"
                 "  pact-replay plan --pid 4242 --restore\n"
                 "  pact-replay plan --fast-node 0 --slow-node 2 --stats run.json -- ./bench\n",
     .options = option_table,
@@ -62,6 +79,20 @@ static int check_target(const struct replay_options *options, struct diag *diag)
                         "a dry run moves nothing, so --%s has no use",
                         options->restore ? "restore" : "record");
     return 0;
+}
+
+static int read_comparing(struct replay_options *options, struct diag *diag)
+{
+    if (!options->compare && (options->nr_rounds || options->metric))
+        return diag_set(diag, -EINVAL, "add --compare", "--rounds and --metric are for comparing");
+    if (options->metric_is_rate && !options->metric)
+        return diag_set(diag, -EINVAL, "add --metric", "--higher-is-better is said of a metric");
+    if (options->compare && (options->pid || options->dry_run || options->record))
+        return diag_set(
+            diag, -EINVAL, "leave that option out",
+            "--compare launches real, unrecorded runs: no --pid, --dry-run or --record");
+    options->nr_rounds = options->nr_rounds ? options->nr_rounds : DEFAULT_ROUNDS;
+    return options->metric ? metric_check(options->metric, diag) : 0;
 }
 
 static bool is_same_file(const char *path, const char *other)
@@ -111,12 +142,21 @@ int replay_options_parse(struct replay_options *options, char **argv, struct dia
     options->command = operands.after && operands.after[0] ? operands.after : NULL;
     if (err)
         return err;
+    if (options->machine)
+        return options->schedule || options->command || options->pid || options->dry_run ||
+                       options->compare
+                   ? diag_set(diag, -EINVAL,
+                              "run it alone: pact-replay --measure-machine machine.json",
+                              "--measure-machine takes only --fast-node and --slow-node")
+                   : 0;
     if (!options->schedule)
         return diag_set(diag, -EINVAL, EXAMPLE, "no schedule to replay");
     if (before[1])
         return diag_set(diag, -EINVAL, "give one schedule, and put -- before the command",
                         "'%s' follows the schedule", before[1]);
     err = check_target(options, diag);
+    if (!err)
+        err = read_comparing(options, diag);
     if (!err)
         err = check_files(options, diag);
     return err ? err : read_pacing(options, diag);

@@ -15,6 +15,11 @@ struct replay_options {
     uint64_t nr_workers; /* 0 to choose */
     uint64_t bandwidth;  /* bytes a second; 0 for no limit */
 
+    bool compare, metric_is_rate;
+    uint64_t nr_rounds;
+    const char *metric;
+    const char *machine; /* the file to measure the machine into; then nothing else is done */
+
     /* Exactly one of these is given. */
     char *const *command;
     uint64_t pid;

@@ -176,13 +176,29 @@ int stats_prepare(struct output *output, const char *path, struct diag *diag)
     return err;
 }
 
+/* Takes `json`. */
+static int save(struct output *output, const char *path, json_t *json, struct diag *diag)
+{
+    g_autofree char *dump = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    g_autofree char *text = g_strconcat(dump, "\n", NULL);
+
+    json_decref(json);
+    return output->path ? output_write(output, text, strlen(text), diag)
+                        : output_save(path, text, strlen(text), diag);
+}
+
 int stats_save(struct output *output, const char *path, const struct result *result,
                struct diag *diag)
 {
-    json_auto_t *stats = result_json(result);
-    g_autofree char *json = json_dumps(stats, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    g_autofree char *text = g_strconcat(json, "\n", NULL);
+    return save(output, path, result_json(result), diag);
+}
 
-    return output->path ? output_write(output, text, strlen(text), diag)
-                        : output_save(path, text, strlen(text), diag);
+int stats_save_comparison(struct output *output, const struct comparison *comparison,
+                          struct diag *diag)
+{
+    return save(output, comparison->options->stats,
+                json_pack("{ss so so}", "version", PACT_VERSION, "schedule",
+                          schedule_json(comparison->schedule), "comparison",
+                          compare_json(comparison)),
+                diag);
 }

@@ -3,6 +3,7 @@
 #define REPLAY_STATS_H
 
 #include "common/base/output.h"
+#include "replay/measure/compare.h"
 #include "replay/result.h"
 
 /*
@@ -14,5 +15,9 @@ int stats_prepare(struct output *output, const char *path, struct diag *diag);
 /* Writes a prepared file whole. Returns 0, or -errno with diag filled. */
 int stats_save(struct output *output, const char *path, const struct result *result,
                struct diag *diag);
+
+/* The same for --compare. */
+int stats_save_comparison(struct output *output, const struct comparison *comparison,
+                          struct diag *diag);
 
 #endif

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
-#define NORMAL_95 1.959964
+#include "common/stats/student.h"
 
 static double sum_of(const double *blocks)
 {
@@ -38,7 +38,7 @@ static double spread_by_blocks(const struct score *score, double share, double t
 
     /* Overlapping differences are worth two thirds of their number. */
     const double freedom = (2 * nr_blocks - 1) / 3;
-    const double student = NORMAL_95 + 2.372 / freedom + 2.823 / (freedom * freedom);
+    const double student = student_95(freedom);
 
     return student * student * squares / (2 * (nr_blocks - 1)) * nr_blocks / (total * total);
 }

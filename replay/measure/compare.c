@@ -1,0 +1,180 @@
+#include "replay/measure/compare.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <numa.h>
+#include <numaif.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/output.h"
+#include "common/clock/clock.h"
+#include "replay/measure/metric.h"
+#include "replay/session.h"
+
+const char *const arm_names[NR_ARMS] = { "all fast", "all slow", "schedule" };
+
+/* What a run's process leaves for its parent, in shared memory. */
+struct run {
+    int err, status;
+    double seconds, matched, taken;
+    struct diag diag; /* without its warnings */
+};
+
+/* Bound and not preferred: a baseline that spilled to the slow tier would hide the slowdown. */
+static int apply_all_fast(const void *context)
+{
+    const struct launch *launch = context;
+    struct bitmask *nodes = numa_allocate_nodemask();
+    const int err = launch_apply(launch);
+
+    for (guint i = 0; i < launch->tiers.fast->len; i++)
+        numa_bitmask_setbit(nodes, (unsigned)g_array_index(launch->tiers.fast, int32_t, i));
+    return err || set_mempolicy(MPOL_BIND, nodes->maskp, nodes->size + 1) == 0 ? err : -errno;
+}
+
+static int run_plain(struct workload *workload, struct run *run)
+{
+    const uint64_t start = clock_now();
+    const int err = workload_start(workload, &run->diag);
+
+    while (!err && workload_check(workload, &run->diag) == WORKLOAD_RUNNING)
+        poll(&(struct pollfd){ workload->events, POLLIN, 0 }, 1, -1);
+    run->seconds = (double)(clock_now() - start) / NS_PER_S;
+    return err;
+}
+
+static void keep_quiet(struct diag *diag G_GNUC_UNUSED)
+{
+}
+
+static int run_scheduled(const struct replay_plan *plan, struct workload *workload, struct run *run)
+{
+    struct result result = { 0 };
+    const int err = session_replay(plan, workload, &result, keep_quiet, &run->diag);
+
+    if (!err) {
+        run->seconds = (double)result.end.wall_ns / NS_PER_S;
+        run->matched = result_matched_weight(&result);
+        run->taken = (double)result.pacer.nr_taken / plan->schedule->steps->len;
+    }
+    result_release(&result);
+    return err;
+}
+
+/* A process of its own, since launching takes over its signals and children. */
+static G_NORETURN void run_child(const struct comparison *comparison, const struct launch *launch,
+                                 enum arm arm, int output, struct run *run)
+{
+    const struct replay_plan plan = { comparison->options, comparison->schedule, &launch->tiers };
+    struct workload workload = { .status = EXIT_OWN_FAILURE };
+
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (output >= 0)
+        dup2(output, STDOUT_FILENO);
+
+    int err = workload_prepare(&workload, comparison->options->command,
+                               arm == ARM_FAST ? apply_all_fast : launch_apply, launch, &run->diag);
+
+    if (!err)
+        err =
+            arm == ARM_SCHEDULE ? run_scheduled(&plan, &workload, run) : run_plain(&workload, run);
+    run->status = workload_finish(&workload);
+    run->err = err;
+    _exit(0);
+}
+
+static int judge(struct comparison *comparison, enum arm arm, const struct run *run,
+                 struct diag *diag)
+{
+    comparison->status = run->status;
+    if (run->err)
+        return diag_set(diag, run->err, run->diag.remedy, "%s", run->diag.cause);
+    if (run->status)
+        return diag_set(diag, -ECHILD,
+                        arm == ARM_FAST ? "check that it works alone, and fits in the fast tier"
+                                        : "check that it can be run several times",
+                        "--compare: the run '%s' ended with status %d", arm_names[arm],
+                        run->status);
+    comparison->least_matched = fmin(comparison->least_matched, run->matched);
+    comparison->least_taken = fmin(comparison->least_taken, run->taken);
+    return 0;
+}
+
+static int run_once(struct comparison *comparison, const struct launch *launch, enum arm arm,
+                    double *figure, struct diag *diag)
+{
+    const char *metric = comparison->options->metric;
+    struct run *run =
+        mmap(NULL, sizeof(*run), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    if (run == MAP_FAILED)
+        return diag_errno(diag, NULL, "--compare: cannot start a run");
+    *run = (struct run){ .err = -EINTR, .status = EXIT_OWN_FAILURE, .matched = NAN, .taken = NAN };
+    diag_set(&run->diag, 0, NULL, "--compare: the run '%s' was cut short", arm_names[arm]);
+
+    const int output = metric ? memfd_create("stdout", MFD_CLOEXEC) : -1;
+    const pid_t pid = fork();
+
+    if (pid == 0)
+        run_child(comparison, launch, arm, output, run);
+
+    int err = pid < 0 || waitpid(pid, NULL, 0) < 0
+                  ? diag_errno(diag, "check ulimit -u", "--compare: cannot start a run")
+                  : judge(comparison, arm, run, diag);
+
+    *figure = run->seconds;
+    if (metric) {
+        const int metric_err = metric_take(output, metric, err ? NULL : figure, diag);
+
+        err = err ? err : metric_err;
+        close(output);
+    }
+    munmap(run, sizeof(*run));
+    return err;
+}
+
+/* Returns where each run starts to read stdin, or -1 if that cannot be read again. */
+static off_t prepare_stdin(struct diag *diag)
+{
+    const off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+
+    if (start < 0 && !isatty(STDIN_FILENO)) {
+        const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+        dup2(nothing, STDIN_FILENO);
+        close(nothing);
+        diag_warn(diag, "stdin cannot be read again, so every run gets an empty one; redirect it "
+                        "from a file");
+    }
+    return start;
+}
+
+int compare_run(struct comparison *comparison, const struct launch *launch,
+                void (*tell)(uint32_t round, enum arm arm, struct diag *diag), struct diag *diag)
+{
+    const off_t start = prepare_stdin(diag);
+    int err = 0;
+
+    signal(SIGCHLD, SIG_DFL);
+    comparison->least_matched = comparison->least_taken = NAN;
+    /* Round 0 is one run that is not counted: it would pay for reading the files. */
+    for (uint32_t round = 0; round <= comparison->options->nr_rounds; round++) {
+        for (uint32_t turn = 0; turn < (round ? NR_ARMS : 1) && !err; turn++) {
+            const enum arm arm = (round + turn) % NR_ARMS;
+            double unused;
+
+            tell(round, arm, diag);
+            if (start >= 0)
+                lseek(STDIN_FILENO, start, SEEK_SET);
+            err = run_once(comparison, launch, arm,
+                           round ? &comparison->figures[arm][round - 1] : &unused, diag);
+        }
+    }
+    return err;
+}
