@@ -121,6 +121,17 @@ int launch_apply(const void *context)
     return !err && launch->slow_nodes ? prefer(launch->slow_nodes) : err;
 }
 
+int launch_prepare(struct launch *launch, struct workload *workload, char *const *command,
+                   const struct schedule *schedule, struct diag *diag)
+{
+    int err = schedule_has_sites(schedule) ? tracker_open(&launch->tracker, diag) : 0;
+
+    if (!err)
+        err = workload_prepare(workload, command, launch_apply, launch, diag);
+    workload->tracker = launch->tracker;
+    return err;
+}
+
 void launch_release(struct launch *launch)
 {
     g_clear_pointer(&launch->tracker, tracker_close);

@@ -3,6 +3,8 @@
 #define REPLAY_LAUNCH_H
 
 #include "common/numa/tiers.h"
+#include "common/schedule/schedule.h"
+#include "common/target/workload.h"
 
 struct launch_request {
     const char *fast_list, *slow_list; /* NULL to have a node chosen */
@@ -25,6 +27,10 @@ int launch_plan(struct launch *launch, const struct launch_request *request, uin
 
 /* A workload_setup, whose context is the launch. */
 int launch_apply(const void *context);
+
+/* Forks the workload of a replay, with its allocations tracked if the schedule has sites. */
+int launch_prepare(struct launch *launch, struct workload *workload, char *const *command,
+                   const struct schedule *schedule, struct diag *diag);
 
 void launch_release(struct launch *launch);
 
