@@ -141,6 +141,11 @@ int record_options_parse(struct record_options *options, char **argv, struct dia
     if (options->check && (options->command || options->pids || options->cgroup))
         return diag_set(diag, -EINVAL, "run it alone: pact-record --check",
                         "--check takes no command");
+    if (options->check && (strcmp(options->source, "auto") != 0 || options->request.events ||
+                           options->request.min_latency))
+        return diag_set(
+            diag, -EINVAL, "to try one, run: pact-record --source NAME -o /dev/null -- true",
+            "--check reports on every source, and takes no --source, --event or --min-latency");
     if (options->check)
         return 0;
     return options->from ? check_conversion(options, diag) : check_recording(options, diag);

@@ -45,6 +45,8 @@ static void print_sample(const struct dump *dump, const struct samples *samples,
                 ? name_in(origins, G_N_ELEMENTS(origins), column[COLUMN_ORIGIN][i])
                 : "");
     cell_print(dump->info->streams[column[COLUMN_STREAM][i]].event, out);
+    fputc(',', out);
+    cell_print(dump->info->streams[column[COLUMN_STREAM][i]].unit, out);
     fputc('\n', out);
 }
 
@@ -65,7 +67,7 @@ static int dump_samples(struct input *input, FILE *out, struct diag *diag)
     weighing_init(&dump.weighing, &input->info, 1);
     fprintf(out,
             "%saddress,pid,tid,cpu,ip,latency,period,data_source,node,page_size,operation,origin,"
-            "event\n",
+            "event,period_unit\n",
             input->info.columns & COLUMN_BIT(COLUMN_TIME) ? "time_ns," : "");
 
     const int err = input_walk(input, ALL_COLUMNS, &(struct event_visitor){ .samples = on_samples },

@@ -116,13 +116,16 @@ const struct owners *feed_owners(const struct feed *feed)
     return &feed->owners;
 }
 
+/* Off first: a pinned event that finds its only counter taken stays broken. */
 void feed_select(struct feed *feed, int32_t stream, uint32_t rung)
 {
-    for (guint i = 0; i < feed->channels->len; i++) {
-        struct channel *channel = feed->channels->pdata[i];
+    for (uint32_t on = 0; on < 2; on++) {
+        for (guint i = 0; i < feed->channels->len; i++) {
+            struct channel *channel = feed->channels->pdata[i];
 
-        if (channel->request.stream == stream)
-            channel_switch(channel, channel->request.rung == rung);
+            if (channel->request.stream == stream && (channel->request.rung == rung) == on)
+                channel_switch(channel, on);
+        }
     }
 }
 
@@ -153,7 +156,8 @@ static void flush_batches(struct feed *feed)
         struct channel *channel = feed->channels->pdata[i];
 
         if (channel->request.batched && feed->has_rings) {
-            channel_count(channel);
+            if (!channel->request.attr.disabled || channel->request.attr.enable_on_exec)
+                channel_count(channel);
             perf_clock_offset(channel->ring.control, &channel->clock_offset);
         }
     }

@@ -28,6 +28,20 @@ struct usage {
     uint64_t resident, proportional, referenced;
 };
 
+/* The mappings, in all processes, of one piece of a file or of forked memory. In bytes. */
+struct memory {
+    uint32_t pid; /* of the oldest mapper */
+    struct mapping mapping;
+    uint64_t resident, shared, largest, most_touched;
+    double touched_shares;
+};
+
+struct pool {
+    GPtrArray *all; /* struct memory */
+    GHashTable *by_key;
+    uint64_t resident;
+};
+
 /* Where the kernel keeps the bit, a page that has just been written has it. */
 static bool keeps_soft_dirty(const char *proc)
 {
@@ -88,26 +102,53 @@ static bool read_size(const char *line, const char *key, uint64_t *bytes)
     return true;
 }
 
-/* A page that several processes map is split among them, taking it to be as idle as the rest. */
-static void add_usage(const struct usage *usage, uint32_t pid, bool was_cleared,
-                      struct idle_findings *findings)
+/*
+ * Counts do not tell which pages the mappers of shared memory have in common. Those that they
+ * touched are at least as many as any one touched, and as the sum of their shares.
+ */
+static void add_usage(const struct usage *usage, const struct space *space, struct pool *pool)
 {
-    const uint64_t idle = usage->resident - MIN(usage->referenced, usage->resident);
-    const double own_share = (double)usage->proportional / (double)MAX(usage->resident, 1);
-    const uint64_t shared = usage->resident - MIN(usage->proportional, usage->resident);
+    const struct mapping *mapping = &usage->mapping;
+    const uint64_t touched = MIN(usage->referenced, usage->resident);
+    g_autofree char *key = g_strdup_printf(
+        "%c%" PRIu64 " %" PRIu64 " %" PRIu64, mapping->inode ? 'i' : 'f',
+        mapping->inode ? mapping->inode : space->family,
+        mapping->inode ? mapping->offset : mapping->start, mapping->end - mapping->start);
+    struct memory *memory = g_hash_table_lookup(pool->by_key, key);
 
-    if (usage->proportional)
-        idle_findings_add(
-            findings, pid, &usage->mapping, usage->proportional, MIN(shared, usage->proportional),
-            was_cleared ? json_pack("[I]", (json_int_t)((double)idle * own_share)) : json_array());
+    if (!usage->proportional)
+        return;
+    if (!memory) {
+        memory =
+            g_memdup2(&(struct memory){ .pid = space->pid, .mapping = *mapping }, sizeof(*memory));
+        g_ptr_array_add(pool->all, memory);
+        g_hash_table_insert(pool->by_key, g_steal_pointer(&key), memory);
+    }
+    memory->resident += usage->proportional;
+    memory->largest = MAX(memory->largest, usage->resident);
+    memory->shared +=
+        MIN(usage->resident - MIN(usage->proportional, usage->resident), usage->proportional);
+    memory->most_touched = MAX(memory->most_touched, touched);
+    memory->touched_shares +=
+        (double)touched * (double)usage->proportional / (double)MAX(usage->resident, 1);
+    pool->resident += usage->proportional;
 }
 
-static void read_bits(const struct referenced *state, const struct space *space,
-                      struct idle_findings *findings)
+static char *smaps_path(const struct referenced *state, const struct space *space)
 {
-    g_autofree char *path = g_strdup_printf("%s/%u/smaps", state->proc, space_live_thread(space));
+    return g_strdup_printf("%s/%u/smaps", state->proc, space_live_thread(space));
+}
+
+/* Returns the process's share of resident memory. */
+static uint64_t read_bits(const struct referenced *state, const struct space *space,
+                          struct pool *pool)
+{
+    g_autofree char *path = smaps_path(state, space);
     g_autofree char *text = NULL;
-    const bool was_cleared = g_hash_table_contains(state->cleared, GUINT_TO_POINTER(space->id));
+    /* A forked child starts with its bits clear. Other new memory came within the window. */
+    const bool has_bits =
+        space->parent_pid || g_hash_table_contains(state->cleared, GUINT_TO_POINTER(space->id));
+    const uint64_t before = pool->resident;
     struct usage usage = { 0 };
 
     g_file_get_contents(path, &text, NULL, NULL);
@@ -115,13 +156,66 @@ static void read_bits(const struct referenced *state, const struct space *space,
     char *rest = text;
 
     for (const char *line; (line = strsep(&rest, "\n"));) {
+        struct mapping *mapping = &usage.mapping;
+
         if (!g_ascii_isupper(*line))
-            sscanf(line, "%" SCNx64 "-%" SCNx64, &usage.mapping.start, &usage.mapping.end);
+            sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64, &mapping->start,
+                   &mapping->end, &mapping->offset, &mapping->inode);
         read_size(line, "Rss:", &usage.resident);
         read_size(line, "Pss:", &usage.proportional);
-        if (read_size(line, "Referenced:", &usage.referenced))
-            add_usage(&usage, space->pid, was_cleared, findings);
+        if (!read_size(line, "Referenced:", &usage.referenced))
+            continue;
+        usage.referenced = has_bits ? usage.referenced : usage.resident;
+        add_usage(&usage, space, pool);
     }
+    return pool->resident - before;
+}
+
+static bool has_memory(const struct referenced *state, const struct space *space)
+{
+    g_autofree char *path = smaps_path(state, space);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char first;
+    const bool is_read = fd >= 0 && read(fd, &first, 1) == 1;
+
+    if (fd >= 0)
+        close(fd);
+    return is_read;
+}
+
+static void report(const struct memory *memory, struct idle_findings *findings)
+{
+    /* A library's pages are shared with strangers too. */
+    const double ours = MIN((double)memory->resident / (double)MAX(memory->largest, 1), 1);
+    const uint64_t touched =
+        (uint64_t)MAX(ours * (double)memory->most_touched, memory->touched_shares);
+
+    idle_findings_add(
+        findings, memory->pid, &memory->mapping, memory->resident, memory->shared,
+        json_pack("[I]", (json_int_t)(memory->resident - MIN(touched, memory->resident))));
+}
+
+/* Finds nothing if a large process leaves meanwhile, as its share is then counted twice or never.
+ */
+static void read_all(const struct referenced *state, const GList *live, struct pause pause,
+                     struct idle_findings *findings)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree uint64_t *shares = g_new(uint64_t, g_list_length((GList *)live) + 1);
+    struct pool pool = { all, by_key, 0 };
+    uint64_t gone = 0;
+    size_t index = 0;
+
+    for (const GList *entry = live; entry; entry = entry->next) {
+        shares[index++] = read_bits(state, entry->data, &pool);
+        pause.call(pause.context);
+    }
+    index = 0;
+    for (const GList *entry = live; entry; entry = entry->next, index++)
+        gone += has_memory(state, entry->data) ? 0 : shares[index];
+    for (guint i = 0; i < all->len && gone <= pool.resident / 50; i++)
+        report(all->pdata[i], findings);
 }
 
 static bool has_cleared_any(const struct referenced *state, const GList *live)
@@ -140,12 +234,10 @@ static void scan(void *context, const GList *live, uint64_t now, struct pause pa
     const bool can_tell = has_cleared_any(state, live);
 
     findings->tlb_flushed = state->may_flush;
-    if (can_tell)
+    if (can_tell) {
         json_array_append_new(findings->windows_ns,
                               json_integer((json_int_t)(now - state->cleared_at)));
-    for (const GList *entry = live; can_tell && entry; entry = entry->next) {
-        read_bits(state, entry->data, findings);
-        pause.call(pause.context);
+        read_all(state, live, pause, findings);
     }
     if (can_tell && ++state->nr_scans < state->scans_per_clearing)
         return;

@@ -68,7 +68,7 @@ int overhead_plan(struct overhead *overhead, double budget, const struct source_
     measure_prices(governor, source, plan);
     if (isnan(governor->sample_ns) || isnan(governor->touch_ns))
         return diag_set(diag, -ENODATA, "leave it out, and choose a --period",
-                        "--max-overhead: a trial gave no sample, so its cost is unknown");
+                        "--max-overhead: a trial could not measure what a sample costs");
     governor_start(governor, known_rate(plan));
     for (size_t i = 0; i < plan->nr_events; i++) {
         if (is_touch(plan, &plan->events[i]))

@@ -14,6 +14,7 @@
 
 enum {
     NR_PAIRS = 15,
+    NR_ATTEMPTS = 4, /* noise can hide the price */
     NR_MISSES = 3072,
     MISS_STEP = 1031 * 64 /* in an order that is not prefetched */
 };
@@ -88,7 +89,9 @@ static double median_price(struct bench *bench)
             prices[count++] = ((double)with - (double)without) / (double)nr_samples;
     }
     qsort(prices, count, sizeof(*prices), ascending);
-    return count ? MAX(prices[count / 2], 0) : NAN;
+    /* A fault's event may really cost next to nothing; an interrupt cannot. */
+    return count && (prices[count / 2] > 0 || bench->takes_faults) ? MAX(prices[count / 2], 0)
+                                                                   : NAN;
 }
 
 double price_measure(const struct event_request *event, uint64_t period)
@@ -110,7 +113,8 @@ double price_measure(const struct event_request *event, uint64_t period)
     attr.clockid = event->batched ? 0 : PACT_CLOCK;
     if (perf_group_open(&bench.group, &attr, event->auxiliary, 0, -1) == 0 &&
         ring_map(&bench.ring, bench.group.event, RING_BYTES) == 0)
-        price = median_price(&bench);
+        for (size_t attempt = 0; attempt < NR_ATTEMPTS && isnan(price); attempt++)
+            price = median_price(&bench);
     ring_unmap(&bench.ring);
     perf_group_close(&bench.group);
     munmap((void *)bench.bait, BAIT_BYTES);

@@ -32,6 +32,15 @@ class Idle(AttachCase):
         self.assertRegex(self.call(ANALYZE, "trace.zst", "--idle-time", "1h").stdout,
                          r"Untouched for .*: at most 1\d\d MiB of 25\d MiB .*\n.*referenced")
 
+    def test_memory_that_processes_share_counts_once(self):
+        for mode in ("forked", "shared"):
+            with self.subTest(mode):
+                self.call("sh", "-c", 'sleep 5 | "$0" --idle-method referenced --idle-interval 300ms '
+                          '--duration 3s -- "$1" 128 $2', RECORD, WORKLOADS / "half_idle", mode)
+                idle = self.analyze()["idle"]
+                self.assertAlmostEqual(idle["bytes"] / (64 * MIB), 1, delta=0.02)
+                self.assertAlmostEqual(idle["share"], 0.5, delta=0.01)
+
     def test_halves_that_take_turns_are_not_idle_over_both_turns(self):
         workload, recorder = self.watch()
 

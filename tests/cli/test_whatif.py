@@ -113,6 +113,13 @@ class WhatIf(Lab):
         self.forge([(0, 1), *[(0, 7)] * 5000])
         self.assertIn("few windows", self.simulate("--fast", "4K")["policies"][0]["notes"][0])
 
+    def test_a_dump_keeps_stores_out_of_the_score(self):
+        self.forge([(0, 0), (1, 1, "store"), (2, 0), (3, 0), (4, 2)], period=7)
+        (self.dir / "dump").write_text(self.call(ANALYZE, "in", "--dump", "samples").stdout)
+        report = self.analyze("--policy", "first-touch", "--fast", "4K", input="dump")
+        self.assertEqual((report["trace"]["weight"], report["policies"][0]["fast_share"]),
+                         ("misses", 0.75))
+
     def test_one_seed_gives_one_output(self):
         self.write(random.Random(7).choices(range(999), k=2000))
         first, again, other = (

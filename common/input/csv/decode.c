@@ -14,6 +14,10 @@ enum field {
     FIELD_TIME_NS,
     FIELD_TIME_S,
     FIELD_TIME,
+    /* Read only where all three are there, as in what --dump samples writes. */
+    FIELD_DATA_SOURCE,
+    FIELD_OPERATION,
+    FIELD_UNIT,
     NR_FIELDS
 };
 
@@ -28,6 +32,9 @@ static const struct csv_column names[NR_FIELDS] = {
     [FIELD_TIME_NS] = { .name = "time_ns" },
     [FIELD_TIME_S] = { .name = "time_s" },
     [FIELD_TIME] = { .name = "time" },
+    [FIELD_DATA_SOURCE] = { .name = "data_source" },
+    [FIELD_OPERATION] = { .name = "operation" },
+    [FIELD_UNIT] = { .name = "period_unit" },
 };
 
 static const struct {
@@ -45,6 +52,11 @@ static const struct {
     [FIELD_TIME_NS] = { COLUMN_TIME, CSV_KIND_NANOSECONDS, false },
     [FIELD_TIME_S] = { COLUMN_TIME, CSV_KIND_SECONDS, false },
     [FIELD_TIME] = { COLUMN_TIME, CSV_KIND_TIME, false },
+    [FIELD_DATA_SOURCE] = { COLUMN_DATA_SOURCE, CSV_KIND_ADDRESS, true },
+};
+
+const char *const csv_units[NR_CSV_UNITS] = {
+    "nanoseconds", "misses", "loads", "ops", "events", "samples", "stores", "cycles", "faults",
 };
 
 const struct csv_schema csv_sample_schema = { .columns = names, .nr_columns = NR_FIELDS };
@@ -86,6 +98,30 @@ static int read_all_but_time(struct csv_decoder *decoder, struct sample *sample,
     return 0;
 }
 
+static int read_kind(struct csv_decoder *decoder, struct sample *sample, struct diag *diag)
+{
+    const struct csv_table *table = &decoder->table;
+    const char *operation = csv_table_cell(table, FIELD_OPERATION);
+    uint64_t *stream = &sample->value[COLUMN_STREAM];
+    struct csv_number source = { 0 };
+
+    while (*stream < NR_CSV_UNITS &&
+           g_ascii_strcasecmp(csv_table_cell(table, FIELD_UNIT), csv_units[*stream]) != 0)
+        ++*stream;
+    if (*stream == NR_CSV_UNITS)
+        return csv_table_refuse(table, FIELD_UNIT, "is not a unit",
+                                "write misses, loads or stores, or remove the column", diag);
+    if (*csv_table_cell(table, FIELD_DATA_SOURCE) &&
+        read_number(decoder, FIELD_DATA_SOURCE, &source, diag) < 0)
+        return -EINVAL;
+    sample->value[COLUMN_DATA_SOURCE] = source.whole;
+    sample->value[COLUMN_OPERATION] = g_ascii_strcasecmp(operation, "store") == 0 ? OPERATION_STORE
+                                      : g_ascii_strcasecmp(operation, "load") == 0
+                                          ? OPERATION_LOAD
+                                          : OPERATION_UNKNOWN;
+    return 0;
+}
+
 static bool to_nanoseconds(const struct csv_number *time, bool in_seconds, uint64_t *nanoseconds)
 {
     return g_uint64_checked_mul(nanoseconds, time->whole, in_seconds ? CSV_BILLION : 1) &&
@@ -104,7 +140,7 @@ static int check_other_times(struct csv_decoder *decoder, uint64_t nanoseconds, 
 {
     const struct csv_table *table = &decoder->table;
 
-    for (size_t field = decoder->time_column + 1; field < NR_FIELDS; field++) {
+    for (size_t field = decoder->time_column + 1; field <= FIELD_TIME; field++) {
         struct csv_number other;
 
         if (!csv_table_has(table, field) ||
@@ -146,6 +182,8 @@ int csv_decoder_next(struct csv_decoder *decoder, struct sample *sample, struct 
     if (status <= 0)
         return status;
     status = read_all_but_time(decoder, sample, diag);
+    if (status == 0 && (decoder->columns & COLUMN_BIT(COLUMN_STREAM)))
+        status = read_kind(decoder, sample, diag);
     if (status == 0 && decoder->time_column != CSV_ABSENT)
         status = read_time(decoder, &sample->value[COLUMN_TIME], diag);
     return status < 0 ? status : 1;
@@ -190,13 +228,18 @@ int csv_decoder_open(struct csv_decoder *decoder, struct file_bytes file, struct
 
     if (status < 0)
         return status;
-    for (size_t field = 0; field < NR_FIELDS; field++) {
+    for (size_t field = 0; field <= FIELD_TIME; field++) {
         if (!csv_table_has(&decoder->table, field))
             continue;
         decoder->columns |= COLUMN_BIT(fields[field].column);
         if (fields[field].column == COLUMN_TIME)
             decoder->time_column = MIN(decoder->time_column, field);
     }
+    if (csv_table_has(&decoder->table, FIELD_UNIT) &&
+        csv_table_has(&decoder->table, FIELD_OPERATION) &&
+        csv_table_has(&decoder->table, FIELD_DATA_SOURCE))
+        decoder->columns |= COLUMN_BIT(COLUMN_STREAM) | COLUMN_BIT(COLUMN_OPERATION) |
+                            COLUMN_BIT(COLUMN_DATA_SOURCE);
     decoder->in_seconds = decoder->time_column == FIELD_TIME_S;
     do {
         status = check_rows(decoder, diag);

@@ -4,6 +4,13 @@
 
 #include "common/input/csv/cells.h"
 
+enum {
+    NR_CSV_UNITS = 9
+};
+
+/* A file with COLUMN_STREAM has a stream for each. The first that has samples is scored. */
+extern const char *const csv_units[NR_CSV_UNITS];
+
 extern const struct csv_schema csv_sample_schema;
 
 struct csv_decoder {

@@ -29,6 +29,11 @@ static void describe(struct input_info *info, uint32_t columns)
     g_strlcpy(stream->event, "csv", sizeof(stream->event));
     g_strlcpy(stream->unit, columns & COLUMN_BIT(COLUMN_PERIOD) ? "events" : "samples",
               sizeof(stream->unit));
+    for (size_t i = 0; i < NR_CSV_UNITS && (columns & COLUMN_BIT(COLUMN_STREAM)); i++) {
+        info->streams[i] = *stream;
+        g_strlcpy(info->streams[i].unit, csv_units[i], sizeof(stream->unit));
+        info->nr_streams = i + 1;
+    }
 }
 
 static void close_input(void *state)
