@@ -258,7 +258,8 @@ static void check_stop(struct tracer *tracer)
         .stack_size = sizeof(stack),
         .live = workload_memory_at(tracer->memory, space, clock_now()),
     };
-    struct code *code = workload_code_at(tracer->code, space, r.rip, &offset);
+    const struct sample sample = { .value[COLUMN_IP] = r.rip };
+    struct code *code = workload_code_at(tracer->code, space, &sample, &offset);
 
     assert_non_null(code);
     assert_int_equal(process_vm_readv(tracer->child, &here, 1, &there, 1, 0), sizeof(stack));
