@@ -39,7 +39,7 @@ def running():
 class GuestCase(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.results = boot(cls.JOBS, *cls.MACHINE)
+        cls.results = boot(cls.JOBS, *cls.MACHINE, "--timeout", "580", job_seconds=400)
 
     def replayed(self, name):
         """Returns the statistics, and what the workload printed, a JSON value to a line."""
