@@ -107,10 +107,13 @@ static uint64_t tend(struct session *session, struct chore *chore)
     if (chore->is_needed && !chore->is_needed(session->ledger))
         return UINT64_MAX;
     if (clock_now() >= chore->due) {
-        const uint64_t before = idle_work_ns(session);
+        const uint64_t before = idle_work_ns(session), traffic = result_traffic(session->result);
+        const uint64_t deadline = clock_now() + SPELL_NS;
 
-        chore->run(session->ledger, clock_now() + SPELL_NS);
-        chore->due = next_due(session, chore->cadence, idle_work_ns(session) - before);
+        chore->run(session->ledger, deadline);
+        /* A spell that was cut short while it found pages to move goes on at once. */
+        if (clock_now() < deadline || result_traffic(session->result) == traffic)
+            chore->due = next_due(session, chore->cadence, idle_work_ns(session) - before);
     }
     return chore->due;
 }

@@ -3,6 +3,7 @@ import json
 import unittest
 
 import hardships
+import placement
 from guest import Job, boot, shell
 from replays import outcomes, schedule, scripted
 from support import MIB, PAGE, REPLAY, WORKLOADS, main
@@ -49,7 +50,7 @@ class GuestCase(unittest.TestCase):
 
 
 class TwoNodes(GuestCase):
-    MACHINE = ("--memory", "512")
+    MACHINE = (*placement.MACHINE, "--memory", "512")
     JOBS = {
         "conditions": replay(
             schedule(), ["sh", "-c", "grep THP_enabled /proc/self/status; cat /proc/self/numa_maps"]

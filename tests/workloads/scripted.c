@@ -35,7 +35,8 @@ enum {
     NR_SLOTS = 10,
     PARENT_TURNS = 20,
     POLL_US = 50000,
-    MAX_POLLS = 1200
+    MAX_POLLS = 1200,
+    MAX_CALM_ROUNDS = 10
 };
 
 struct slot {
@@ -164,8 +165,13 @@ static uint64_t migrations_tried(void)
 
 static void calm(size_t ms)
 {
-    for (uint64_t before = UINT64_MAX, now; (now = migrations_tried()) != before; before = now)
+    uint64_t before;
+    int rounds = 0;
+
+    do {
+        before = migrations_tried();
         settle(ms);
+    } while (migrations_tried() != before && ++rounds < MAX_CALM_ROUNDS);
 }
 
 static void print_file(const char *path)
