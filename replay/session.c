@@ -101,18 +101,24 @@ static uint64_t idle_work_ns(const struct session *session)
     return clock_spent() + session->mover.lent_ns - session->mover.moving_ns;
 }
 
+/* Grows whenever a page moves, or a move fails for good. */
+static uint64_t headway_of(const struct session *session)
+{
+    return result_traffic(session->result) + result_total(session->result).failed;
+}
+
 /* Runs the chore if it is due. Returns when it will be due next. */
 static uint64_t tend(struct session *session, struct chore *chore)
 {
     if (chore->is_needed && !chore->is_needed(session->ledger))
         return UINT64_MAX;
     if (clock_now() >= chore->due) {
-        const uint64_t before = idle_work_ns(session), traffic = result_traffic(session->result);
+        const uint64_t before = idle_work_ns(session), headway = headway_of(session);
         const uint64_t deadline = clock_now() + SPELL_NS;
 
         chore->run(session->ledger, deadline);
-        /* A spell that was cut short while it found pages to move goes on at once. */
-        if (clock_now() < deadline || result_traffic(session->result) == traffic)
+        /* A spell that was cut short while it made headway goes on at once. */
+        if (clock_now() < deadline || headway_of(session) == headway)
             chore->due = next_due(session, chore->cadence, idle_work_ns(session) - before);
     }
     return chore->due;
