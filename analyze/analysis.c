@@ -22,6 +22,7 @@ static void look_on(void *context, const struct activity *activities, size_t cou
     struct analysis *analysis = context;
 
     heat_take(&analysis->heat, activities, count);
+    heat_map_take(analysis->heat_map, activities, count);
     depth_take(analysis->depth, activities, count);
 }
 
@@ -33,7 +34,7 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
                     .footprint = request->footprint,
                     .seed = (uint32_t)request->seed,
                     .latency_ratio = machine_latency_ratio(analysis->machine),
-                    .with_latency = request->depth },
+                    .with_latency = request_needs_depth(request) },
         .window = request->window,
         .nr_threads = (uint32_t)request->nr_threads,
         .starts_slow = request->starts_slow,
@@ -51,16 +52,21 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         return err;
     analysis->survey = analysis->lab.survey;
     heat_init(&analysis->heat, &analysis->survey->pages);
-    analysis->depth = request->depth ? depth_new(analysis->survey) : NULL;
+    analysis->depth = request_needs_depth(request) ? depth_new(analysis->survey) : NULL;
+    if (analysis->depth || request->sketch)
+        analysis->heat_map = heat_map_new(analysis->survey);
     err = table_fill(&analysis->table, &analysis->lab, &table_options,
                      &(struct activity_sink){ look_on, analysis }, diag);
-    if (!err && !isnan(request->target_slowdown))
+    /* A report's own target is not worth an error. */
+    if (!err && !isnan(request->target_slowdown) &&
+        (request->target_text || analysis->lab.pricing.basis))
         err = target_search(analysis->sizings, &analysis->table, &analysis->lab,
                             request->target_slowdown, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat);
     depth_finish(analysis->depth, &analysis->heat);
+    heat_map_finish(analysis->heat_map);
     caveats_give(analysis, diag);
     return 0;
 }
@@ -70,6 +76,7 @@ void analysis_close(struct analysis *analysis)
     g_array_unref(analysis->sizings);
     table_release(&analysis->table);
     schedule_release(&analysis->schedule);
+    heat_map_free(analysis->heat_map);
     depth_free(analysis->depth);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);

@@ -3,6 +3,7 @@
 #define ANALYZE_ANALYSIS_H
 
 #include "analyze/hotness/depth.h"
+#include "analyze/hotness/heat_map.h"
 #include "analyze/hotness/summary.h"
 #include "analyze/lab/target.h"
 #include "analyze/request.h"
@@ -16,6 +17,7 @@ struct analysis {
     const struct survey *survey; /* the lab's */
     struct heat heat;
     struct hotness hotness;
+    struct heat_map *heat_map; /* if anything shows it */
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */
     struct depth *depth;      /* if it was asked for */

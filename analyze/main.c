@@ -2,14 +2,16 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "analyze/output/course_json.h"
 #include "analyze/output/dump.h"
 #include "analyze/output/means.h"
-#include "analyze/output/plot.h"
+#include "analyze/output/publish.h"
 #include "analyze/output/report.h"
 #include "analyze/output/rows.h"
 #include "analyze/output/text.h"
 #include "analyze/output/text_rows.h"
 #include "common/base/options.h"
+#include "common/base/text.h"
 
 enum {
     EXIT_USAGE = 2
@@ -25,7 +27,7 @@ static void print_report(const struct request *request, const json_t *report, bo
     } else {
         if (!is_first)
             putchar('\n');
-        text_print(report, stdout);
+        text_print(report, request, stdout);
     }
 }
 
@@ -39,7 +41,7 @@ static void print_means(const struct request *request, const json_t *reports)
         text_print_means(means, stdout);
 }
 
-static int write_results(struct analysis *analysis, size_t number, json_t *printed,
+static int write_results(struct analysis *analysis, json_t *printed,
                          struct diag *diag)
 {
     const struct request *request = analysis->request;
@@ -48,13 +50,11 @@ static int write_results(struct analysis *analysis, size_t number, json_t *print
 
     if (err)
         return err;
+    course_json_add(report, analysis);
     if (!request->dump)
         print_report(request, report, json_array_size(printed) == 0);
     json_array_append(printed, report);
-    if (request->plot)
-        err = plot_draw(report, request->plot, request->format ? request->format : plot_formats[0],
-                        request->inputs[1] ? number + 1 : 0, diag);
-    return err;
+    return 0;
 }
 
 static void name_input_in_warnings(const char *path, struct diag *diag)
@@ -70,7 +70,7 @@ static int analyze_input(const struct request *request, size_t number, json_t *p
 {
     const char *path = request->inputs[number];
     const bool is_needed =
-        !request->dump || dump_needs_analysis(request->dump) || request->schedule || request->plot;
+        !request->dump || dump_needs_analysis(request->dump) || request->schedule || request_draws(request);
     struct analysis analysis;
     struct diag diag = { 0 };
     int err = analysis_open(&analysis, path, request, &diag);
@@ -82,7 +82,7 @@ static int analyze_input(const struct request *request, size_t number, json_t *p
     if (err)
         diag_locate(&diag, err, "%s", path);
     else if (is_needed)
-        err = write_results(&analysis, number, printed, &diag);
+        err = write_results(&analysis, printed, &diag);
     if (!err && (fflush(stdout) != 0 || ferror(stdout)))
         err = diag_errno(&diag, "check where stdout leads", "cannot write the results");
     if (request->inputs[1])
@@ -95,6 +95,7 @@ static int analyze_input(const struct request *request, size_t number, json_t *p
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
+    g_autofree char *arguments = text_command(argv + (argv[0] != NULL));
     struct request request;
     struct diag diag = { 0 };
     const int result = request_parse(&request, argv, &diag);
@@ -118,6 +119,12 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         /* Means that left an input out would pass for means of all. */
         if (status == EXIT_SUCCESS && json_array_size(printed) > 1)
             print_means(&request, printed);
+        fflush(stdout);
+        if (status == EXIT_SUCCESS && request_draws(&request) &&
+            publish(&request, printed, arguments, &diag) < 0)
+            status = EXIT_FAILURE;
+        diag_print(&diag);
+        diag_clear(&diag);
     }
     request_release(&request);
     return status;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "analyze/output/dump.h"
 #include "analyze/output/plot.h"
@@ -40,8 +41,14 @@ static const struct option_spec option_table[] = {
       .help = "print samples, pages, mappings or snapshots as CSV" },
     { "schedule", "FILE", OPTION_TEXT, FIELD(schedule),
       .help = "write the schedule that was scored, for pact-replay" },
-    { "plot", "DIR", OPTION_TEXT, FIELD(plot), .help = "draw figures there, with data and scripts" },
-    { "format", "NAME", OPTION_TEXT, FIELD(format), .help = "of figures: pdf, svg, png or txt (pdf)" },
+    { "plot", "DIR", OPTION_TEXT, FIELD(plot), .help = "write figures, their data and scripts, and tables" },
+    { "format", "NAME", OPTION_TEXT, FIELD(format), .help = "of figures: pdf, svg or png (pdf)" },
+    { "width", "single|double", OPTION_TEXT, FIELD(width),
+      .help = "of figures, in columns of an ACM or USENIX paper (single)" },
+    { "report", "FILE.html", OPTION_TEXT, FIELD(report),
+      .help = "write one page with the answer, figures and tables" },
+    { "replays", "STATS.json,...", OPTION_LIST, FIELD(replay_text),
+      .help = "draw predicted against measured, from pact-replay --stats" },
     { "machine", "NAME|FILE", OPTION_TEXT, FIELD(cost.machine),
       .help = "the tiers to model: cxl, remote-numa or a machine file (cxl)" },
     { "calibrate", "RUNS.csv", OPTION_TEXT, FIELD(cost.calibrate),
@@ -64,7 +71,8 @@ static const struct program_spec program = {
         "tier.\nINPUT is a trace from pact-record or an import (docs/imports.md); - is stdin.",
     .examples = "  pact-analyze trace.zst\n"
                 "  pact-analyze trace.zst --policy topk:decay=0.5/0.9 --fast 10%,25%,1G --csv\n"
-                "  pact-analyze trace.zst --policy topk --fast 25% --schedule plan\n",
+                "  pact-analyze trace.zst --policy topk --fast 25% --schedule plan\n"
+                "  pact-analyze trace.zst --policy all --plot figures --report report.html\n",
     .options = option_table,
 };
 
@@ -102,6 +110,17 @@ static int add_default_size(struct request *request)
     return 0;
 }
 
+/* Curves need several sizes. A schedule among the policies fits only its own. */
+static void add_sweep(struct request *request)
+{
+    static const double shares[] = { 0.05, 0.1, 0.2, 0.3, 0.7, 0.85, 1 };
+
+    request->is_swept = g_array_index(request->sizes, struct fast_size, 0).is_share &&
+                        request->policies->len * (G_N_ELEMENTS(shares) + 1) <= MAX_ROWS;
+    for (size_t i = 0; request->is_swept && i < G_N_ELEMENTS(shares); i++)
+        g_array_append_vals(request->sizes, &(struct fast_size){ true, shares[i], 0 }, 1);
+}
+
 /* A bare number is a percentage too. */
 static int parse_target(const char *text, double *slowdown, struct diag *diag)
 {
@@ -137,21 +156,52 @@ static int check_values(const struct request *request, struct diag *diag)
         return diag_set(diag, -EINVAL, "split the sweep over several calls",
                         "more than %d combinations of policy and size", MAX_ROWS);
     if (check_word("initial", request->initial_text, initials, diag) ||
-        check_word("dump", request->dump, dump_tables, diag))
+        check_word("dump", request->dump, dump_tables, diag) ||
+        check_word("width", request->width, plot_widths, diag))
         return -EINVAL;
     return check_word("format", request->format, plot_formats, diag);
 }
 
+bool request_reads(const struct request *request, const char *path)
+{
+    bool is_read = request->cost.machine && output_is_same_file(path, request->cost.machine);
+
+    for (char **input = request->inputs; *input; input++)
+        is_read |= output_is_same_file(path, strcmp(*input, "-") == 0 ? "/dev/stdin" : *input);
+    for (char **replay = request->replays; replay && *replay; replay++)
+        is_read |= output_is_same_file(path, *replay);
+    return is_read;
+}
+
+static int check_figures(const struct request *request, struct diag *diag)
+{
+    if ((request->format || request->width) && !request->plot)
+        return diag_set(diag, -EINVAL, "add --plot DIR", "--%s is for figures",
+                        request->format ? "format" : "width");
+    if (request->replays && !request_draws(request))
+        return diag_set(diag, -EINVAL, "add --plot DIR or --report FILE.html",
+                        "--replays is for figures");
+    if (request->report && request_reads(request, request->report))
+        return diag_set(diag, -EINVAL, "give the report another name",
+                        "--report would overwrite the input %s", request->report);
+    if (request->report && g_strcmp0(request->report, request->schedule) == 0)
+        return diag_set(diag, -EINVAL, "give the report another name",
+                        "--report would overwrite the schedule %s", request->report);
+    return 0;
+}
+
 static int check_combination(const struct request *request, struct diag *diag)
 {
+    if (check_figures(request, diag))
+        return -EINVAL;
+    if (!request->inputs[0] && request->replays && !request->report && !request->schedule)
+        return 0;
     if (!request->inputs[0])
         return diag_set(diag, -EINVAL, "for example: pact-analyze trace.zst", "no input");
     if (request->json + request->csv + !!request->dump > 1)
         return diag_set(diag, -EINVAL, "give only one", "--json, --csv and --dump conflict");
     if (request->depth && (request->csv || request->dump))
         return diag_set(diag, -EINVAL, "use --json, or the text", "--depth has no CSV form");
-    if (request->format && !request->plot)
-        return diag_set(diag, -EINVAL, "add --plot DIR", "--format is for figures");
     if (request->inputs[1] && (request->dump || request->schedule))
         return diag_set(diag, -EINVAL, "call once for each input", "--%s takes one input",
                         request->dump ? "dump" : "schedule");
@@ -177,7 +227,7 @@ static int check_combination(const struct request *request, struct diag *diag)
 static bool wants_analysis(const struct request *request)
 {
     return request->inputs[0] || request->policy_text || request->size_text || request->json ||
-           request->dump || request->schedule || request->plot || request->target_text ||
+           request->dump || request->schedule || request_draws(request) || request->target_text ||
            request->tune;
 }
 
@@ -210,11 +260,20 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
     if (!result)
         result = request->size_text ? parse_sizes(request->size_text, request->sizes, diag)
                                     : add_default_size(request);
+    if (request->report)
+        request->target_slowdown = DEFAULT_TARGET;
+    if (request->replay_text)
+        request->replays = g_strsplit(request->replay_text, ",", -1);
+    request->sketch = !request->json && !request->csv && !request->dump && (request->depth || isatty(STDOUT_FILENO));
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
     if (!result)
         result = check_values(request, diag);
-    return result ? result : check_combination(request, diag);
+    if (!result)
+        result = check_combination(request, diag);
+    if (!result && request_draws(request) && !request->size_text)
+        add_sweep(request);
+    return result;
 }
 
 void request_release(struct request *request)
@@ -224,4 +283,6 @@ void request_release(struct request *request)
     g_array_unref(request->sizes);
     g_free(request->policy_text);
     g_free(request->size_text);
+    g_free(request->replay_text);
+    g_strfreev(request->replays);
 }

@@ -5,6 +5,9 @@
 #include "analyze/cost/commands.h"
 #include "analyze/lab/trial.h"
 
+/* The slowdown that figures and reports aim for, unless another is given. */
+#define DEFAULT_TARGET 0.05
+
 /* A number that was not given is 0, and a text NULL. */
 struct request {
     char **inputs;
@@ -19,14 +22,30 @@ struct request {
     bool json, csv, list_policies;
     const char *dump;
     const char *schedule; /* of the first policy and size */
-    const char *plot, *format;
+    const char *plot, *format, *width, *report;
+    char **replays; /* files of pact-replay --stats */
+    bool is_swept;  /* the sizes after the first were added for the figures */
+    bool sketch;    /* the text has a small heat map and curve */
 
-    char *policy_text, *size_text;
+    char *policy_text, *size_text, *replay_text;
     const char *initial_text, *target_text;
 };
 
 /* Returns 0, OPTIONS_ANSWERED, or -EINVAL with diag filled. Release the request in any case. */
 int request_parse(struct request *request, char **argv, struct diag *diag);
 void request_release(struct request *request);
+
+/* True if the path leads to a file that the command reads. */
+bool request_reads(const struct request *request, const char *path);
+
+static inline bool request_draws(const struct request *request)
+{
+    return request->plot || request->report;
+}
+
+static inline bool request_needs_depth(const struct request *request)
+{
+    return request->depth || request_draws(request);
+}
 
 #endif

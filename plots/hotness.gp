@@ -1,10 +1,17 @@
-# The share of accesses that the hottest share of memory serves. Needs the names `workload`
-# and `weight`.
-set title workload
-set xlabel 'Hottest share of memory (%)'
-set ylabel (format eq 'txt' ? '%' : 'Accesses, by '.weight.' (%)')
-set xrange [0:100]
-set yrange [0:102]
-set key bottom right
-plot figure.'.dat' using (100 * $1):(100 * $2) with lines linestyle 1 title 'held-out samples', \
-     '' using (100 * $1):(100 * $3) with lines linestyle 2 title 'upper bound'
+# The share of the weight that the hottest memory serves, with the hot sets in names marked.
+eval measure_names
+x_label = 'Hottest memory ('.size_unit.')'
+y_label = 'Share of '.weight.' (%)'
+eval one_plot(has_held_out ? 5 : 1)
+
+size(share) = share * memory_bytes / size_scale
+set xrange [0:size(1.02)]
+set yrange [0:103]
+set ytics 20
+plot for [i = 1:has_held_out] data index 0 using (size($1)):(100 * $2) \
+         with lines linewidth 2.5 linecolor rgb colour(0) title 'held out', \
+     data index 0 using (size($1)):(100 * $3) \
+         with lines linewidth 1.6 dashtype 2 linecolor rgb grey title 'upper bound', \
+     for [i = 1:has_held_out * |names|] data index 1 every ::i - 1::i - 1 \
+         using ($1 / size_scale):(100 * $2) \
+         with points pointtype marker(i - 1) pointsize dot linewidth 1.5 linecolor 'black' title names[i]

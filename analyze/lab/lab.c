@@ -117,6 +117,7 @@ static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
         .params = params,
         .tiering = tiering_for(lab, survey, wanted),
         .intervals = lab->pricing.intervals,
+        .end = survey->census.end,
         .folds = { trial->as_bound ? SCORING_BOUND : policy->scoring, trial->tuning, 1, 0 },
     };
 

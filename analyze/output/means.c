@@ -44,5 +44,5 @@ json_t *means_report(const json_t *reports, const struct request *request)
 
     for (size_t i = 0; i < json_array_size(report_at(reports, "0.policies")); i++)
         json_array_append_new(rows, mean_row(reports, i, request));
-    return object_of("input", json_string("geomean"), "policies", rows, NULL);
+    return object_of("input", json_string("geomean"), "swept", json_boolean(request->is_swept), "policies", rows, NULL);
 }

@@ -2,96 +2,100 @@
 
 #include <errno.h>
 
-#include "analyze/output/report.h"
+#include "analyze/output/figures/gnuplot.h"
+#include "analyze/output/section.h"
+#include "analyze/output/tables/latex.h"
 #include "common/base/output.h"
-#include "common/base/text.h"
 
-/* The files of plots/, built in by CMakeLists.txt. */
-extern const char style_gp[], hotness_gp[];
+const char *const plot_formats[] = { "pdf", "svg", "png", NULL };
+const char *const plot_widths[] = { "single", "double", NULL };
 
-const char *const plot_formats[] = { "pdf", "svg", "png", "txt", NULL };
+struct folder {
+    const struct request *request;
+    const char *format, *width;
+    struct diag *diag;
+};
 
-/* Within single quotes gnuplot substitutes nothing. */
-static void append_variable(GString *script, const char *name, const char *value)
+static int save(const struct folder *folder, const char *name, const char *extension,
+                const void *data, size_t size)
 {
-    g_autofree char *printable = text_printable(value);
+    g_autofree char *path = g_strdup_printf("%s/%s.%s", folder->request->plot, name, extension);
 
-    g_string_append_printf(script, "%s = '", name);
-    for (const char *c = printable; *c; c++) {
-        /* Spliced in, since gnuplot misreads some runs of doubled quotes. */
-        if (*c == '\'')
-            g_string_append(script, "'.\"'\".'");
-        else
-            g_string_append_c(script, *c);
-    }
-    g_string_append(script, "'\n");
+    if (request_reads(folder->request, path))
+        return diag_set(folder->diag, -EEXIST, "give --plot another folder",
+                        "--plot would overwrite the input %s", path);
+    return output_save(path, data, size, folder->diag);
 }
 
-static int save_in(const char *directory, const char *name, const char *extension,
-                   const GString *text, const char *input, struct diag *diag)
+static void warn_of_skip(const struct folder *folder, const struct figure *figure)
 {
-    g_autofree char *path = g_strdup_printf("%s/%s.%s", directory, name, extension);
+    g_autofree char *path =
+        g_strdup_printf("%s/%s.%s", folder->request->plot, figure->name, folder->format);
 
-    if (output_is_same_file(path, input))
-        return diag_set(diag, -EEXIST, "give --plot another folder",
-                        "the figure would overwrite the input %s", input);
-    return output_save(path, text->str, text->len, diag);
+    diag_warn(folder->diag, "figure %s is skipped: %s%s", figure->name, figure->skipped,
+              g_file_test(path, G_FILE_TEST_EXISTS) ? "; its files are from an earlier call" : "");
 }
 
-static GString *curve_data(const json_t *report)
+static int save_sources(const struct folder *folder, const struct figure *figure)
 {
-    GString *data = g_string_new("# memory_share held_out bound\n");
-    const json_t *point;
-    size_t i;
-
-    json_array_foreach (report_at(report, "hotness.curve"), i, point)
-        g_string_append_printf(data, "%.12g %.12g %.12g\n", report_number(point, "memory_share"),
-                               report_number(point, "held_out"), report_number(point, "bound"));
-    return data;
-}
-
-static int run_gnuplot(const char *directory, const char *name, struct diag *diag)
-{
-    g_autofree char *script = g_strconcat(name, ".gp", NULL);
-    char *argv[] = { "gnuplot", "--default-settings", script, NULL };
-    g_autoptr(GError) error = NULL;
-    g_autofree char *complaint = NULL;
-    int status;
-
-    if (!g_spawn_sync(directory, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                      NULL, NULL, &complaint, &status, &error))
-        return diag_set(diag, -ENOENT, "install it (apt install gnuplot-nox) and run it there",
-                        "cannot run gnuplot; the data and scripts are in %s", directory);
-    if (status != 0)
-        return diag_set(diag, -EIO, "try another --format", "gnuplot failed on %s/%s: %s",
-                        directory, script, g_strdelimit(g_strstrip(complaint), "\n", ' '));
-    return 0;
-}
-
-int plot_draw(const json_t *report, const char *directory, const char *format, size_t number,
-              struct diag *diag)
-{
-    g_autofree char *name = number ? g_strdup_printf("hotness-%zu", number) : g_strdup("hotness");
-    g_autoptr(GString) data = curve_data(report);
-    g_autoptr(GString) script = g_string_new(NULL);
-    const char *input = report_text(report, "input");
-
-    if (!report_count(report, "trace.scored_samples")) {
-        diag_warn(diag, "no figure is drawn, as there are no samples to draw");
+    if (figure->skipped) {
+        warn_of_skip(folder, figure);
         return 0;
     }
-    if (g_mkdir_with_parents(directory, 0777) < 0)
+
+    g_autofree char *script = figure_script(figure, folder->format, folder->width);
+    const int err = save(folder, figure->name, "dat", figure->data->str, figure->data->len);
+
+    return err ? err : save(folder, figure->name, "gp", script, strlen(script));
+}
+
+static int save_sheet(const struct folder *folder, const struct sheet *sheet, size_t number)
+{
+    g_autofree char *name =
+        number ? g_strdup_printf("%s-%zu", sheet->name, number) : g_strdup(sheet->name);
+    g_autofree char *text = latex_of_sheet(sheet);
+
+    return save(folder, name, "tex", text, strlen(text));
+}
+
+static int save_image(const struct folder *folder, const struct figure *figure)
+{
+    g_autoptr(GBytes) image = NULL;
+
+    if (figure->skipped)
+        return 0;
+
+    const int err = gnuplot_draw(figure, folder->format, folder->width, &image, folder->diag);
+
+    if (err)
+        return diag_locate(folder->diag, err, "the data and scripts are in %s, not yet drawn",
+                           folder->request->plot);
+    return save(folder, figure->name, folder->format, g_bytes_get_data(image, NULL),
+                g_bytes_get_size(image));
+}
+
+int plot_write(const GPtrArray *sections, const struct request *request, struct diag *diag)
+{
+    const struct folder folder = { request, request->format ? request->format : plot_formats[0],
+                                   request->width ? request->width : plot_widths[0], diag };
+    int err = 0;
+
+    if (g_mkdir_with_parents(request->plot, 0777) < 0)
         return diag_errno(diag, "give --plot a folder that you may write to", "cannot create %s",
-                          directory);
-    append_variable(script, "figure", name);
-    append_variable(script, "format", format);
-    append_variable(script, "workload", report_text(report, "trace.name"));
-    append_variable(script, "weight", report_weight(report));
-    g_string_append_printf(script, "\n%s\n%s", style_gp, hotness_gp);
+                          request->plot);
+    for (guint s = 0; s < sections->len; s++) {
+        const struct section *section = sections->pdata[s];
 
-    int err = save_in(directory, name, "dat", data, input, diag);
+        for (guint i = 0; i < section->figures->len && !err; i++)
+            err = save_sources(&folder, section->figures->pdata[i]);
+        for (guint i = 0; i < section->sheets->len && !err; i++)
+            err = save_sheet(&folder, section->sheets->pdata[i], section->number);
+    }
+    for (guint s = 0; s < sections->len; s++) {
+        const struct section *section = sections->pdata[s];
 
-    if (!err)
-        err = save_in(directory, name, "gp", script, input, diag);
-    return err ? err : run_gnuplot(directory, name, diag);
+        for (guint i = 0; i < section->figures->len && !err; i++)
+            err = save_image(&folder, section->figures->pdata[i]);
+    }
+    return err;
 }

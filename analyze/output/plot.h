@@ -1,19 +1,16 @@
-/* analyze/output/plot.h - draw a report's figures with gnuplot. */
+/* analyze/output/plot.h - fill the folder of --plot with figures, their sources, and tables. */
 #ifndef ANALYZE_OUTPUT_PLOT_H
 #define ANALYZE_OUTPUT_PLOT_H
 
-#include <jansson.h>
+#include "analyze/request.h"
 
-#include "common/base/diag.h"
-
-/* The default comes first. Ends in NULL. */
-extern const char *const plot_formats[];
+/* In each the default comes first, and NULL last. */
+extern const char *const plot_formats[], *const plot_widths[];
 
 /*
- * Writes each figure into `directory` with its data and a script that redraws it there. Names end
- * in `number` unless that is 0. Returns 0, or -errno with diag filled.
+ * `sections` holds struct section. Data, scripts and tables are written even if gnuplot cannot
+ * run. Returns 0, or -errno with diag filled.
  */
-int plot_draw(const json_t *report, const char *directory, const char *format, size_t number,
-              struct diag *diag);
+int plot_write(const GPtrArray *sections, const struct request *request, struct diag *diag);
 
 #endif

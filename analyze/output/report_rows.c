@@ -93,7 +93,7 @@ json_t *report_policies(const struct analysis *analysis)
 
 json_t *report_target(const struct analysis *analysis)
 {
-    if (isnan(analysis->request->target_slowdown))
+    if (isnan(analysis->request->target_slowdown) || !analysis->lab.pricing.basis)
         return json_null();
 
     json_t *rows = json_array();

@@ -13,6 +13,12 @@ static inline struct formatted known_as(formatter format, const json_t *json, co
                                                   : (struct formatted){ "unknown" };
 }
 
+/* False for a row that is there only to give the figures a curve. */
+static inline bool row_is_shown(const json_t *report, const json_t *row)
+{
+    return !json_is_true(report_at(report, "swept")) || report_count(row, "size_index") == 0;
+}
+
 #define COUNT(json, path) known_as(format_count, json, path).text
 #define SIZE(json, path) known_as(format_size, json, path).text
 #define PERCENT(json, path) format_percent(report_number(json, path)).text

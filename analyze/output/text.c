@@ -2,6 +2,7 @@
 
 #include "analyze/output/depth_text.h"
 #include "analyze/output/shown.h"
+#include "analyze/output/sketch.h"
 #include "analyze/output/text_rows.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -95,15 +96,18 @@ static void print_memory_stat(const json_t *stat, FILE *out)
             COUNT(stat, "promoted_pages"), COUNT(stat, "major_faults"));
 }
 
-void text_print(const json_t *report, FILE *out)
+void text_print(const json_t *report, const struct request *request, FILE *out)
 {
     const bool has_samples = report_count(report, "trace.usable_samples");
 
     print_trace(report, out);
     if (has_samples)
         print_hotness(report, out);
+    if (request->sketch)
+        sketch_print(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);
-    depth_text_print(report, out);
+    if (request->depth)
+        depth_text_print(report, out);
     print_memory_stat(report_at(report, "memory_stat"), out);
     if (has_samples)
         text_print_policies(report, out);

@@ -2,8 +2,8 @@
 #ifndef ANALYZE_OUTPUT_TEXT_H
 #define ANALYZE_OUTPUT_TEXT_H
 
-#include <jansson.h>
+#include "analyze/request.h"
 
-void text_print(const json_t *report, FILE *out);
+void text_print(const json_t *report, const struct request *request, FILE *out);
 
 #endif

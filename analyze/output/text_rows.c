@@ -92,7 +92,7 @@ static bool print_size(const json_t *report, uint64_t size_index, FILE *out)
     size_t i;
 
     json_array_foreach (rows, i, row) {
-        if (report_count(row, "size_index") != size_index)
+        if (report_count(row, "size_index") != size_index || !row_is_shown(report, row))
             continue;
         bytes = MAX(bytes, report_count(row, "fast_bytes"));
         g_ptr_array_add(ranked, row);
@@ -218,6 +218,9 @@ void text_print_means(const json_t *means, FILE *out)
         fprintf(out, " %7zu", j + 1);
     fprintf(out, "  %7s  %s\n", "mean", "mean slowdown");
     json_array_foreach (rows, i, row) {
+        if (!row_is_shown(means, row))
+            continue;
+
         g_autoptr(GString) line = line_with_label(row, width);
 
         fprintf(out, "%s  %9s", line->str, report_text(row, "size"));

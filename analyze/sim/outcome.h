@@ -2,6 +2,7 @@
 #ifndef ANALYZE_SIM_OUTCOME_H
 #define ANALYZE_SIM_OUTCOME_H
 
+#include "analyze/sim/moves.h"
 #include "analyze/sim/score.h"
 #include "common/stats/histogram.h"
 
@@ -16,6 +17,7 @@ struct outcome {
     struct served *by_interval;
     uint64_t page_size;
     uint64_t promotions, demotions;
+    struct moves moves;
     uint64_t remaps;          /* those of the demotions that copied nothing */
     uint64_t ping_pongs;      /* promotions of a page that had been promoted and demoted before */
     struct histogram batches; /* pages moved at one time */

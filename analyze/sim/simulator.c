@@ -66,6 +66,7 @@ struct simulator *simulator_new(const struct simulation *simulation)
     sim->outcome = (struct outcome){
         .by_interval = g_new0(struct served, simulation->intervals->len),
         .page_size = tiering_page_size(&sim->tiering),
+        .moves = moves_until(simulation->end),
         .findings = json_object(),
         .notes = json_array(),
     };
@@ -123,6 +124,7 @@ static void change(struct simulator *sim, uint32_t page, enum verb verb)
             end_batch(sim);
         sim->batch_size++;
         ++*(enters ? &sim->outcome.promotions : &sim->outcome.demotions);
+        moves_count(&sim->outcome.moves, sim->tick, enters);
     }
     if (sim->setup.journal)
         journal_note(sim->setup.journal, sim->tick, verb, page);

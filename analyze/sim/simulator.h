@@ -12,6 +12,7 @@ struct simulation {
     struct tiering tiering;  /* but for what changes as it runs */
     const GArray *intervals; /* struct interval; at least one */
     double ns_per_tick;      /* of the activities' time: 1 unless it counts samples */
+    uint64_t end;            /* the time of the last activity */
     struct folds folds;
     bool is_throttled;
     struct journal *journal; /* takes every change to the fast tier; may be NULL */

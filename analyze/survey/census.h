@@ -2,6 +2,8 @@
 #ifndef ANALYZE_SURVEY_CENSUS_H
 #define ANALYZE_SURVEY_CENSUS_H
 
+#include "analyze/survey/latencies.h"
+#include "analyze/survey/readings.h"
 #include "analyze/survey/snapshots.h"
 #include "analyze/survey/weighing.h"
 #include "common/events/observation.h"
@@ -24,6 +26,8 @@ struct census {
     uint64_t time_step; /* the shortest between two usable samples, if not 0 */
     uint64_t end;       /* the time of the last event */
     struct snapshots snapshots;
+    struct readings readings;
+    struct latencies latencies; /* if the survey is with_latency */
 };
 
 /* Times count from the input's start. */

@@ -39,6 +39,8 @@ static int on_samples(void *context, const struct samples *samples, size_t from,
 
         if (walk->is_first)
             census_count(&survey->census, weighing, time, samples, i);
+        if (walk->is_first && latency && reference.is_access && address_is_usable(reference.address))
+            latencies_add(&survey->census.latencies, samples, i);
         if (address_is_usable(reference.address))
             err = model_refer(walk->model, reference, walk->diag);
     }
@@ -74,8 +76,7 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
     places_release(&survey->places);
     places_init(&survey->places);
 
-    struct walk walk = { survey, model_new(&setup), !sink.take, sink.take && survey->with_latency,
-                         diag };
+    struct walk walk = { survey, model_new(&setup), !sink.take, survey->with_latency, diag };
     const uint32_t columns = SURVEY_COLUMNS | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
     const int err = input_walk(survey->input, columns, &visitor, &walk, diag);
 
@@ -198,6 +199,7 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
 void survey_release(struct survey *survey)
 {
     weighing_release(&survey->weighing);
+    latencies_release(&survey->census.latencies);
     pages_release(&survey->pages);
     places_release(&survey->places);
     g_clear_pointer(&survey->assumed_order, g_free);

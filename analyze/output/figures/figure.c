@@ -1,0 +1,172 @@
+#include "analyze/output/figures/figure.h"
+
+#include "analyze/output/report.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+extern const char style_gp[];
+
+struct figure *figure_new(const struct figure_kind *kind, size_t number, const json_t *subject)
+{
+    struct figure *figure = g_new(struct figure, 1);
+
+    *figure = (struct figure){
+        .kind = kind,
+        .name = number ? g_strdup_printf("%s-%zu", kind->name, number) : g_strdup(kind->name),
+        .variables = g_string_new(NULL),
+        .data = g_string_new(NULL),
+        .caption = g_string_new(NULL),
+    };
+    figure->skipped = kind->fill(figure, subject);
+    return figure;
+}
+
+void figure_free(struct figure *figure)
+{
+    g_free(figure->name);
+    g_string_free(figure->variables, TRUE);
+    g_string_free(figure->data, TRUE);
+    g_string_free(figure->caption, TRUE);
+    g_free(figure);
+}
+
+/* A backslash at the end of a comment would make the next line a part of it. */
+static void append_comment(GString *out, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+
+    g_string_append_printf(out, "# %s%s\n", printable,
+                           g_str_has_suffix(printable, "\\") ? "." : "");
+}
+
+char *figure_script(const struct figure *figure, const char *format, const char *width)
+{
+    const struct figure_kind *kind = figure->kind;
+    GString *script = g_string_new(NULL);
+
+    append_comment(script, figure->caption->str);
+    g_string_append_printf(script,
+                           "# To redraw it, run in this folder: gnuplot %s.gp\n"
+                           "figure = '%s'\n"
+                           "format = '%s'  # pdf, svg or png\n"
+                           "width = '%s'  # single or double\n"
+                           "%s\n%s\n%s\n%s",
+                           figure->name, figure->name, format, width, figure->variables->str,
+                           style_gp, kind->script, kind->layout ? kind->layout : "");
+    return g_string_free(script, FALSE);
+}
+
+/* Within single quotes gnuplot substitutes nothing. */
+static void append_text(GString *out, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+
+    g_string_append_c(out, '\'');
+    for (const char *c = printable; *c; c++) {
+        /* Spliced in, since gnuplot misreads some runs of doubled quotes. */
+        if (*c == '\'')
+            g_string_append(out, "'.\"'\".'");
+        else
+            g_string_append_c(out, *c);
+    }
+    g_string_append_c(out, '\'');
+}
+
+/* As many digits as --json prints, and a whole number in full. */
+static void append_number(GString *out, double number)
+{
+    if (isfinite(number))
+        g_string_append_printf(out, number == floor(number) ? "%.0f" : "%.12g", number);
+    else
+        g_string_append(out, "NaN");
+}
+
+void figure_set_text(struct figure *figure, const char *name, const char *text)
+{
+    g_string_append_printf(figure->variables, "%s = ", name);
+    append_text(figure->variables, text);
+    g_string_append_c(figure->variables, '\n');
+}
+
+void figure_set_number(struct figure *figure, const char *name, double number)
+{
+    g_string_append_printf(figure->variables, "%s = ", name);
+    append_number(figure->variables, number);
+    g_string_append_c(figure->variables, '\n');
+}
+
+void figure_set_array(struct figure *figure, const char *name, json_t *items)
+{
+    GString *out = figure->variables;
+    const json_t *item;
+    size_t i;
+
+    g_string_append_printf(out, "array %s[%zu] = [", name, json_array_size(items));
+    json_array_foreach (items, i, item) {
+        g_string_append(out, i ? ", " : "");
+        if (json_is_string(item))
+            append_text(out, json_string_value(item));
+        else
+            append_number(out, report_number(item, ""));
+    }
+    g_string_append(out, "]\n");
+    json_decref(items);
+}
+
+void figure_set_size_unit(struct figure *figure, double largest_bytes)
+{
+    static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+    double scale = KIB;
+    size_t unit = 0;
+
+    for (; unit + 1 < G_N_ELEMENTS(units) && largest_bytes >= 2 * KIB * scale; unit++)
+        scale *= KIB;
+    figure_set_text(figure, "size_unit", units[unit]);
+    figure_set_number(figure, "size_scale", scale);
+}
+
+void figure_set_time_unit(struct figure *figure, const json_t *report, double end)
+{
+    static const char *const timed[] = { "Time (ns)", "Time (µs)", "Time (ms)", "Time (s)" };
+    static const char *const counted[] = { "Time (samples)", "Time (thousands of samples)",
+                                           "Time (millions of samples)",
+                                           "Time (billions of samples)" };
+    const bool is_timed = strcmp(report_text(report, "hotness.time_unit"), "ns") == 0;
+    double scale = 1;
+    size_t unit = 0;
+
+    for (; unit + 1 < G_N_ELEMENTS(timed) && end >= 1000 * scale; unit++)
+        scale *= 1000;
+    figure_set_text(figure, "time_label", (is_timed ? timed : counted)[unit]);
+    figure_set_number(figure, "time_scale", scale);
+    figure_set_number(figure, "time_end", end / scale);
+}
+
+void figure_start_block(struct figure *figure, const char *title, const char *columns)
+{
+    g_string_append(figure->data, figure->data->len ? "\n\n" : "");
+    append_comment(figure->data, title);
+    append_comment(figure->data, columns);
+}
+
+void figure_add_row(struct figure *figure, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        append_number(figure->data, values[i]);
+        g_string_append_c(figure->data, i + 1 < count ? ' ' : '\n');
+    }
+}
+
+json_t *figure_label(const char *text, glong most)
+{
+    g_autofree char *printable = text_printable(text);
+    const glong length = g_utf8_strlen(printable, -1);
+
+    if (length <= most)
+        return json_string(printable);
+
+    g_autofree char *start = g_utf8_substring(printable, 0, most / 2);
+
+    return json_sprintf("%s…%s", start,
+                        g_utf8_offset_to_pointer(printable, length - (most - 1) / 2));
+}

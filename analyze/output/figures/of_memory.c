@@ -1,0 +1,143 @@
+/* analyze/output/figures/of_memory.c - the figures of memory over time. */
+#include "analyze/output/figures/bands.h"
+#include "analyze/output/figures/kinds.h"
+#include "analyze/output/shown.h"
+
+extern const char heat_map_gp[], working_set_gp[];
+
+static void add_band(struct figure *figure, const json_t *band, double bottom, double length)
+{
+    const json_t *rows = report_at(band, "rows"), *row, *share;
+    const double height = report_number(band, "height") / (double)json_array_size(rows);
+    size_t r, c;
+
+    json_array_foreach (rows, r, row) {
+        json_array_foreach (report_at(row, "shares"), c, share) {
+            if (json_number_value(share) > 0)
+                FIGURE_ROW(figure, (double)c * length, (double)(c + 1) * length,
+                           bottom + (double)r * height, bottom + (double)(r + 1) * height,
+                           json_number_value(share), report_number(row, "bytes"));
+        }
+    }
+}
+
+static const char *fill_heat_map(struct figure *figure, const json_t *report)
+{
+    const json_t *bands = report_at(report, "hotness.heat_map.bands"), *band;
+
+    if (!bands)
+        return NO_SAMPLES;
+
+    const double length = report_number(report, "hotness.heat_map.column_length");
+    const double nr_columns = (double)json_array_size(report_at(bands, "0.rows.0.shares"));
+    const bool only_sampled =
+        strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0;
+    json_t *names = json_array(), *sizes = json_array(), *tops = json_array();
+    double top = 0, bytes = 0;
+    size_t i;
+
+    figure_start_block(figure, "The cells that have a sample",
+                       "start end bottom top share bytes_of_row");
+    json_array_foreach (bands, i, band) {
+        add_band(figure, band, top, length);
+        top += report_number(band, "height");
+        bytes += report_number(band, "bytes");
+        json_array_append_new(names, band_name(band));
+        json_array_append_new(sizes, json_string(SIZE(band, "bytes")));
+        json_array_append_new(tops, json_real(top));
+    }
+    figure_set_array(figure, "names", names);
+    figure_set_array(figure, "sizes", sizes);
+    figure_set_array(figure, "tops", tops);
+    figure_set_number(figure, "total_bytes", bytes);
+    figure_set_number(figure, "nr_columns", nr_columns);
+    figure_set_text(figure, "pages", only_sampled ? "Sampled pages" : "Pages");
+    figure_set_time_unit(figure, report, nr_columns * length);
+    g_string_printf(figure->caption,
+                    "Sampled %s per byte, against the mean of the run. Addresses rise within a "
+                    "region, without the pages that were never %s; small regions are enlarged. "
+                    "White has no sample, and need not be cold.",
+                    report_weight(report), only_sampled ? "sampled" : "resident");
+    return NULL;
+}
+
+const struct figure_kind heat_map_figure = {
+    "heat-map", "Accesses by address and time", heat_map_gp, NULL, fill_heat_map, true,
+};
+
+struct level {
+    const char *name, *key;
+    bool is_of_cgroup;
+};
+
+/* Returns its largest value; NAN, adding nothing, if it is never known. */
+static double add_level(struct figure *figure, const json_t *report, const struct level *level)
+{
+    const json_t *point, *points = report_at(report, level->is_of_cgroup
+                                                         ? "memory_stat.readings"
+                                                         : "hotness.working_set.slices");
+    const double length = report_number(report, "hotness.working_set.slice_length");
+    double largest = NAN;
+    size_t i;
+
+    json_array_foreach (points, i, point)
+        largest = fmax(largest, report_number(point, level->key));
+    if (isnan(largest))
+        return NAN;
+    figure_start_block(figure, level->name, "start end bytes");
+    json_array_foreach (points, i, point) {
+        const double start = report_number(point, level->is_of_cgroup ? "time_ns" : "start");
+
+        FIGURE_ROW(figure, start, start + (level->is_of_cgroup ? 0 : length),
+                   report_number(point, level->key));
+    }
+    return largest;
+}
+
+static const char *fill_working_set(struct figure *figure, const json_t *report)
+{
+    static const struct level levels[] = {
+        { "resident", "resident_bytes", false }, { "used (estimate)", "estimated_bytes", false },
+        { "sampled", "sampled_bytes", false },   { "cgroup anon", "anon_bytes", true },
+        { "cgroup file", "file_bytes", true },
+    };
+    const json_t *set = report_at(report, "hotness.working_set");
+    const bool is_shared = report_count(report, "memory_stat.other_processes");
+    double largest = 0;
+
+    if (!report_count(report, "trace.scored_samples") && !report_count(report, "trace.snapshots"))
+        return NO_SAMPLES;
+
+    json_t *names = json_array(), *styles = json_array();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+        const double peak = add_level(figure, report, &levels[i]);
+
+        if (isnan(peak))
+            continue;
+        largest = MAX(largest, peak);
+        json_array_append_new(names,
+                              json_sprintf("%s%s", levels[i].name,
+                                           levels[i].is_of_cgroup && is_shared ? " (shared)" : ""));
+        json_array_append_new(styles, json_integer((json_int_t)i));
+    }
+    figure_set_array(figure, "names", names);
+    figure_set_array(figure, "styles", styles);
+    figure_set_size_unit(figure, largest);
+    figure_set_time_unit(figure, report,
+                         report_number(set, "slice_length") *
+                             (double)json_array_size(report_at(set, "slices")));
+    g_string_printf(figure->caption,
+                    "Memory in each of %zu slices of the run. Fewer pages are sampled than used; "
+                    "the pages used are estimated only where the samples allow it. %s",
+                    json_array_size(report_at(set, "slices")),
+                    !json_array_size(report_at(report, "memory_stat.readings"))
+                        ? "The input has no memory.stat."
+                    : is_shared ? "The cgroup's memory.stat counts other processes too."
+                                : "The cgroup's figures are those of memory.stat.");
+    return NULL;
+}
+
+const struct figure_kind working_set_figure = {
+    "working-set", "Working set and memory.stat", working_set_gp, NULL, fill_working_set, false,
+};

@@ -1,0 +1,205 @@
+#include "analyze/output/page/answer.h"
+
+#include "analyze/output/shown.h"
+
+enum {
+    MOST_RIVALS_NAMED = 3
+};
+
+static void tell_hot_set(struct answer *answer, const json_t *report)
+{
+    const json_t *set = report_at(report, "hotness.hot_sets.1");
+
+    g_string_assign(answer->question, "Hot set");
+    if (isnan(report_number(set, "bound_bytes"))) {
+        g_string_assign(answer->detail, "No sample on resident memory was scored.");
+        return;
+    }
+    if (isnan(report_number(set, "bytes"))) {
+        g_string_printf(answer->detail,
+                        "There are too few samples to hold any out. %.0f%% of them fall on %s, "
+                        "which is only a lower bound.",
+                        100 * report_number(set, "share"), SIZE(set, "bound_bytes"));
+        return;
+    }
+    g_string_assign(answer->headline, SIZE(set, "bytes"));
+    g_string_printf(answer->detail,
+                    "That much of the %s that was ever %s serves %.0f%% of the sampled %s. This "
+                    "is scored on held-out samples and errs high; the lower bound is %s.",
+                    SIZE(report, "hotness.memory_bytes"),
+                    strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0
+                        ? "sampled"
+                        : "in use",
+                    100 * report_number(set, "share"), report_weight(report),
+                    SIZE(set, "bound_bytes"));
+}
+
+static void append_estimate(GString *out, const json_t *row, const char *key)
+{
+    g_autofree char *interval_key = g_strconcat(key, "_ci", NULL);
+    const json_t *interval = report_at(row, interval_key);
+
+    g_string_append_printf(out, "%s (%.1f–%.1f)", PERCENT(row, key),
+                           100 * report_number(interval, "0"), 100 * report_number(interval, "1"));
+}
+
+static bool is_candidate(const json_t *row)
+{
+    return report_count(row, "size_index") == 0 && report_count(row, "rank");
+}
+
+/* Names the policies whose interval meets that of the best. */
+static void append_rivals(GString *out, const json_t *rows, const json_t *best)
+{
+    const bool has_slowdown = !isnan(report_number(best, "slowdown"));
+    const char *key = has_slowdown ? "slowdown_ci" : "fast_share_ci";
+    const json_t *own = report_at(best, key), *row;
+    size_t i, nr_rivals = 0;
+
+    json_array_foreach (rows, i, row) {
+        const json_t *other = report_at(row, key);
+
+        if (row == best || !is_candidate(row) ||
+            report_number(other, "0") > report_number(own, "1") ||
+            report_number(other, "1") < report_number(own, "0"))
+            continue;
+        if (nr_rivals++ == 0)
+            g_string_append_printf(out, " Its %s overlaps that of ",
+                                   has_slowdown ? "range of slowdown" : "interval");
+        if (nr_rivals <= MOST_RIVALS_NAMED)
+            g_string_append_printf(out, "%s%s", nr_rivals > 1 ? ", " : "",
+                                   report_text(row, "label"));
+    }
+    if (nr_rivals > MOST_RIVALS_NAMED)
+        g_string_append_printf(out, " and %zu more", nr_rivals - MOST_RIVALS_NAMED);
+    g_string_append(out, nr_rivals ? "." : "");
+}
+
+static bool has_hindsight(const json_t *row)
+{
+    return json_is_object(report_at(row, "bound"));
+}
+
+static void tell_best_policy(struct answer *answer, const json_t *report)
+{
+    const json_t *rows = report_at(report, "policies"), *row, *best = NULL, *best_online = NULL;
+    size_t i, nr_candidates = 0;
+
+    json_array_foreach (rows, i, row) {
+        if (!is_candidate(row))
+            continue;
+        nr_candidates++;
+        if (!best || report_count(row, "rank") < report_count(best, "rank"))
+            best = row;
+        if (!has_hindsight(row) &&
+            (!best_online || report_count(row, "rank") < report_count(best_online, "rank")))
+            best_online = row;
+    }
+    g_string_assign(answer->question, "Best policy");
+    if (!best) {
+        g_string_assign(answer->detail, "No policy could be ranked: that takes scored samples, "
+                                        "and a policy that is not a bound.");
+        return;
+    }
+    g_string_assign(answer->headline, report_text(best, "label"));
+    g_string_printf(answer->detail,
+                    "The cheapest of %zu simulated with a fast tier of %s, counting slow accesses "
+                    "and moves. Its fast share is ",
+                    nr_candidates, SIZE(best, "fast_bytes"));
+    append_estimate(answer->detail, best, "fast_share");
+    if (!isnan(report_number(best, "slowdown"))) {
+        g_string_append(answer->detail, ", and its modelled slowdown ");
+        append_estimate(answer->detail, best, "slowdown");
+    }
+    g_string_append_c(answer->detail, '.');
+    if (best_online && best_online != best)
+        g_string_append_printf(answer->detail, " It has hindsight; the best without is %s.",
+                               report_text(best_online, "label"));
+    append_rivals(answer->detail, rows, best);
+}
+
+static void tell_smallest_tier(struct answer *answer, const json_t *report)
+{
+    const json_t *target = report_at(report, "target"), *row, *best = NULL;
+    size_t i;
+
+    g_string_assign(answer->question, "Smallest fast tier");
+    if (isnan(report_number(target, "policies.0.slowdown"))) {
+        g_string_assign(answer->detail,
+                        *report_text(report, "policies.0.slowdown_basis")
+                            ? "Only bounds were simulated, and no machine can follow those."
+                            : "Slowdown is unknown: these samples do not tell what an access "
+                              "costs. Compare fast shares, or record with pact-record.");
+        return;
+    }
+    g_string_append_printf(answer->question, " for a slowdown of %g%%",
+                           100 * report_number(target, "slowdown"));
+    json_array_foreach (report_at(target, "policies"), i, row)
+        if (json_is_true(report_at(row, "met")) &&
+            (!best || report_count(row, "fast_bytes") < report_count(best, "fast_bytes")))
+            best = row;
+    if (!best) {
+        g_string_assign(answer->headline, "None");
+        g_string_assign(answer->detail, "Even with every page fast, the top of each policy's "
+                                        "modelled range is above the target.");
+        return;
+    }
+    g_string_assign(answer->headline, SIZE(best, "fast_bytes"));
+    g_string_printf(answer->detail,
+                    "That is %s of the peak footprint, with %s%s. The top of the range keeps to "
+                    "the target: the modelled slowdown is ",
+                    PERCENT(best, "footprint_share"), report_text(best, "label"),
+                    strcmp(report_text(best, "scoring"), "online") == 0 ? "" : " (held-out)");
+    append_estimate(answer->detail, best, "slowdown");
+    g_string_append_c(answer->detail, '.');
+}
+
+static void tell_trust(struct answer *answer, const json_t *report)
+{
+    const bool is_thin = report_number(report, "hotness.unseen_share") > THIN_UNSEEN_SHARE;
+    const char *basis = report_text(report, "policies.0.slowdown_basis");
+    const size_t nr_warnings = json_array_size(report_at(report, "warnings"));
+
+    g_string_assign(answer->question, "How far to trust it");
+    if (report_count(report, "trace.scored_samples") < MIN_HELD_OUT_SAMPLES)
+        g_string_assign(answer->headline, "Too few samples");
+    else
+        g_string_assign(answer->headline, is_thin ? "A thin trace" : "Well sampled");
+    g_string_printf(answer->detail, "%s %s samples were scored.",
+                    COUNT(report, "trace.scored_samples"), report_text(report, "trace.source"));
+    if (report_count(report, "trace.usable_samples"))
+        g_string_append_printf(answer->detail,
+                               " About %s of accesses go to pages that were never sampled.",
+                               PERCENT(report, "hotness.unseen_share"));
+    if (strcmp(report_text(report, "trace.source"), "timer") == 0)
+        g_string_append(answer->detail,
+                        " The timer weighs time, and cannot tell a cache hit from DRAM.");
+    if (strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0)
+        g_string_append(answer->detail,
+                        " Only sampled pages are counted, so every size is too small.");
+    g_string_append_printf(answer->detail, " Placements are simulated%s.",
+                           *basis ? " and slowdowns modelled, not measured" : "");
+    if (nr_warnings)
+        g_string_append_printf(answer->detail, " See the %zu warning%s below.", nr_warnings,
+                               nr_warnings > 1 ? "s" : "");
+}
+
+void answers_give(struct answer answers[NR_ANSWERS], const json_t *report)
+{
+    for (size_t i = 0; i < NR_ANSWERS; i++)
+        answers[i] =
+            (struct answer){ g_string_new(NULL), g_string_new("Unknown"), g_string_new(NULL) };
+    tell_hot_set(&answers[0], report);
+    tell_best_policy(&answers[1], report);
+    tell_smallest_tier(&answers[2], report);
+    tell_trust(&answers[3], report);
+}
+
+void answers_release(struct answer answers[NR_ANSWERS])
+{
+    for (size_t i = 0; i < NR_ANSWERS; i++) {
+        g_string_free(answers[i].question, TRUE);
+        g_string_free(answers[i].headline, TRUE);
+        g_string_free(answers[i].detail, TRUE);
+    }
+}

@@ -1,0 +1,22 @@
+#include "analyze/output/publish.h"
+
+#include "analyze/output/means.h"
+#include "analyze/output/page/html.h"
+#include "analyze/output/plot.h"
+#include "analyze/output/section.h"
+
+int publish(const struct request *request, json_t *reports, const char *arguments,
+            struct diag *diag)
+{
+    json_auto_t *subject =
+        json_pack("{sO so}", "reports", reports, "means", means_report(reports, request));
+    g_autoptr(GPtrArray) sections = sections_new(subject);
+    const int plot_err = request->plot ? plot_write(sections, request, diag) : 0;
+    struct diag unheard = { 0 }; /* the first error is the one to tell */
+    const int page_err = request->report ? html_write(sections, arguments, request->report,
+                                                      plot_err ? &unheard : diag)
+                                         : 0;
+
+    diag_clear(&unheard);
+    return plot_err ? plot_err : page_err;
+}

@@ -1,0 +1,249 @@
+#include "analyze/output/tables/sheets.h"
+
+#include "analyze/output/figures/series.h"
+#include "analyze/output/shown.h"
+#include "analyze/output/workloads.h"
+
+enum {
+    MOST_OBJECTS = 25
+};
+
+/* A heading that starts with '#' is that of numbers. */
+static struct sheet *with_columns(struct sheet *sheet, const char *headings)
+{
+    g_auto(GStrv) list = g_strsplit(headings, "|", -1);
+
+    for (char **heading = list; *heading; heading++)
+        sheet_add_column(sheet, *heading + (**heading == '#'), **heading == '#');
+    return sheet;
+}
+
+static void keep_if_filled(GPtrArray *sheets, struct sheet *sheet)
+{
+    if (sheet->cells->len)
+        g_ptr_array_add(sheets, sheet);
+    else
+        sheet_free(sheet);
+}
+
+static void add_text(struct sheet *sheet, const char *text)
+{
+    sheet_add_cell(sheet, NAN, "%s", text);
+}
+
+static void add_whole(struct sheet *sheet, formatter format, const json_t *row, const char *key)
+{
+    sheet_add_cell(sheet, report_number(row, key), "%s", known_as(format, row, key).text);
+}
+
+/* With its interval, if the row has one. */
+static void add_percent(struct sheet *sheet, const json_t *row, const char *key)
+{
+    g_autofree char *interval_key = g_strconcat(key, "_ci", NULL);
+    const json_t *interval = report_at(row, interval_key);
+
+    if (json_is_array(interval))
+        sheet_add_cell(sheet, report_number(row, key), "%s (%.1f–%.1f)", PERCENT(row, key),
+                       100 * report_number(interval, "0"), 100 * report_number(interval, "1"));
+    else
+        sheet_add_cell(sheet, report_number(row, key), "%s", PERCENT(row, key));
+}
+
+static void add_policy(struct sheet *sheet, const json_t *row)
+{
+    add_text(sheet, report_text(row, "label"));
+    add_text(sheet, report_text(row, "scoring"));
+    add_whole(sheet, format_size, row, "fast_bytes");
+    add_percent(sheet, row, "fast_share");
+    add_percent(sheet, row, "slowdown");
+    for (size_t i = 0; i < 2; i++) {
+        const uint64_t bytes =
+            report_count(row, i ? "demotions" : "promotions") * report_count(row, "page_size");
+
+        sheet_add_cell(sheet, (double)bytes, "%s", format_size(bytes).text);
+    }
+}
+
+/* Bounds, which have no rank, come last. */
+static int by_size_and_rank(const void *a, const void *b)
+{
+    const json_t *left = *(json_t *const *)a, *right = *(json_t *const *)b;
+    uint64_t x = report_count(left, "size_index"), y = report_count(right, "size_index");
+
+    if (x == y) {
+        x = report_count(left, "rank") - 1;
+        y = report_count(right, "rank") - 1;
+    }
+    return (x > y) - (x < y);
+}
+
+static struct sheet *policies_sheet(const json_t *report)
+{
+    struct sheet *sheet = with_columns(
+        sheet_new("policies", "Policies, cheapest first",
+                  "Simulated; slowdown is modelled. A bound is scored on the samples that chose "
+                  "its placement."),
+        "Policy|Scoring|#Fast tier|#Fast share (95% CI)|#Slowdown (range)|#Promoted|#Demoted");
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    json_t *row;
+    size_t i;
+
+    json_array_foreach (report_at(report, "policies"), i, row)
+        if (row_is_shown(report, row) && !isnan(report_number(row, "fast_share")))
+            g_ptr_array_add(rows, row);
+    g_ptr_array_sort(rows, by_size_and_rank);
+    for (i = 0; i < rows->len; i++) {
+        add_policy(sheet, rows->pdata[i]);
+        if (json_is_object(report_at(rows->pdata[i], "bound")))
+            add_policy(sheet, report_at(rows->pdata[i], "bound"));
+    }
+    return sheet;
+}
+
+static struct sheet *target_sheet(const json_t *target)
+{
+    g_autofree char *title = g_strdup_printf("The smallest fast tier for a slowdown of at most %s",
+                                             PERCENT(target, "slowdown"));
+    struct sheet *sheet = with_columns(
+        sheet_new("target", title,
+                  "The top of the modelled range must keep to the target. Where no size does, the "
+                  "slowdown is that with every page fast."),
+        "Policy|#Fast tier|#Of the footprint|#Slowdown (range)");
+    const json_t *row;
+    size_t i;
+
+    json_array_foreach (report_at(target, "policies"), i, row) {
+        add_text(sheet, report_text(row, "label"));
+        if (json_is_true(report_at(row, "met"))) {
+            add_whole(sheet, format_size, row, "fast_bytes");
+            add_percent(sheet, row, "footprint_share");
+        } else {
+            add_text(sheet, "none");
+            add_text(sheet, "none");
+        }
+        add_percent(sheet, row, "slowdown");
+    }
+    return sheet;
+}
+
+static struct sheet *hot_sets_sheet(const json_t *report)
+{
+    struct sheet *sheet = with_columns(
+        sheet_new("hot-sets", "Hot sets",
+                  "Memory is scored on held-out samples and errs high; the lower bound is from "
+                  "the samples that chose the pages."),
+        "#Accesses|#Memory|#Lower bound");
+    const json_t *set;
+    size_t i;
+
+    json_array_foreach (report_at(report, "hotness.hot_sets"), i, set) {
+        if (isnan(report_number(set, "bound_bytes")))
+            continue;
+        add_percent(sheet, set, "share");
+        add_whole(sheet, format_size, set, "bytes");
+        add_whole(sheet, format_size, set, "bound_bytes");
+    }
+    return sheet;
+}
+
+static void add_weights(struct sheet *sheet, const json_t *row, double share_per_byte)
+{
+    add_percent(sheet, row, "share");
+    add_whole(sheet, format_count, row, "samples");
+    add_whole(sheet, format_size, row, "bytes");
+    if (isfinite(share_per_byte))
+        sheet_add_cell(sheet, share_per_byte, "%.3g", 100 * share_per_byte * (double)MIB);
+    else
+        add_text(sheet, "unknown");
+}
+
+static struct sheet *objects_sheet(const char *name, const char *title, const json_t *list)
+{
+    struct sheet *sheet = with_columns(sheet_new(name, title, ""),
+                                       "Name|Source|#Share|#Samples|#Size|#Share per MiB (%)");
+
+    for (size_t i = 0; i < MIN(json_array_size(list), MOST_OBJECTS); i++) {
+        const json_t *row = json_array_get(list, i);
+        const char *object = report_text(row, "name"), *file = report_text(row, "file");
+
+        add_text(sheet, *object ? object : "unknown");
+        if (report_count(row, "line"))
+            sheet_add_cell(sheet, NAN, "%s:%.0f", file, report_number(row, "line"));
+        else
+            add_text(sheet, *file ? file : "unknown");
+        add_weights(sheet, row, report_number(row, "share_per_byte"));
+    }
+    return sheet;
+}
+
+static struct sheet *mappings_sheet(const json_t *mappings)
+{
+    struct sheet *sheet =
+        with_columns(sheet_new("mappings", "Hottest mappings",
+                               "The size is that of the addresses spanned, resident or not."),
+                     "Mapping|Process|Start|#Share|#Samples|#Size|#Share per MiB (%)");
+    const json_t *row;
+    size_t i;
+
+    json_array_foreach (mappings, i, row) {
+        const char *name = report_text(row, "name");
+        g_autofree char *program = g_path_get_basename(report_text(row, "program"));
+
+        add_text(sheet, *name ? name : "anonymous");
+        sheet_add_cell(sheet, NAN, "%s, pid %.0f", *report_text(row, "program") ? program : "?",
+                       report_number(row, "pid"));
+        add_text(sheet, report_text(row, "start"));
+        add_weights(sheet, row, report_number(row, "share") / report_number(row, "bytes"));
+    }
+    return sheet;
+}
+
+void sheets_of_report(GPtrArray *sheets, const json_t *report)
+{
+    static const char *const objects[][2] = { { "sites", "Hottest allocation sites" },
+                                              { "variables", "Hottest global variables" },
+                                              { "functions", "Hottest functions" },
+                                              { "lines", "Hottest source lines" } };
+    const json_t *named = report_at(report, "objects");
+
+    keep_if_filled(sheets, policies_sheet(report));
+    keep_if_filled(sheets, target_sheet(report_at(report, "target")));
+    keep_if_filled(sheets, hot_sets_sheet(report));
+    for (size_t i = 0; i < G_N_ELEMENTS(objects); i++)
+        keep_if_filled(
+            sheets, objects_sheet(objects[i][0], objects[i][1], report_at(named, objects[i][0])));
+    /* Functions and lines name code, so without sites the mappings still name most of the data. */
+    if (!json_array_size(report_at(named, "sites")))
+        keep_if_filled(sheets, mappings_sheet(report_at(report, "hotness.mappings")));
+}
+
+void sheets_of_means(GPtrArray *sheets, const json_t *means, const json_t *reports)
+{
+    struct sheet *sheet = with_columns(
+        sheet_new("workloads", "Fast share by workload",
+                  "Simulated. The mean slowdown is modelled, and is the geometric mean of the run "
+                  "times."),
+        "Policy|Fast tier");
+    const json_t *row, *share;
+    size_t i, j;
+
+    for (i = 0; i < json_array_size(reports); i++) {
+        g_autofree char *title = workload_title(reports, i);
+
+        sheet_add_column(sheet, title, true);
+    }
+    with_columns(sheet, "#Geomean|#Mean slowdown");
+    json_array_foreach (report_at(means, "policies"), i, row) {
+        g_autofree char *label = series_label(row);
+
+        if (!row_is_shown(means, row))
+            continue;
+        add_text(sheet, label);
+        add_text(sheet, report_text(row, "size"));
+        json_array_foreach (report_at(row, "fast_shares"), j, share)
+            add_percent(sheet, share, "");
+        add_percent(sheet, row, "fast_share");
+        add_percent(sheet, row, "slowdown");
+    }
+    keep_if_filled(sheets, sheet);
+}
