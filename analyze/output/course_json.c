@@ -82,7 +82,7 @@ void course_json_add(json_t *report, const struct analysis *analysis)
     json_object_set_new(hotness, "latency_by_source", latencies_json(&census->latencies));
     if (census->snapshots.nr_of_cgroup)
         json_object_set_new(json_object_get(report, "memory_stat"), "readings",
-                            readings_json(&census->readings));
+                            levels_json(&census->levels));
     for (size_t i = 0; i < analysis->table.nr_rows; i++)
         json_object_set_new(json_array_get(json_object_get(report, "policies"), i), "moves",
                             moves_json(&analysis->table.rows[i].trial->outcome.moves));

@@ -80,7 +80,7 @@ void census_observe(struct census *census, const struct weighing *weighing, uint
         break;
     case OBSERVED_SNAPSHOT:
         snapshots_add(&census->snapshots, observation->values);
-        readings_add(&census->readings, time, observation->values);
+        levels_add(&census->levels, time, observation->values);
         break;
     case OBSERVED_COUNTERS:
         census->has_counters |= json_object_get(observation->values, "cycles") != NULL;

@@ -3,7 +3,7 @@
 #define ANALYZE_SURVEY_CENSUS_H
 
 #include "analyze/survey/latencies.h"
-#include "analyze/survey/readings.h"
+#include "analyze/survey/levels.h"
 #include "analyze/survey/snapshots.h"
 #include "analyze/survey/weighing.h"
 #include "common/events/observation.h"
@@ -26,7 +26,7 @@ struct census {
     uint64_t time_step; /* the shortest between two usable samples, if not 0 */
     uint64_t end;       /* the time of the last event */
     struct snapshots snapshots;
-    struct readings readings;
+    struct levels levels;
     struct latencies latencies; /* if the survey is with_latency */
 };
 
