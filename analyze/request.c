@@ -47,8 +47,6 @@ static const struct option_spec option_table[] = {
       .help = "of figures, in columns of an ACM or USENIX paper (single)" },
     { "report", "FILE.html", OPTION_TEXT, FIELD(report),
       .help = "write one page with the answer, figures and tables" },
-    { "replays", "STATS.json,...", OPTION_LIST, FIELD(replay_text),
-      .help = "draw predicted against measured, from pact-replay --stats" },
     { "machine", "NAME|FILE", OPTION_TEXT, FIELD(cost.machine),
       .help = "the tiers to model: cxl, remote-numa or a machine file (cxl)" },
     { "calibrate", "RUNS.csv", OPTION_TEXT, FIELD(cost.calibrate),
@@ -168,8 +166,6 @@ bool request_reads(const struct request *request, const char *path)
 
     for (char **input = request->inputs; *input; input++)
         is_read |= output_is_same_file(path, strcmp(*input, "-") == 0 ? "/dev/stdin" : *input);
-    for (char **replay = request->replays; replay && *replay; replay++)
-        is_read |= output_is_same_file(path, *replay);
     return is_read;
 }
 
@@ -178,9 +174,6 @@ static int check_figures(const struct request *request, struct diag *diag)
     if ((request->format || request->width) && !request->plot)
         return diag_set(diag, -EINVAL, "add --plot DIR", "--%s is for figures",
                         request->format ? "format" : "width");
-    if (request->replays && !request_draws(request))
-        return diag_set(diag, -EINVAL, "add --plot DIR or --report FILE.html",
-                        "--replays is for figures");
     if (request->report && request_reads(request, request->report))
         return diag_set(diag, -EINVAL, "give the report another name",
                         "--report would overwrite the input %s", request->report);
@@ -194,8 +187,6 @@ static int check_combination(const struct request *request, struct diag *diag)
 {
     if (check_figures(request, diag))
         return -EINVAL;
-    if (!request->inputs[0] && request->replays && !request->report && !request->schedule)
-        return 0;
     if (!request->inputs[0])
         return diag_set(diag, -EINVAL, "for example: pact-analyze trace.zst", "no input");
     if (request->json + request->csv + !!request->dump > 1)
@@ -262,8 +253,6 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                                     : add_default_size(request);
     if (request->report)
         request->target_slowdown = DEFAULT_TARGET;
-    if (request->replay_text)
-        request->replays = g_strsplit(request->replay_text, ",", -1);
     request->sketch = !request->json && !request->csv && !request->dump && (request->depth || isatty(STDOUT_FILENO));
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
@@ -283,6 +272,4 @@ void request_release(struct request *request)
     g_array_unref(request->sizes);
     g_free(request->policy_text);
     g_free(request->size_text);
-    g_free(request->replay_text);
-    g_strfreev(request->replays);
 }

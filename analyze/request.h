@@ -23,11 +23,10 @@ struct request {
     const char *dump;
     const char *schedule; /* of the first policy and size */
     const char *plot, *format, *width, *report;
-    char **replays; /* files of pact-replay --stats */
     bool is_swept;  /* the sizes after the first were added for the figures */
     bool sketch;    /* the text has a small heat map and curve */
 
-    char *policy_text, *size_text, *replay_text;
+    char *policy_text, *size_text;
     const char *initial_text, *target_text;
 };
 

@@ -1,12 +1,12 @@
 # Weight per byte by address and time. A band for each of names, with its size, ends at tops.
 eval measure_names
-left = 16 + max(longest, 8) * letter
+left = 19 + max(longest, 8) * letter
 right = 42
 area_width = page_width - left - right
 area_height = 128
 page_height = bottom + area_height + 5
 x_label = time_label
-y_label = pages.' by region and address'
+y_label = pages.', by address'
 eval open_page
 eval frame(left, bottom, area_width, area_height)
 eval name_axes

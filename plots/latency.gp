@@ -17,6 +17,6 @@ plot for [i = 1:|names|] data index i - 1 using 2:(100 * $4) \
      for [i = 1:|names|] data index i - 1 every ::0::0 using 2:(100 * $4) \
          with impulses linewidth 2 dashtype dash(styles[i]) linecolor rgb colour(styles[i]) notitle, \
      for [i = 1:|names|] data index i - 1 \
-         using 2:(so_far = $0 ? so_far : 0, passes($4) ? 100 * $4 : NaN) \
+         using 2:(so_far = $0 > 0 ? so_far : 0, passes($4) ? 100 * $4 : NaN) \
          with points pointtype marker(styles[i]) pointsize dot linewidth 1.5 \
          linecolor rgb colour(styles[i]) title names[i]

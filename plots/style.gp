@@ -29,11 +29,11 @@ round_up(x) = decade(x) * (x <= decade(x) ? 1 : x <= 2 * decade(x) ? 2 : x <= 5 
 # eval open_page, once page_height is known.
 open_page = "eval open_".format."; set output figure.'.'.format"
 open_pdf = "set terminal pdfcairo noenhanced size page_width / 72, page_height / 72.0 \
-    font face.','.font_size fontscale 0.75; dot = 0.4; stroke = 1"
+    font face.','.font_size fontscale 0.75; dot = 0.4"
 open_svg = "set terminal svg noenhanced size page_width / 0.75, page_height / 0.75 \
     font face.','.font_size fontscale 1 / 0.75 linewidth 0.67 background 'white'; dot = 0.7"
 open_png = "set terminal pngcairo noenhanced size page_width / 0.24, page_height / 0.24 \
-    font face.','.font_size fontscale 3.125 linewidth 2.08 dashlength 2; dot = 1.7"
+    font face.','.font_size fontscale 3.125 linewidth 2.08 dashlength 0.8; dot = 1.7"
 
 # eval frame(...) puts the next plot's axes there.
 frame(x, y, w, h) = sprintf("set lmargin at screen %f; set rmargin at screen %f; \
@@ -41,12 +41,12 @@ frame(x, y, w, h) = sprintf("set lmargin at screen %f; set rmargin at screen %f;
 
 # eval name_axes centres x_label and y_label on the area that the plots take.
 left = 33
-bottom = 26
+bottom = 27
 right = 9
 area_width = page_width - left - right
 area_height = 112
-name_axes = "set label 1 x_label center at screen across(left + area_width / 2), up(5); \
-    set label 2 y_label center rotate by 90 at screen across(5), up(bottom + area_height / 2)"
+name_axes = "set label 1 x_label center at screen across(left + area_width / 2), up(6); \
+    set label 2 y_label center rotate by 90 at screen across(6), up(bottom + area_height / 2)"
 
 # eval measure_names finds the longest of the array names, and the key that they need.
 measure_names = "longest = 0; do for [i = 1:|names|] { longest = max(longest, strlen(names[i])) }"

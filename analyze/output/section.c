@@ -10,6 +10,12 @@ static const struct figure_kind *const of_each_input[] = {
     &working_set_figure, &moves_figure,   &hotness_cdf_figure, &latency_figure,
 };
 
+static const struct figure_kind *const of_all_inputs[] = {
+    &share_bars_figure,
+    &slowdown_bars_figure,
+    &replay_figure,
+};
+
 static void section_free(void *pointer)
 {
     struct section *section = pointer;
@@ -54,13 +60,11 @@ GPtrArray *sections_new(const json_t *subject)
             add_figure(section, of_each_input[k], report);
         sheets_of_report(section->sheets, report);
     }
-    if (!section || nr_reports > 1)
+    if (nr_reports > 1) {
         section = add_section(sections, NULL, g_strdup("All inputs"), 0);
-    if (nr_reports > 1)
         sheets_of_means(section->sheets, report_at(subject, "means"), reports);
-    if (nr_reports) {
-        add_figure(section, &share_bars_figure, subject);
-        add_figure(section, &slowdown_bars_figure, subject);
     }
+    for (size_t k = 0; section && k < G_N_ELEMENTS(of_all_inputs); k++)
+        add_figure(section, of_all_inputs[k], subject);
     return sections;
 }

@@ -14,8 +14,8 @@ struct section {
 };
 
 /*
- * `subject` is {reports, means, replays}, and must outlive the result: an array of struct section,
- * one for each input and then, with several inputs or none, one for all.
+ * `subject` is {reports, means}, and must outlive the result: an array of struct section,
+ * one for each input and then, with several inputs, one for all.
  */
 GPtrArray *sections_new(const json_t *subject);
 

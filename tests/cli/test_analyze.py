@@ -93,27 +93,6 @@ class Outputs(Case):
                           report["policies"][0]["fast_share"]), (None, None, None))
         self.assertIn("no sample has a user address", report["warnings"][0])
 
-    def test_figure_has_the_curve_of_json_and_redraws_alone(self):
-        name = "''`touch ran`'.system('touch ran').' @x_1 \\"
-        (self.dir / name).write_text(SMALL)
-        curve = self.analyze("--plot", "figs", "--format", "svg", input=name)["hotness"]["curve"]
-        figs = self.dir / "figs"
-        drawn = (figs / "hotness.svg").read_text()
-        self.assertIn(name, drawn)
-        self.assertEqual([list(map(float, line.split()))
-                          for line in (figs / "hotness.dat").read_text().splitlines()[1:]],
-                         [[p["memory_share"], p["held_out"], p["bound"]] for p in curve])
-        (figs / "hotness.svg").unlink()
-        self.call("gnuplot", "hotness.gp", cwd=figs)
-        self.assertEqual((figs / "hotness.svg").read_text(), drawn)
-        self.assertFalse((figs / "ran").exists())
-
-    def test_without_gnuplot_the_data_and_script_are_written(self):
-        done = self.call(ANALYZE, "in.csv", "--plot", "figs", env={"PATH": "/none"}, status=1)
-        self.assertIn("apt install gnuplot", done.stderr)
-        self.assertEqual({path.name for path in (self.dir / "figs").iterdir()},
-                         {"hotness.dat", "hotness.gp"})
-
     def test_a_full_disk_is_an_error(self):
         done = self.call("sh", "-c", '"$0" in.csv >/dev/full', ANALYZE, status=1)
         self.assertIn("No space left", done.stderr)

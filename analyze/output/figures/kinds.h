@@ -8,7 +8,7 @@
 extern const struct figure_kind heat_map_figure, hotness_figure, hotness_cdf_figure,
     fast_share_figure, slowdown_figure, moves_figure, working_set_figure, latency_figure;
 
-/* The subject of these is {reports, means, replays}. */
+/* The subject of these is {reports, means}. */
 extern const struct figure_kind share_bars_figure, slowdown_bars_figure, replay_figure;
 
 #define NO_SAMPLES "no sample with a user address was scored"

@@ -97,7 +97,7 @@ static double add_level(struct figure *figure, const json_t *report, const struc
 static const char *fill_working_set(struct figure *figure, const json_t *report)
 {
     static const struct level levels[] = {
-        { "resident", "resident_bytes", false }, { "used (estimate)", "estimated_bytes", false },
+        { "resident (peak)", "resident_bytes", false }, { "used (estimate)", "estimated_bytes", false },
         { "sampled", "sampled_bytes", false },   { "cgroup anon", "anon_bytes", true },
         { "cgroup file", "file_bytes", true },
     };

@@ -1,0 +1,46 @@
+"""What the tests of figures and of the report share: a trace that has data for them all."""
+import json
+import random
+
+from support import BUILD, MIB, PAGE, Case
+
+BASE = 0x7F0000000000
+MS = 10**6
+HOSTILE = "=a_b `touch ran` '.system('touch ran').' \"<script>alert(1)</script>\" 5% @x {{a}} $#&^~\n\\"
+# perf_mem_data_src of a load that hit L3, local DRAM and remote DRAM.
+L3, DRAM, REMOTE = (2 | (2 | level) << 5 for level in (0x40, 0x80, 0x100))
+LATENCY = {L3: 40, DRAM: 200, REMOTE: 600}
+
+
+class Drawing(Case):
+    def forge(self, path="in", name="known", nr_samples=3000, nr_snapshots=30):
+        """Timer samples over 3 s, on two stretches of 256 pages a terabyte apart.
+
+        Every fourth is on the far one. The rest are on the near one's first 16 pages for half
+        the run, and then on its last 16.
+        """
+        header = {"source": "timer", "name": name, "command": ["prog", name],
+                  "streams": [{"event": "task-clock", "unit": "nanoseconds", "threshold": 0,
+                               "role": "access"}],
+                  "columns": [0, 1, 3, 6, 7, 8, 13], "tsc": {"hz": 10**9, "start": 0}}
+        rng, events = random.Random(1), []
+        for i in range(nr_snapshots):
+            time = i * 3000 * MS // nr_snapshots
+            stat = {"anon": (90 if i == 7 else 1 + i % 5) * MIB, "file": 3 * MIB}
+            events.append((time, json.dumps({"kind": "snapshot", "time": time,
+                                             "values": {"memory.stat": stat}})))
+        for i in range(nr_samples):
+            time = i * 3000 * MS // nr_samples
+            near = rng.randrange(16) + (240 if 2 * i >= nr_samples else 0)
+            page = near if i % 4 else (1 << 28) + i // 4 % 256
+            source = (L3, DRAM, REMOTE)[i % 3]
+            events.append((time, f"{time} {BASE + page * PAGE} 0 1 1 0 {MS} {LATENCY[source]} {source}"))
+        lines = [json.dumps(header), *(line for _, line in sorted(events, key=lambda e: e[0]))]
+        self.call(BUILD / "tools/forge", path, input="\n".join(lines) + "\n")
+
+    def blocks(self, name):
+        """Returns a figure's data as blocks of rows, with None for what is unknown."""
+        text = (self.dir / "figs" / f"{name}.dat").read_text()
+        return [[[None if word == "NaN" else float(word) for word in line.split()]
+                 for line in block.splitlines() if not line.startswith("#")]
+                for block in text.split("\n\n\n")]

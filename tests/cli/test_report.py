@@ -1,0 +1,99 @@
+"""--report: what it answers, and how it behaves in Chromium."""
+import html
+import re
+import shlex
+
+from browser import Browser
+from drawing import HOSTILE, Drawing
+from support import ANALYZE, MIB, WORKLOADS, main
+
+
+def size_of(text):
+    number, unit = text.split()
+    return float(number) * 1024 ** ("B", "KiB", "MiB").index(unit)
+
+
+class Report(Drawing):
+    def answers(self):
+        page = (self.dir / "r.html").read_text()
+        return [[html.unescape(text) for text in found] for found in
+                re.findall(r'<h2>([^<]*)</h2><p class="headline">([^<]*)</p><p>([^<]*)', page)]
+
+    def test_the_answer_is_that_of_json(self):
+        self.forge()
+        for options, target in (((), 0.05), (("--target-slowdown", "60%"), 0.6)):
+            report = self.analyze("--report", "r.html", *options, input="in")
+            hot_set, policy, tier, trust = self.answers()
+            self.assertEqual(report["target"]["slowdown"], target)
+            self.assertAlmostEqual(size_of(hot_set[1]) / report["hotness"]["hot_sets"][1]["bytes"], 1, 2)
+            best = next(row for row in report["policies"] if (row["size_index"], row["rank"]) == (0, 1))
+            self.assertEqual(policy[1], best["label"])
+            self.assertIn(f"{best['fast_share']:.1%}", policy[2])
+            self.assertIn(f"{target:.0%}", tier[0])
+            least = min(row["fast_bytes"] for row in report["target"]["policies"] if row["met"])
+            self.assertAlmostEqual(size_of(tier[1]) / least, 1, 2)
+            self.assertIn("modelled, not measured", trust[2])
+
+    def test_ten_samples_answer_little(self):
+        (self.dir / "in").write_text("address\n" + "".join(f"{4096 * i}\n" for i in range(1, 11)))
+        self.assertIsNone(self.analyze("--report", "r.html", input="in")["target"])
+        hot_set, policy, tier, trust = self.answers()
+        self.assertEqual((hot_set[1], tier[1], trust[1]), ("Unknown", "Unknown", "Too few samples"))
+        self.assertIn("lower bound", hot_set[2])
+        self.assertIn("overlaps that of", policy[2])
+        self.assertIn("Slowdown is unknown", tier[2])
+
+    def test_its_size_does_not_follow_the_samples(self):
+        self.forge(nr_samples=200000, nr_snapshots=5000)
+        self.call(ANALYZE, "in", "--report", "r.html")
+        self.assertLess((self.dir / "r.html").stat().st_size, MIB)
+
+    def test_a_recording_names_its_mappings(self):
+        self.record(WORKLOADS / "hotcold", 64, 0.5)
+        report = self.analyze("--report", "r.html")
+        band = max(report["hotness"]["heat_map"]["bands"], key=lambda it: it["share"])
+        self.assertEqual(band["kind"], "anon")
+        self.assertAlmostEqual(band["bytes"], 64 * MIB, delta=MIB)
+        hottest = max(range(len(band["rows"])), key=lambda i: sum(band["rows"][i]["shares"]))
+        self.assertAlmostEqual((hottest + 0.5) / len(band["rows"]), 0.75, delta=0.1)
+        self.assertRegex((self.dir / "r.html").read_text(), 'table class="(mappings|sites)"')
+
+    def test_in_chromium(self):
+        name = HOSTILE.replace("/", "")
+        self.forge(name, name=HOSTILE)
+        self.forge("b", nr_samples=300)
+        words = [name, "b", "--report", "r.html", "--policy",
+                 "topk:label=<img src=x onerror=alert(1)>,lru,first-touch"]
+        self.call(ANALYZE, *words)
+        browser = Browser(self.dir / "profile")
+        self.addCleanup(browser.close)
+        for width in (360, 1280):
+            browser.open(self.dir / "r.html", width)
+            self.assertLessEqual(browser.value("document.documentElement.scrollWidth"), width)
+            images = browser.value("[...document.images].map(i => [i.naturalWidth, i.width])")
+            self.assertGreaterEqual(len(images), 16)
+            self.assertTrue(all(natural and shown >= 310 for natural, shown in images), images)
+
+            table = "#input-1 table.policies"
+            for column in (4, 6):
+                for order in (sorted, lambda values: sorted(values, reverse=True)):
+                    browser.click(f"{table} th:nth-child({column}) button")
+                    values = browser.value(f"[...document.querySelectorAll('{table} td:nth-child"
+                                           f"({column})')].map(td => +td.dataset.value)")
+                    self.assertGreater(len(set(values)), 1)
+                    self.assertEqual(values, order(values))
+
+            self.assertEqual(browser.reported("Log.entryAdded", "Runtime.exceptionThrown",
+                                              "Runtime.consoleAPICalled"), [])
+            urls = {it["request"]["url"] for it in browser.reported("Network.requestWillBeSent")}
+            self.assertEqual({url for url in urls if not url.startswith("data:")},
+                             {(self.dir / "r.html").as_uri()})
+        self.assertEqual(browser.value("document.scripts.length"), 1)
+        self.assertEqual(browser.value("document.querySelector('#input-1 h1').textContent"),
+                         HOSTILE.replace("\n", "?"))
+        self.assertEqual(shlex.split(browser.value("document.querySelector('code').textContent")),
+                         ["pact-analyze", *(word.replace("\n", "?") for word in words)])
+
+
+if __name__ == "__main__":
+    main()
