@@ -42,8 +42,8 @@ if (groups > 1 && count <= 7 && groups * (count + 1) * 5 <= area_width) {
 } else {
     left = 8 + longest * letter
     area_width = page_width - left - right
-    gap = 10
-    fit = floor((area_width + gap) / (max(longest_workload * letter + 4 - gap, 32) + gap))
+    gap = 12
+    fit = floor((area_width + gap) / (max(longest_workload * letter + 4 - gap, 30) + gap))
     rows = ceil(real(groups) / max(fit, 1))
     columns = ceil(real(groups) / rows)
     panel_width = real(area_width + gap) / columns - gap

@@ -1,16 +1,16 @@
 # A curve with its interval for each of names, and after them in the data the line called
-# reference. Up to five share a plot; more get a panel each, with the others in grey.
+# reference; y_of places a value, and y_tics sets the tics for a height, labelled or not.
+# Up to five share a plot; more get a panel each, with the others in grey.
 eval measure_names
 x_label = 'Fast tier ('.size_unit.')'
 x_end = 1.03 * largest_bytes / size_scale
 set xrange [0:x_end]
 set yrange [0:y_top]
-set ytics y_step
-left = left + (y_top >= 1000 ? 5 : 0)
+left = 37
 area_width = page_width - left - right
 
-point = "using ($1 / size_scale):(100 * $2)"
-band = "using ($1 / size_scale):(100 * $3):(100 * $4) with filledcurves notitle"
+point = "using ($1 / size_scale):(y_of($2))"
+band = "using ($1 / size_scale):(y_of($3)):(y_of($4)) with filledcurves notitle"
 curve = "with linespoints linewidth 2 dashtype dash(styles[i]) linecolor rgb colour(styles[i]) \
     pointtype marker(styles[i])"
 reference_line = "with lines linewidth 1.6 dashtype 3 linecolor 'black'"
@@ -18,6 +18,7 @@ reference_line = "with lines linewidth 1.6 dashtype 3 linecolor 'black'"
 if (|names| <= 5) {
     longest = max(longest, strlen(reference))
     eval one_plot(|names| + 1)
+    eval y_tics(area_height, 1)
     plot for [i = 1:|names|] data index i - 1 @band fillcolor rgb faded(styles[i], 0.84), \
          for [i = 1:|names|] data index i - 1 @point @curve pointsize dot title names[i], \
          data index |names| @point @reference_line title reference
@@ -28,13 +29,11 @@ if (|names| <= 5) {
     eval open_page
     eval name_axes
     eval place_key(1)
-    set key horizontal
     set xtics round_up(x_end * 18 / panel_width)
-    set ytics (panel_height < 60 ? 2 : 1) * y_step
     set multiplot
     do for [i = 1:|names|] {
         eval panel(i)
-        set format y ((i - 1) % columns ? '' : '%g')
+        eval y_tics(panel_height, (i - 1) % columns == 0)
         plot for [j = 1:|names|] data index j - 1 @point \
                  with lines linewidth 0.8 linecolor rgb 0xc8c8c8 notitle, \
              data index i - 1 @band fillcolor rgb faded(styles[i], 0.78), \

@@ -1,5 +1,11 @@
-# The modelled slowdown against the size of the fast tier.
-y_label = 'Modelled slowdown (%)'
-stats data using (100 * (valid(4) ? $4 : $2)) nooutput
-y_top = max(1.05 * STATS_max, 1)
-y_step = round_up(y_top / 5)
+# The modelled slowdown against the size of the fast tier. Where it passes 200%, an axis that is
+# logarithmic above a few percent keeps the target in sight.
+stats data using (valid(4) ? $4 : $2) nooutput
+is_log = STATS_max > 2
+y_label = is_log ? 'Modelled slowdown (%, log)' : 'Modelled slowdown (%)'
+y_of(slowdown) = is_log ? asinh(20 * slowdown) : 100 * slowdown
+y_top = 1.05 * y_of(max(STATS_max, 0.01))
+log_tic(e, labelled) = sprintf("'%s' %f", !labelled ? '' : e < 5 ? ''.10 ** e : '1e'.e, y_of(10.0 ** (e - 2)))
+log_tics(e, labelled) = e ? log_tics(e - 1, labelled).', '.log_tic(e, labelled) : labelled ? "'0' 0" : "'' 0"
+y_tics(height, labelled) = is_log ? 'set ytics ('.log_tics(9, labelled).')' \
+                                  : even_y_tics(round_up(y_top * 13 / height), labelled)

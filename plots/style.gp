@@ -60,7 +60,7 @@ one_plot(entries) = sprintf("page_height = bottom + area_height + key_height(%d)
     eval frame(left, bottom, area_width, area_height); eval name_axes; ", entries).place_key(entries)
 
 # eval lay_out_panels makes room for a panel for each of names, gap apart; panel(i) is its frame.
-lay_out_panels = "fit = floor((area_width + gap) / (max(longest * letter + 4 - gap, 48) + gap)); \
+lay_out_panels = "fit = floor((area_width + gap) / (max(longest * letter + 4 - gap, 44) + gap)); \
     rows = ceil(real(|names|) / max(fit, 1)); columns = ceil(real(|names|) / rows); \
     panel_width = real(area_width + gap) / columns - gap; \
     panel_height = rows == 1 ? 90 : rows == 2 ? 60 : 38; \
@@ -71,6 +71,8 @@ panel(i) = frame(panel_x(i), panel_y(i), panel_width, panel_height). \
     sprintf("; set label 3 names[%d] center font small at graph 0.5, screen %f", i, \
             up(panel_y(i) + panel_height + 6)). \
     (i + columns > |names| ? "; set format x '%g'" : "; set format x ''")
+
+even_y_tics(step, labelled) = sprintf("set ytics %g format '%s'", step, labelled ? '%g' : '')
 
 set border 3 linewidth 1
 set tics nomirror out scale 0.4, 0.2 font small

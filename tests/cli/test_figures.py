@@ -177,7 +177,7 @@ class Files(Drawing):
         tables = sorted(path.name for path in (self.dir / "figs").glob("*.tex"))
         self.assertLessEqual({"workloads.tex", "policies-1.tex", "target-2.tex"}, set(tables))
         (self.dir / "paper.tex").write_text(
-            r"\documentclass{article}\usepackage{booktabs,graphicx}\pdfpagewidth=30in\begin{document}"
+            r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\pdfpagewidth=30in"
             + "".join(rf"\input{{figs/{name}}}\par" for name in tables)
             + r"\includegraphics{figs/policies}\end{document}")
         self.call("pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex")
