@@ -41,8 +41,7 @@ static void print_means(const struct request *request, const json_t *reports)
         text_print_means(means, stdout);
 }
 
-static int write_results(struct analysis *analysis, json_t *printed,
-                         struct diag *diag)
+static int write_results(struct analysis *analysis, json_t *printed, struct diag *diag)
 {
     const struct request *request = analysis->request;
     json_auto_t *report = report_build(analysis, diag);
@@ -69,8 +68,8 @@ static void name_input_in_warnings(const char *path, struct diag *diag)
 static int analyze_input(const struct request *request, size_t number, json_t *printed)
 {
     const char *path = request->inputs[number];
-    const bool is_needed =
-        !request->dump || dump_needs_analysis(request->dump) || request->schedule || request_draws(request);
+    const bool is_needed = !request->dump || dump_needs_analysis(request->dump) ||
+                           request->schedule || request_draws(request);
     struct analysis analysis;
     struct diag diag = { 0 };
     int err = analysis_open(&analysis, path, request, &diag);

@@ -253,7 +253,8 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                                     : add_default_size(request);
     if (request->report)
         request->target_slowdown = DEFAULT_TARGET;
-    request->sketch = !request->json && !request->csv && !request->dump && (request->depth || isatty(STDOUT_FILENO));
+    request->sketch = !request->json && !request->csv && !request->dump &&
+                      (request->depth || isatty(STDOUT_FILENO));
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
     if (!result)

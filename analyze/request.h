@@ -23,8 +23,8 @@ struct request {
     const char *dump;
     const char *schedule; /* of the first policy and size */
     const char *plot, *format, *width, *report;
-    bool is_swept;  /* the sizes after the first were added for the figures */
-    bool sketch;    /* the text has a small heat map and curve */
+    bool is_swept; /* the sizes after the first were added for the figures */
+    bool sketch;   /* the text has a small heat map and curve */
 
     char *policy_text, *size_text;
     const char *initial_text, *target_text;

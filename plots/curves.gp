@@ -11,8 +11,8 @@ area_width = page_width - left - right
 
 point = "using ($1 / size_scale):(y_of($2))"
 band = "using ($1 / size_scale):(y_of($3)):(y_of($4)) with filledcurves notitle"
-curve = "with linespoints linewidth 2 dashtype dash(styles[i]) linecolor rgb colour(styles[i]) \
-    pointtype marker(styles[i])"
+curve = "with lines linewidth 2 dashtype dash(styles[i]) linecolor rgb colour(styles[i]) notitle"
+mark = "with points pointtype marker(styles[i]) linewidth 1.5 linecolor rgb colour(styles[i])"
 reference_line = "with lines linewidth 1.6 dashtype 3 linecolor 'black'"
 
 if (|names| <= 5) {
@@ -20,7 +20,8 @@ if (|names| <= 5) {
     eval one_plot(|names| + 1)
     eval y_tics(area_height, 1)
     plot for [i = 1:|names|] data index i - 1 @band fillcolor rgb faded(styles[i], 0.84), \
-         for [i = 1:|names|] data index i - 1 @point @curve pointsize dot title names[i], \
+         for [i = 1:|names|] data index i - 1 @point @curve, \
+         for [i = 1:|names|] data index i - 1 @point @mark pointsize 1.1 * dot title names[i], \
          data index |names| @point @reference_line title reference
 } else {
     gap = 9
@@ -38,7 +39,8 @@ if (|names| <= 5) {
                  with lines linewidth 0.8 linecolor rgb 0xc8c8c8 notitle, \
              data index i - 1 @band fillcolor rgb faded(styles[i], 0.78), \
              data index |names| @point @reference_line title reference, \
-             data index i - 1 @point @curve pointsize 0.75 * dot notitle
+             data index i - 1 @point @curve, \
+             data index i - 1 @point @mark pointsize 0.75 * dot notitle
         unset label
         unset key
     }

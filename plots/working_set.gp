@@ -5,8 +5,14 @@ x_label = time_label
 y_label = 'Memory ('.size_unit.')'
 eval one_plot(|names|)
 
+stats data index |names| - 1 using 3 nooutput
+reading_step = STATS_records / 8 + 1
+stats data using ($3 / size_scale) nooutput
 set xrange [0:time_end]
-set yrange [0:*]
-plot for [i = 1:|names|] data index i - 1 using (($1 + $2) / 2 / time_scale):($3 / size_scale) \
-     with linespoints linewidth 2 dashtype dash(styles[i]) linecolor rgb colour(styles[i]) \
-     pointtype marker(styles[i]) pointsize dot pointnumber (styles[i] > 2 ? 6 : 20) title names[i]
+set yrange [0:max(1.06 * STATS_max, 1)]
+point = "using (($1 + $2) / 2 / time_scale):($3 / size_scale)"
+plot for [i = 1:|names|] data index i - 1 @point \
+         with lines linewidth 2 dashtype dash(styles[i]) linecolor rgb colour(styles[i]) notitle, \
+     for [i = 1:|names|] data index i - 1 every (styles[i] > 2 ? reading_step : 1) @point \
+         with points pointtype marker(styles[i]) pointsize 1.1 * dot linewidth 1.5 \
+         linecolor rgb colour(styles[i]) title names[i]

@@ -39,7 +39,8 @@ static int on_samples(void *context, const struct samples *samples, size_t from,
 
         if (walk->is_first)
             census_count(&survey->census, weighing, time, samples, i);
-        if (walk->is_first && latency && reference.is_access && address_is_usable(reference.address))
+        if (walk->is_first && latency && reference.is_access &&
+            address_is_usable(reference.address))
             latencies_add(&survey->census.latencies, samples, i);
         if (address_is_usable(reference.address))
             err = model_refer(walk->model, reference, walk->diag);

@@ -22,8 +22,8 @@ static const char *fill_hotness(struct figure *figure, const json_t *report)
     figure_start_block(figure, "Hot sets", "bytes share");
     json_array_foreach (report_at(hotness, "hot_sets"), i, it) {
         FIGURE_ROW(figure, report_number(it, "bytes"), report_number(it, "share"));
-        json_array_append_new(
-            names, json_sprintf("%.0f%% in %s", 100 * report_number(it, "share"), SIZE(it, "bytes")));
+        json_array_append_new(names, json_sprintf("%.0f%% in %s", 100 * report_number(it, "share"),
+                                                  SIZE(it, "bytes")));
     }
     figure_set_array(figure, "names", names);
     figure_set_number(figure, "has_held_out", has_held_out);

@@ -73,9 +73,9 @@ struct level {
 /* Returns its largest value; NAN, adding nothing, if it is never known. */
 static double add_level(struct figure *figure, const json_t *report, const struct level *level)
 {
-    const json_t *point, *points = report_at(report, level->is_of_cgroup
-                                                         ? "memory_stat.readings"
-                                                         : "hotness.working_set.slices");
+    const json_t *point,
+        *points = report_at(report, level->is_of_cgroup ? "memory_stat.readings"
+                                                        : "hotness.working_set.slices");
     const double length = report_number(report, "hotness.working_set.slice_length");
     double largest = NAN;
     size_t i;
@@ -97,8 +97,10 @@ static double add_level(struct figure *figure, const json_t *report, const struc
 static const char *fill_working_set(struct figure *figure, const json_t *report)
 {
     static const struct level levels[] = {
-        { "resident (peak)", "resident_bytes", false }, { "used (estimate)", "estimated_bytes", false },
-        { "sampled", "sampled_bytes", false },   { "cgroup anon", "anon_bytes", true },
+        { "resident (peak)", "resident_bytes", false },
+        { "used (estimate)", "estimated_bytes", false },
+        { "sampled", "sampled_bytes", false },
+        { "cgroup anon", "anon_bytes", true },
         { "cgroup file", "file_bytes", true },
     };
     const json_t *set = report_at(report, "hotness.working_set");

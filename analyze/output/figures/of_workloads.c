@@ -86,9 +86,9 @@ static const char *fill_slowdown_bars(struct figure *figure, const json_t *subje
     figure_set_text(figure, "quantity", "Modelled slowdown (%)");
     figure_set_number(figure, "ceiling", 0);
 
-    const char *skipped =
-        fill_bars(figure, subject, "slowdown",
-                  "an input's slowdown is unknown, as its samples do not tell what an access costs");
+    const char *skipped = fill_bars(
+        figure, subject, "slowdown",
+        "an input's slowdown is unknown, as its samples do not tell what an access costs");
 
     g_string_append(figure->caption,
                     "the modelled slowdown against all memory fast, with its range.");

@@ -65,7 +65,8 @@ void series_name(struct figure *figure, const json_t *heads)
         g_autofree char *label = series_label(row);
         size_t style = 0;
 
-        while (style < nr_built_in && strcmp(policies[style]->name, report_text(row, "policy")) != 0)
+        while (style < nr_built_in &&
+               strcmp(policies[style]->name, report_text(row, "policy")) != 0)
             style++;
         if (style == nr_built_in || is_taken[style])
             style = next_spare++;

@@ -23,15 +23,14 @@ static void tell_hot_set(struct answer *answer, const json_t *report)
         return;
     }
     g_string_assign(answer->headline, SIZE(set, "bytes"));
-    g_string_printf(answer->detail,
-                    "That much of the %s that was ever %s serves %.0f%% of the sampled %s. This "
-                    "is scored on held-out samples and errs high; the lower bound is %s.",
-                    SIZE(report, "hotness.memory_bytes"),
-                    strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0
-                        ? "sampled"
-                        : "in use",
-                    100 * report_number(set, "share"), report_weight(report),
-                    SIZE(set, "bound_bytes"));
+    g_string_printf(
+        answer->detail,
+        "That much of the %s that was ever %s serves %.0f%% of the sampled %s. This "
+        "is scored on held-out samples and errs high; the lower bound is %s.",
+        SIZE(report, "hotness.memory_bytes"),
+        strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0 ? "sampled"
+                                                                                   : "in use",
+        100 * report_number(set, "share"), report_weight(report), SIZE(set, "bound_bytes"));
 }
 
 static void append_estimate(GString *out, const json_t *row, const char *key)

@@ -50,7 +50,8 @@ void quality_append(GString *out, const json_t *report)
     append_fact(facts, "Samples", "%s; %s with a user address, %s scored, %s lost",
                 COUNT(trace, "samples"), COUNT(trace, "usable_samples"),
                 COUNT(trace, "scored_samples"), COUNT(trace, "lost"));
-    append_fact(facts, "Pages", "%s of %s sampled", COUNT(trace, "pages"), SIZE(trace, "page_size"));
+    append_fact(facts, "Pages", "%s of %s sampled", COUNT(trace, "pages"),
+                SIZE(trace, "page_size"));
     append_fact(facts, "Footprint", "%s at the peak (%s)", SIZE(trace, "footprint_bytes"),
                 report_text(trace, "footprint_basis"));
     if (*basis)
