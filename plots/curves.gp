@@ -21,7 +21,9 @@ if (|names| <= 5) {
     eval y_tics(area_height, 1)
     plot for [i = 1:|names|] data index i - 1 @band fillcolor rgb faded(styles[i], 0.84), \
          for [i = 1:|names|] data index i - 1 @point @curve, \
-         for [i = 1:|names|] data index i - 1 @point @mark pointsize 1.1 * dot title names[i], \
+         for [i = 1:|names|] data index i - 1 @point @mark pointsize dot notitle, \
+         for [i = 1:|names|] keyentry with linespoints linewidth 1.5 dashtype dash(styles[i]) \
+             pointtype marker(styles[i]) pointsize dot linecolor rgb colour(styles[i]) title names[i], \
          data index |names| @point @reference_line title reference
 } else {
     gap = 9

@@ -8,8 +8,9 @@ small = ','.small_size
 letter = 0.56 * small_size  # room for an average letter
 data = figure.'.dat'
 
-# Okabe and Ito's colours. No two of the first 105 styles share both colour and marker.
-array colours[7] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x000000]
+# Okabe and Ito's colours, with indigo for black, which is kept for bounds and targets.
+# No two of the first 105 styles share both colour and marker.
+array colours[7] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x332288]
 array markers[15] = [7, 4, 9, 12, 11, 2, 6, 5, 8, 13, 10, 1, 15, 3, 14]
 array dashes[4] = [1, 2, 4, 5]
 colour(style) = colours[style % 7 + 1]
@@ -29,7 +30,7 @@ round_up(x) = decade(x) * (x <= decade(x) ? 1 : x <= 2 * decade(x) ? 2 : x <= 5 
 # eval open_page, once page_height is known.
 open_page = "eval open_".format."; set output figure.'.'.format"
 open_pdf = "set terminal pdfcairo noenhanced size page_width / 72, page_height / 72.0 \
-    font face.','.font_size fontscale 0.75; dot = 0.4"
+    font face.','.font_size fontscale 0.75; dot = 0.44"
 open_svg = "set terminal svg noenhanced size page_width / 0.75, page_height / 0.75 \
     font face.','.font_size fontscale 1 / 0.75 linewidth 0.67 background 'white'; dot = 0.7"
 open_png = "set terminal pngcairo noenhanced size page_width / 0.24, page_height / 0.24 \
@@ -50,10 +51,10 @@ name_axes = "set label 1 x_label center at screen across(left + area_width / 2),
 
 # eval measure_names finds the longest of the array names, and the key that they need.
 measure_names = "longest = 0; do for [i = 1:|names|] { longest = max(longest, strlen(names[i])) }"
-key_rows(count) = ceil(real(count) / max(1, floor((page_width - 8) / (longest * letter + 27))))
+key_rows(count) = ceil(real(count) / max(1, floor((page_width - 8) / (longest * letter + 29))))
 key_height(count) = 9 * key_rows(count) + 7
 place_key(count) = sprintf("set key at screen 0.5, 1 - up(1) center top vertical maxrows %d \
-    Left reverse samplen 2 spacing 1.15 font small", key_rows(count))
+    Left reverse samplen 2.5 spacing 1.15 font small", key_rows(count))
 
 # eval one_plot(entries) opens a page with one plot, under a key of that many entries.
 one_plot(entries) = sprintf("page_height = bottom + area_height + key_height(%d); eval open_page; \

@@ -80,7 +80,7 @@ class Numbers(Drawing):
             self.assertEqual(self.blocks(name)[:2],
                              [sorted([row["fast_bytes"], row[key], *row[key + "_ci"]] for row in rows)
                               for rows in series])
-        self.assertEqual(self.blocks("slowdown")[2][0], [0, 0.05])
+        self.assertEqual(self.blocks("slowdown")[2], [[0, 0.05], [series[0][-1]["fast_bytes"], 0.05]])
         self.assertEqual(self.blocks("hotness"),
                          [[[p["memory_share"], p["held_out"], p["bound"]] for p in hotness["curve"]],
                           [[s["bytes"], s["share"]] for s in hotness["hot_sets"]]])

@@ -75,7 +75,7 @@ class Report(Drawing):
             self.assertTrue(all(natural and shown >= 310 for natural, shown in images), images)
 
             table = "#input-1 table.policies"
-            for column in (4, 6):
+            for column in (3, 5):
                 for order in (sorted, lambda values: sorted(values, reverse=True)):
                     browser.click(f"{table} th:nth-child({column}) button")
                     values = browser.value(f"[...document.querySelectorAll('{table} td:nth-child"

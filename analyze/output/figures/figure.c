@@ -170,3 +170,19 @@ json_t *figure_label(const char *text, glong most)
     return json_sprintf("%s…%s", start,
                         g_utf8_offset_to_pointer(printable, length - (most - 1) / 2));
 }
+
+json_t *figure_tell_apart(json_t *labels)
+{
+    json_auto_t *given = json_copy(labels);
+    const json_t *label, *other;
+    size_t i, j;
+
+    json_array_foreach (given, i, label) {
+        json_array_foreach (given, j, other) {
+            if (i != j && json_equal(label, other))
+                json_array_set_new(labels, i,
+                                   json_sprintf("%s (%zu)", json_string_value(label), i + 1));
+        }
+    }
+    return labels;
+}

@@ -54,4 +54,7 @@ void figure_add_row(struct figure *figure, const double *values, size_t count);
 /* Returns the text as a JSON string of at most `most` characters, without its middle if need be. */
 json_t *figure_label(const char *text, glong most);
 
+/* Numbers those of the labels that are equal to another. Returns the array. */
+json_t *figure_tell_apart(json_t *labels);
+
 #endif

@@ -2,6 +2,10 @@
 #include "analyze/output/figures/kinds.h"
 #include "analyze/output/shown.h"
 
+enum {
+    OUTLIER_FACTOR = 4
+};
+
 extern const char hotness_gp[], hotness_cdf_gp[], latency_gp[];
 
 static const char *fill_hotness(struct figure *figure, const json_t *report)
@@ -95,7 +99,7 @@ const struct figure_kind hotness_cdf_figure = {
 static const char *fill_latency(struct figure *figure, const json_t *report)
 {
     const json_t *sources = report_at(report, "hotness.latency_by_source"), *source;
-    double least = NAN, largest = NAN;
+    double least = NAN, largest = NAN, end = NAN;
     size_t i;
 
     if (!json_array_size(sources))
@@ -107,6 +111,7 @@ static const char *fill_latency(struct figure *figure, const json_t *report)
         add_histogram(figure, report_text(source, "source"), report_at(source, "histogram"));
         least = fmin(least, report_number(source, "histogram.min"));
         largest = fmax(largest, report_number(source, "histogram.max"));
+        end = fmax(end, OUTLIER_FACTOR * report_number(source, "histogram.percentiles.p99_9"));
         json_array_append_new(names, json_sprintf("%s (n = %s)", report_text(source, "source"),
                                                   COUNT(source, "histogram.count")));
         json_array_append_new(styles, json_real(report_number(source, "index")));
@@ -114,10 +119,15 @@ static const char *fill_latency(struct figure *figure, const json_t *report)
     figure_set_array(figure, "names", names);
     figure_set_array(figure, "styles", styles);
     figure_set_number(figure, "least", least);
-    figure_set_number(figure, "largest", largest);
+    figure_set_number(figure, "largest", MIN(largest, end));
     g_string_assign(figure->caption,
                     "Measured latency of the n samples that each source served. Every sample "
                     "counts once, and accesses below the event's threshold are not sampled.");
+    if (largest > end)
+        g_string_append_printf(figure->caption,
+                               " The axis may leave out outliers, at most one in a thousand, of "
+                               "up to %s cycles.",
+                               format_count((uint64_t)largest).text);
     return NULL;
 }
 

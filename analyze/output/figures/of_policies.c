@@ -14,19 +14,29 @@ static void add_point(struct figure *figure, const json_t *row, const char *key)
                report_number(interval, "0"), report_number(interval, "1"));
 }
 
+static double largest_size(const json_t *rows)
+{
+    double largest = 0;
+    const json_t *row;
+    size_t i;
+
+    json_array_foreach (rows, i, row)
+        largest = MAX(largest, report_number(row, "fast_bytes"));
+    return largest;
+}
+
 /* Gives each policy a block. Returns NULL, or why it cannot. */
 static const char *add_curves(struct figure *figure, const json_t *report, const char *key)
 {
     const json_t *rows = report_at(report, "policies"), *row;
     json_auto_t *heads = series_heads(rows);
     g_autofree char *columns = g_strdup_printf("fast_bytes %s low high", key);
-    double largest = 0, highest = NAN;
+    const double largest = largest_size(rows);
+    double highest = NAN;
     size_t i;
 
-    json_array_foreach (rows, i, row) {
-        largest = MAX(largest, report_number(row, "fast_bytes"));
+    json_array_foreach (rows, i, row)
         highest = fmax(highest, report_number(row, key));
-    }
     if (isnan(highest))
         return NO_SAMPLES;
     if (json_array_size(heads) == json_array_size(rows) || largest == 0)
@@ -122,7 +132,7 @@ static const char *fill_slowdown(struct figure *figure, const json_t *report)
         return skipped;
     figure_start_block(figure, reference, "bytes slowdown");
     FIGURE_ROW(figure, 0, target);
-    FIGURE_ROW(figure, 0x1p62, target);
+    FIGURE_ROW(figure, largest_size(report_at(report, "policies")), target);
     figure_set_text(figure, "reference", reference);
     g_string_printf(figure->caption,
                     "Slowdown against all memory fast, with its range. It is modelled, for %g ns "
@@ -158,6 +168,7 @@ static const char *fill_moves(struct figure *figure, const json_t *report)
 {
     json_auto_t *heads = series_heads(report_at(report, "policies"));
     double largest = 0;
+    bool sizes_differ = false;
     json_t *row;
     size_t i;
 
@@ -165,6 +176,7 @@ static const char *fill_moves(struct figure *figure, const json_t *report)
         const uint64_t most = MAX(report_count(row, "promotions"), report_count(row, "demotions"));
 
         largest = MAX(largest, (double)most * report_number(row, "page_size"));
+        sizes_differ |= report_count(row, "fast_bytes") != report_count(heads, "0.fast_bytes");
         add_moves(figure, row);
     }
     if (largest == 0)
@@ -180,6 +192,8 @@ static const char *fill_moves(struct figure *figure, const json_t *report)
                     "Simulated promotions and demotions so far, with a fast tier of %s. Each "
                     "panel has its own scale.",
                     SIZE(heads, "0.fast_bytes"));
+    if (sizes_differ)
+        g_string_append(figure->caption, " The size differs for policies on larger pages.");
     return NULL;
 }
 

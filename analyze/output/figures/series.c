@@ -75,6 +75,6 @@ void series_name(struct figure *figure, const json_t *heads)
         json_array_append_new(names, figure_label(label, LABEL_CHARACTERS));
         json_array_append_new(styles, json_integer((json_int_t)style));
     }
-    figure_set_array(figure, "names", names);
+    figure_set_array(figure, "names", figure_tell_apart(names));
     figure_set_array(figure, "styles", styles);
 }

@@ -162,8 +162,10 @@ static void tell_trust(struct answer *answer, const json_t *report)
     g_string_assign(answer->question, "How far to trust it");
     if (report_count(report, "trace.scored_samples") < MIN_HELD_OUT_SAMPLES)
         g_string_assign(answer->headline, "Too few samples");
+    else if (is_thin)
+        g_string_assign(answer->headline, "A thin trace");
     else
-        g_string_assign(answer->headline, is_thin ? "A thin trace" : "Well sampled");
+        g_string_assign(answer->headline, nr_warnings ? "Mind the warnings" : "Enough samples");
     g_string_printf(answer->detail, "%s %s samples were scored.",
                     COUNT(report, "trace.scored_samples"), report_text(report, "trace.source"));
     if (report_count(report, "trace.usable_samples"))
@@ -179,7 +181,8 @@ static void tell_trust(struct answer *answer, const json_t *report)
     g_string_append_printf(answer->detail, " Placements are simulated%s.",
                            *basis ? " and slowdowns modelled, not measured" : "");
     if (nr_warnings)
-        g_string_append_printf(answer->detail, " See the %zu warning%s below.", nr_warnings,
+        g_string_append_printf(answer->detail, " Below %s %zu warning%s.",
+                               nr_warnings > 1 ? "are" : "is", nr_warnings,
                                nr_warnings > 1 ? "s" : "");
 }
 

@@ -51,8 +51,8 @@ static void add_percent(struct sheet *sheet, const json_t *row, const char *key)
 
 static void add_policy(struct sheet *sheet, const json_t *row)
 {
-    add_text(sheet, report_text(row, "label"));
-    add_text(sheet, report_text(row, "scoring"));
+    sheet_add_cell(sheet, NAN, "%s%s", report_text(row, "label"),
+                   strcmp(report_text(row, "scoring"), "bound") == 0 ? " (bound)" : "");
     add_whole(sheet, format_size, row, "fast_bytes");
     add_percent(sheet, row, "fast_share");
     add_percent(sheet, row, "slowdown");
@@ -62,6 +62,7 @@ static void add_policy(struct sheet *sheet, const json_t *row)
 
         sheet_add_cell(sheet, (double)bytes, "%s", format_size(bytes).text);
     }
+    add_text(sheet, report_text(row, "scoring"));
 }
 
 /* Bounds, which have no rank, come last. */
@@ -83,7 +84,7 @@ static struct sheet *policies_sheet(const json_t *report)
         sheet_new("policies", "Policies, cheapest first",
                   "Simulated; slowdown is modelled. A bound is scored on the samples that chose "
                   "its placement."),
-        "Policy|Scoring|#Fast tier|#Fast share (95% CI)|#Slowdown (range)|#Promoted|#Demoted");
+        "Policy|#Fast tier|#Fast share (95% CI)|#Slowdown (range)|#Promoted|#Demoted|Scoring");
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     json_t *row;
     size_t i;
@@ -160,18 +161,18 @@ static void add_weights(struct sheet *sheet, const json_t *row, double share_per
 static struct sheet *objects_sheet(const char *name, const char *title, const json_t *list)
 {
     struct sheet *sheet = with_columns(sheet_new(name, title, ""),
-                                       "Name|Source|#Share|#Samples|#Size|#Share per MiB (%)");
+                                       "Name|#Share|#Samples|#Size|#Share per MiB (%)|Source");
 
     for (size_t i = 0; i < MIN(json_array_size(list), MOST_OBJECTS); i++) {
         const json_t *row = json_array_get(list, i);
         const char *object = report_text(row, "name"), *file = report_text(row, "file");
 
         add_text(sheet, *object ? object : "unknown");
+        add_weights(sheet, row, report_number(row, "share_per_byte"));
         if (report_count(row, "line"))
             sheet_add_cell(sheet, NAN, "%s:%.0f", file, report_number(row, "line"));
         else
             add_text(sheet, *file ? file : "unknown");
-        add_weights(sheet, row, report_number(row, "share_per_byte"));
     }
     return sheet;
 }
@@ -181,7 +182,7 @@ static struct sheet *mappings_sheet(const json_t *mappings)
     struct sheet *sheet =
         with_columns(sheet_new("mappings", "Hottest mappings",
                                "The size is that of the addresses spanned, resident or not."),
-                     "Mapping|Process|Start|#Share|#Samples|#Size|#Share per MiB (%)");
+                     "Mapping|#Share|#Samples|#Size|#Share per MiB (%)|Process|Start");
     const json_t *row;
     size_t i;
 
@@ -190,10 +191,10 @@ static struct sheet *mappings_sheet(const json_t *mappings)
         g_autofree char *program = g_path_get_basename(report_text(row, "program"));
 
         add_text(sheet, *name ? name : "anonymous");
+        add_weights(sheet, row, report_number(row, "share") / report_number(row, "bytes"));
         sheet_add_cell(sheet, NAN, "%s, pid %.0f", *report_text(row, "program") ? program : "?",
                        report_number(row, "pid"));
         add_text(sheet, report_text(row, "start"));
-        add_weights(sheet, row, report_number(row, "share") / report_number(row, "bytes"));
     }
     return sheet;
 }

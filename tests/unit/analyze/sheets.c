@@ -1,0 +1,56 @@
+#include "tests/unit/unit.h"
+
+#include "analyze/output/tables/latex.h"
+#include "analyze/output/tables/sheets.h"
+
+#define MAPPINGS                                                                                   \
+    "\"hotness\": {\"mappings\": [{\"pid\": 7, \"program\": \"/bin/db\", \"name\": \"[heap]\", "   \
+    "\"start\": \"0x1000\", \"bytes\": 2097152, \"samples\": 1500, \"share\": 0.5}]}"
+
+/* Returns all of the report's tables as LaTeX. */
+static char *tables_of(const char *text)
+{
+    json_auto_t *report = json_loads(text, 0, NULL);
+    g_autoptr(GPtrArray) sheets = g_ptr_array_new_with_free_func((GDestroyNotify)sheet_free);
+    GString *all = g_string_new(NULL);
+
+    assert_non_null(report);
+    sheets_of_report(sheets, report);
+    for (guint i = 0; i < sheets->len; i++) {
+        g_autofree char *latex = latex_of_sheet(sheets->pdata[i]);
+
+        g_string_append(all, latex);
+    }
+    return g_string_free(all, FALSE);
+}
+
+TEST(mappings_stand_in_for_objects)
+{
+    g_autofree char *latex = tables_of("{\"objects\": null, " MAPPINGS "}");
+
+    assert_contains(latex, "{[}heap] & 50.0\\% & 1,500 & 2 MiB & 25 & db, pid 7 & 0x1000 \\\\\n");
+}
+
+TEST(objects_are_named_with_their_source_and_what_is_unknown)
+{
+    g_autofree char *latex = tables_of(
+        "{\"objects\": {\"sites\": [{\"name\": \"new_table<int>\", \"file\": \"t.c\", \"line\": 12,"
+        "\"share\": 0.25, \"samples\": 10, \"bytes\": 1048576, \"share_per_byte\": "
+        "2.384185791e-7}],"
+        "\"functions\": [{\"name\": \"f\", \"file\": null, \"line\": null, \"share\": 0.1,"
+        "\"samples\": 4, \"bytes\": null, \"share_per_byte\": null}]}, " MAPPINGS "}");
+
+    assert_contains(latex, "new\\_table$<$int$>$ & 25.0\\% & 10 & 1 MiB & 25 & t.c:12 \\\\\n");
+    assert_contains(latex, "f & 10.0\\% & 4 & unknown & unknown & unknown \\\\\n");
+    assert_null(strstr(latex, "heap"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mappings_stand_in_for_objects),
+        cmocka_unit_test(objects_are_named_with_their_source_and_what_is_unknown),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
