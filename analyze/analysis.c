@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/caveats.h"
+#include "analyze/idle/idle.h"
 
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
                   struct diag *diag)
@@ -62,6 +63,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         (request->target_text || analysis->lab.pricing.basis))
         err = target_search(analysis->sizings, &analysis->table, &analysis->lab,
                             request->target_slowdown, diag);
+    if (!err && (request->idle_time || analysis->survey->census.idle_scans))
+        err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat);
@@ -77,6 +80,7 @@ void analysis_close(struct analysis *analysis)
     table_release(&analysis->table);
     schedule_release(&analysis->schedule);
     heat_map_free(analysis->heat_map);
+    json_decref(analysis->idle);
     depth_free(analysis->depth);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);

@@ -18,6 +18,7 @@ struct analysis {
     struct heat heat;
     struct hotness hotness;
     struct heat_map *heat_map; /* if anything shows it */
+    json_t *idle;              /* NULL if unknown */
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */
     struct depth *depth;      /* if it was asked for */

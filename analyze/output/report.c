@@ -184,6 +184,8 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag)
         "hotness", depth_json_add(hotness_json(analysis), analysis->depth),
         "memory_stat", snapshots_cgroup_json(snapshots),
         "vmstat", snapshots_machine_json(snapshots),
+        "idle", shared(analysis->idle),
+        "overhead", shared(analysis->survey->census.overhead),
         "machine", machine_json(analysis->machine),
         "policies", report_policies(analysis),
         "target", report_target(analysis),

@@ -28,6 +28,8 @@ struct census {
     struct snapshots snapshots;
     struct levels levels;
     struct latencies latencies; /* if the survey is with_latency */
+    uint64_t idle_scans;
+    json_t *overhead; /* owned; NULL if the input does not tell */
 };
 
 /* Times count from the input's start. */
