@@ -55,7 +55,7 @@ if (groups > 1 && count <= 7 && groups * (count + 1) * 5 <= area_width) {
     eval open_page
     eval name_axes
     set xrange [0:end]
-    set xtics round_up(end * 17 / panel_width)
+    set xtics x_step(end, panel_width)
     set yrange [count + 0.5:0.5]
     unset ytics
     unset key

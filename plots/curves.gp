@@ -32,7 +32,7 @@ if (|names| <= 5) {
     eval open_page
     eval name_axes
     eval place_key(1)
-    set xtics round_up(x_end * 18 / panel_width)
+    set xtics x_step(x_end, panel_width)
     set multiplot
     do for [i = 1:|names|] {
         eval panel(i)

@@ -32,7 +32,7 @@ set logscale cb
 set cbrange [coldest:hottest]
 set cbtics offset -0.7, 0 format '%g' scale 0
 set xrange [0:time_end]
-set xtics round_up(time_end * 26 / area_width)
+set xtics round_up(time_end * 26.0 / area_width)
 set yrange [0:tops[|tops|]]
 set border 15 front
 unset ytics

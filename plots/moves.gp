@@ -11,7 +11,7 @@ eval open_page
 eval name_axes
 eval place_key(1)
 
-set xtics round_up(time_end * 18 / panel_width)
+set xtics x_step(time_end, panel_width)
 set multiplot
 do for [i = 1:|names|] {
     set autoscale

@@ -26,6 +26,9 @@ up(y) = real(y) / page_height
 decade(x) = 10.0 ** floor(log10(x))
 # The least of 1, 2 and 5 times a power of ten that is at least x.
 round_up(x) = decade(x) * (x <= decade(x) ? 1 : x <= 2 * decade(x) ? 2 : x <= 5 * decade(x) ? 5 : 10)
+round_down(x) = decade(x) * (x >= 5 * decade(x) ? 5 : x >= 2 * decade(x) ? 2 : 1)
+# The distance between the tics of a short horizontal axis, which gets at least two.
+x_step(end, length) = min(round_up(end * 18.0 / length), round_down(end))
 
 # eval open_page, once page_height is known.
 open_page = "eval open_".format."; set output figure.'.'.format"
@@ -43,7 +46,7 @@ frame(x, y, w, h) = sprintf("set lmargin at screen %f; set rmargin at screen %f;
 # eval name_axes centres x_label and y_label on the area that the plots take.
 left = 33
 bottom = 27
-right = 9
+right = 12
 area_width = page_width - left - right
 area_height = 112
 name_axes = "set label 1 x_label center at screen across(left + area_width / 2), up(6); \

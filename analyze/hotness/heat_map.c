@@ -93,7 +93,7 @@ static void cut_spans(struct heat_map *map)
     }
     for (uint32_t i = 0; i < map->spans->len; i++) {
         struct span *span = span_at(map, i);
-        const uint64_t wanted = (uint64_t)NR_STRIPS * span->nr_pages / page +
+        const uint64_t wanted = (uint64_t)NR_STRIPS * span->nr_pages / MAX(page, 1) +
                                 MIN(NR_STRIPS / map->spans->len, MOST_ROWS) + 1;
 
         span->nr_strips = (uint32_t)MIN(wanted, span->nr_pages);

@@ -92,7 +92,7 @@ static void append_sheet(GString *out, const struct sheet *sheet)
 
         markup_append(cells, "cell", "class", class_of(sheet, i), "value",
                       isnan(cell->value) ? "" : value, "text", cell->text, NULL);
-        if ((i + 1) % sheet->columns->len == 0) {
+        if (sheet_ends_row(sheet, i)) {
             markup_append(rows, "row", "cells", cells->str, NULL);
             g_string_truncate(cells, 0);
         }

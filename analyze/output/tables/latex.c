@@ -65,11 +65,13 @@ static void append_text(GString *out, const char *text)
 static void append_cell(GString *out, const struct sheet *sheet, guint index, const char *text)
 {
     append_text(out, text);
-    g_string_append(out, (index + 1) % sheet->columns->len ? " & " : " \\\\\n");
+    g_string_append(out, sheet_ends_row(sheet, index) ? " \\\\\n" : " & ");
 }
 
 char *latex_of_sheet(const struct sheet *sheet)
 {
+    const guint most = sheet->nr_paper_rows * sheet->columns->len;
+    const guint nr_cells = most ? MIN(most, sheet->cells->len) : sheet->cells->len;
     GString *out = g_string_new(NULL);
 
     g_string_printf(out, "%% %s. %s\n%% Needs \\usepackage{booktabs}.\n\\begin{tabular}{@{}",
@@ -80,7 +82,7 @@ char *latex_of_sheet(const struct sheet *sheet)
     for (guint i = 0; i < sheet->columns->len; i++)
         append_cell(out, sheet, i, sheet_column_of(sheet, i)->heading);
     g_string_append(out, "\\midrule\n");
-    for (guint i = 0; i < sheet->cells->len; i++)
+    for (guint i = 0; i < nr_cells; i++)
         append_cell(out, sheet, i, g_array_index(sheet->cells, struct sheet_cell, i).text);
     g_string_append(out, "\\bottomrule\n\\end{tabular}\n");
     return g_string_free(out, FALSE);

@@ -6,7 +6,10 @@ struct sheet *sheet_new(const char *name, const char *title, const char *note)
 {
     struct sheet *sheet = g_new(struct sheet, 1);
 
-    *sheet = (struct sheet){ name, text_printable(title), text_printable(note),
+    *sheet = (struct sheet){ name,
+                             text_printable(title),
+                             text_printable(note),
+                             0,
                              g_array_new(FALSE, FALSE, sizeof(struct sheet_column)),
                              g_array_new(FALSE, FALSE, sizeof(struct sheet_cell)) };
     return sheet;
@@ -39,4 +42,14 @@ void sheet_add_cell(struct sheet *sheet, double value, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
     g_array_append_vals(sheet->cells, &(struct sheet_cell){ text_printable(text), value }, 1);
+}
+
+const struct sheet_column *sheet_column_of(const struct sheet *sheet, guint cell)
+{
+    return &g_array_index(sheet->columns, struct sheet_column, cell % sheet->columns->len);
+}
+
+bool sheet_ends_row(const struct sheet *sheet, guint cell)
+{
+    return (cell + 1) % sheet->columns->len == 0;
 }

@@ -18,8 +18,9 @@ struct sheet_column {
 struct sheet {
     const char *name; /* of its file */
     char *title, *note;
-    GArray *columns; /* struct sheet_column */
-    GArray *cells;   /* struct sheet_cell, row by row */
+    guint nr_paper_rows; /* the most that a paper gets; 0 for all */
+    GArray *columns;     /* struct sheet_column */
+    GArray *cells;       /* struct sheet_cell, row by row */
 };
 
 struct sheet *sheet_new(const char *name, const char *title, const char *note);
@@ -29,9 +30,8 @@ void sheet_free(struct sheet *sheet);
 void sheet_add_column(struct sheet *sheet, const char *heading, bool is_number);
 void sheet_add_cell(struct sheet *sheet, double value, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-static inline const struct sheet_column *sheet_column_of(const struct sheet *sheet, guint cell)
-{
-    return &g_array_index(sheet->columns, struct sheet_column, cell % sheet->columns->len);
-}
+/* Cells count from 0, row by row. */
+const struct sheet_column *sheet_column_of(const struct sheet *sheet, guint cell);
+bool sheet_ends_row(const struct sheet *sheet, guint cell);
 
 #endif

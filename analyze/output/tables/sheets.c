@@ -5,7 +5,8 @@
 #include "analyze/output/workloads.h"
 
 enum {
-    MOST_OBJECTS = 25
+    MOST_OBJECTS = 100,
+    MOST_OBJECTS_ON_PAPER = 25
 };
 
 /* A heading that starts with '#' is that of numbers. */
@@ -163,6 +164,7 @@ static struct sheet *objects_sheet(const char *name, const char *title, const js
     struct sheet *sheet = with_columns(sheet_new(name, title, ""),
                                        "Name|#Share|#Samples|#Size|#Share per MiB (%)|Source");
 
+    sheet->nr_paper_rows = MOST_OBJECTS_ON_PAPER;
     for (size_t i = 0; i < MIN(json_array_size(list), MOST_OBJECTS); i++) {
         const json_t *row = json_array_get(list, i);
         const char *object = report_text(row, "name"), *file = report_text(row, "file");
