@@ -84,5 +84,5 @@ set xtics offset 0, 0.35
 set ytics offset 0.5, 0
 set grid linetype 1 linewidth 0.6 linecolor rgb 0xe4e4e4
 set errorbars 0.4
-set pointintervalbox 0
+set pointintervalbox 0.01  # a white disc behind each error bar, which 0 does not remove
 set style fill solid noborder
