@@ -4,6 +4,8 @@
 
 #include "analyze/caveats.h"
 #include "analyze/idle/idle.h"
+#include "analyze/objects/objects.h"
+#include "analyze/survey/replayed.h"
 
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
                   struct diag *diag)
@@ -58,6 +60,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         analysis->heat_map = heat_map_new(analysis->survey);
     err = table_fill(&analysis->table, &analysis->lab, &table_options,
                      &(struct activity_sink){ look_on, analysis }, diag);
+    if (!err)
+        err = replayed_measure(&analysis->replay, analysis->survey, diag);
     /* A report's own target is not worth an error. */
     if (!err && !isnan(request->target_slowdown) &&
         (request->target_text || analysis->lab.pricing.basis))
@@ -65,6 +69,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
                             request->target_slowdown, diag);
     if (!err && (request->idle_time || analysis->survey->census.idle_scans))
         err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
+    if (!err)
+        err = objects_rank(&analysis->objects, analysis->survey, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat);
@@ -78,9 +84,11 @@ void analysis_close(struct analysis *analysis)
 {
     g_array_unref(analysis->sizings);
     table_release(&analysis->table);
+    json_decref(analysis->replay);
     schedule_release(&analysis->schedule);
     heat_map_free(analysis->heat_map);
     json_decref(analysis->idle);
+    json_decref(analysis->objects);
     depth_free(analysis->depth);
     heat_release(&analysis->heat);
     lab_close(&analysis->lab);

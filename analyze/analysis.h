@@ -18,10 +18,12 @@ struct analysis {
     struct heat heat;
     struct hotness hotness;
     struct heat_map *heat_map; /* if anything shows it */
-    json_t *idle;              /* NULL if unknown */
+    json_t *objects;
+    json_t *idle; /* NULL if unknown */
     struct table table;
     GArray *sizings;          /* struct sizing, for a target slowdown */
     struct depth *depth;      /* if it was asked for */
+    json_t *replay;           /* NULL unless the run followed a schedule */
     struct schedule schedule; /* of the first row, if it was asked for */
 };
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "common/base/text.h"
 #include "common/clock/clock.h"
@@ -113,6 +115,7 @@ static void write_idle(struct session *session)
 
 static void flush(struct session *session)
 {
+    scribe_write_names(&session->scribe, false);
     scribe_write_clock(&session->scribe);
     trace_writer_flush(session->scribe.writer);
 }
@@ -169,6 +172,8 @@ static int open_events(struct session *session)
     if (!err)
         err = follower_open(&session->follower, pid, (void *)requests->data, requests->len,
                             scribe_sink(&session->scribe), session->diag);
+    if (!err && session->target.workload)
+        follower_add_tracker(&session->follower, session->target.workload->tracker);
     if (!err && !options->no_counters)
         session->counters = counters_open(&session->host, pid, session->diag);
     return err;
@@ -187,6 +192,8 @@ static void write_header(struct session *session)
 
     json_object_set_new(header, "source_reason", text_json(session->source.reason));
     json_object_set_new(header, "attached", json_boolean(!session->target.workload));
+    if (session->options->replay)
+        json_object_set_new(header, "replay", json_loads(session->options->replay, 0, NULL));
     if (session->options->anonymize)
         anonymize_header(header);
     scribe->writer = trace_writer_new(&session->output, header, session->diag);
@@ -211,6 +218,8 @@ static int prepare(struct session *session)
         err = output_open(&session->output, options->output, 0600, diag);
     if (err)
         return err;
+    if (!options->anonymize && !options->no_names)
+        session->scribe.namer = namer_new(diag);
     target_find_cgroup(&session->target, &session->cgroup, diag);
     err = open_events(session);
     if (err)
@@ -322,6 +331,7 @@ static int finish(struct session *session)
     charge(session, ACTIVITY_SNAPSHOTS);
     write_counters(session);
     scribe_write_clock(&session->scribe);
+    scribe_write_names(&session->scribe, true);
     write_end(session);
 
     const int err = trace_writer_finish(session->scribe.writer);
@@ -330,6 +340,13 @@ static int finish(struct session *session)
     session->totals->bytes = trace_writer_size(session->scribe.writer);
     session->totals->signal = session->target.attachment.signal;
     return err;
+}
+
+/* pact-replay waits for a byte before it goes on, and for another that says the trace is whole. */
+static void tell_replayer(const struct record_options *options)
+{
+    if (options->replay)
+        dprintf(STDOUT_FILENO, "\n");
 }
 
 static void release(struct session *session)
@@ -369,9 +386,12 @@ int session_record(const struct record_options *options, struct workload *worklo
     if (!err)
         err = output_publish(&session->output, true, diag);
     if (!err) {
+        tell_replayer(options);
         run(session, warn);
         err = finish(session);
     }
+    if (!err)
+        tell_replayer(options);
     release(session);
     return err;
 }

@@ -5,6 +5,7 @@
 #include <numaif.h>
 #include <sys/prctl.h>
 
+#include "common/target/tracker.h"
 #include "replay/rehearsal.h"
 
 /* MPOL_PREFERRED_MANY of Linux 5.15, which older headers lack. */
@@ -88,7 +89,7 @@ int launch_plan(struct launch *launch, const struct launch_request *request, uin
         err = check_cpuset(tiers->fast, diag);
     if (!err)
         err = check_cpuset(tiers->slow, diag);
-    if (err)
+    if (err || request->is_running)
         return err;
     launch->slow_nodes = numa_allocate_nodemask();
     for (guint i = 0; i < tiers->slow->len; i++)
@@ -114,11 +115,26 @@ int launch_apply(const void *context)
         return -errno;
     if (launch->cpus && numa_sched_setaffinity(0, launch->cpus) < 0)
         return -errno;
-    return launch->slow_nodes ? prefer(launch->slow_nodes) : 0;
+
+    const int err = tracker_apply(launch->tracker);
+
+    return !err && launch->slow_nodes ? prefer(launch->slow_nodes) : err;
+}
+
+int launch_prepare(struct launch *launch, struct workload *workload, char *const *command,
+                   const struct schedule *schedule, struct diag *diag)
+{
+    int err = schedule_has_sites(schedule) ? tracker_open(&launch->tracker, diag) : 0;
+
+    if (!err)
+        err = workload_prepare(workload, command, launch_apply, launch, diag);
+    workload->tracker = launch->tracker;
+    return err;
 }
 
 void launch_release(struct launch *launch)
 {
+    g_clear_pointer(&launch->tracker, tracker_close);
     tiers_release(&launch->tiers);
     g_clear_pointer(&launch->slow_nodes, numa_bitmask_free);
     g_clear_pointer(&launch->cpus, numa_bitmask_free);

@@ -2,55 +2,11 @@
 
 #include <errno.h>
 
-#include "common/base/index.h"
-#include "replay/queue.h"
+#include "common/clock/clock.h"
+#include "replay/places.h"
 
 enum {
-    NOTHING_PENDING = NR_VERBS,
     BYTES_PER_PAGE = 128 /* an upper bound, with its indices and queues */
-};
-
-struct page {
-    uint64_t address; /* while it holds a place */
-    uint8_t pending;  /* a verb, or NOTHING_PENDING */
-    uint8_t obstacle; /* the outcome that the pending move would end in now */
-    bool wanted;      /* on the fast tier, by the latest line */
-    bool held;        /* it has a place */
-    bool parked;
-};
-
-/* A page may have stopped belonging in a queue by the time that it comes out. */
-enum queue_name {
-    DEMOTIONS,
-    PROMOTIONS,
-    WAITING, /* promotions for ledger_retry */
-    SPARE,   /* held and unwanted: to be evicted when room is needed */
-    STUCK,   /* the same, but left alone until ledger_retry */
-    NR_QUEUES
-};
-
-struct ledger {
-    const struct schedule *schedule;
-    struct matcher *matcher;
-    struct mover *mover;
-    struct tally *tally;
-
-    struct page_index index;  /* (region, offset) */
-    GArray *pages;            /* struct page, by that index */
-    struct page_index frames; /* (space, page number) */
-    GArray *holders;          /* uint32_t by frame: the last page to take a place for it */
-    struct queue queues[NR_QUEUES];
-    GHashTable *parked; /* by unmatched region: a GArray of the pages that wait for it */
-    uint64_t nr_places, nr_held;
-    uint64_t nr_endings; /* the matcher's, when places were last taken from the dead */
-    uint32_t batch_pages;
-    uint32_t nr_entered;
-};
-
-struct batch {
-    uint32_t count;
-    uint32_t ids[CALL_PAGES];
-    struct move moves[CALL_PAGES];
 };
 
 static const struct schedule_range *range_at(const struct schedule *schedule, uint32_t index)
@@ -98,7 +54,7 @@ struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct t
         .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .parked = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .nr_places = schedule->capacity / schedule->page_size,
-        .batch_pages = (uint32_t)MAX(CALL_PAGES / (schedule->page_size / BASE_PAGE_SIZE), 1),
+        .batches = g_new(struct batch, NR_DIRECTIONS),
     };
     for (int i = 0; i < NR_QUEUES; i++)
         queue_init(&ledger->queues[i]);
@@ -123,12 +79,8 @@ void ledger_free(struct ledger *ledger)
     g_array_unref(ledger->pages);
     g_array_unref(ledger->holders);
     g_hash_table_unref(ledger->parked);
+    g_free(ledger->batches);
     g_free(ledger);
-}
-
-static struct page *page_at(const struct ledger *ledger, uint32_t id)
-{
-    return &g_array_index(ledger->pages, struct page, id);
 }
 
 static void end_move(struct ledger *ledger, struct page *page, enum outcome outcome)
@@ -151,34 +103,6 @@ static void abandon_move(struct ledger *ledger, uint32_t id, enum outcome if_bor
         page->obstacle == OUTCOME_UNMATCHED && is_matched(ledger, ledger->index.owner[id]);
 
     end_move(ledger, page, born_since ? if_born_since : page->obstacle);
-}
-
-static void give_up_place(struct ledger *ledger, struct page *page)
-{
-    ledger->nr_held -= page->held;
-    page->held = false;
-}
-
-static void take_place(struct ledger *ledger, uint32_t id, const struct move *move)
-{
-    const uint32_t frame =
-        page_index_intern(&ledger->frames, move->task.space, move->address / BASE_PAGE_SIZE);
-    struct page *page = page_at(ledger, id);
-
-    if (frame == ledger->holders->len)
-        g_array_append_val(ledger->holders, id);
-
-    uint32_t *holder = &g_array_index(ledger->holders, uint32_t, frame);
-    struct page *former = page_at(ledger, *holder);
-
-    /* Another region has had this address: evicting its page would demote this one. */
-    if (former != page && former->held && former->address == move->address)
-        give_up_place(ledger, former);
-    *holder = id;
-    ledger->nr_held += !page->held;
-    page->held = true;
-    page->address = move->address;
-    ledger->tally->peak_places = MAX(ledger->tally->peak_places, ledger->nr_held);
 }
 
 static void enter_page(struct ledger *ledger, enum verb verb, uint32_t region, int64_t offset)
@@ -215,27 +139,6 @@ void ledger_enter(struct ledger *ledger, uint32_t step)
     }
 }
 
-/* Adds a page to the batch if it can be found. One that holds a place is where it took it. */
-static enum location add_page(struct ledger *ledger, struct batch *batch, uint32_t id)
-{
-    const struct page *page = page_at(ledger, id);
-    const uint32_t region = ledger->index.owner[id];
-    struct move *move = &batch->moves[batch->count];
-    enum location location;
-
-    if (page->held && !page->wanted)
-        location =
-            matcher_task(ledger->matcher, region, &move->task) ? LOCATION_FOUND : LOCATION_EXITED;
-    else
-        location = matcher_locate(ledger->matcher, region, (int64_t)ledger->index.number[id],
-                                  &move->task, &move->address);
-    if (page->held)
-        move->address = page->address;
-    if (location == LOCATION_FOUND)
-        batch->ids[batch->count++] = id;
-    return location;
-}
-
 static enum outcome outcome_of(enum location location)
 {
     if (location == LOCATION_UNMATCHED)
@@ -251,36 +154,35 @@ static void demote_batch(struct ledger *ledger, enum queue_name from, uint64_t l
 {
     uint64_t *bytes =
         from == SPARE ? &ledger->tally->evicted_bytes : &ledger->tally->moved_bytes[VERB_SLOW];
-    struct batch batch;
+    struct batch *batch = batch_begin(ledger, TO_SLOW);
     uint32_t id;
 
-    batch.count = 0;
-    while (batch.count < MIN(limit, ledger->batch_pages) && queue_pop(&ledger->queues[from], &id)) {
+    while (batch->count < MIN(limit, batch->limit) && queue_pop(&ledger->queues[from], &id)) {
         struct page *page = page_at(ledger, id);
 
         if (from == SPARE ? page->wanted || !page->held : page->pending != VERB_SLOW)
             continue;
 
-        const enum location location = add_page(ledger, &batch, id);
+        const enum location location = batch_add(ledger, batch, id);
 
         if (location != LOCATION_FOUND) {
             end_move(ledger, page, outcome_of(location));
-            give_up_place(ledger, page);
+            place_give_up(ledger, page);
             limit -= from == SPARE;
         }
     }
-    mover_move(ledger->mover, TO_SLOW, batch.moves, batch.count);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        const struct move *move = &batch.moves[i];
-        struct page *page = page_at(ledger, batch.ids[i]);
+    mover_move(ledger->mover, TO_SLOW, batch->moves, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const struct move *move = &batch->moves[i];
+        struct page *page = page_at(ledger, batch->ids[i]);
 
         *bytes += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         end_move(ledger, page, move->outcome);
         /* What was fast anyway, such as a library, does not keep the place. */
         if (move->nr_promoted && page->held)
-            queue_push(&ledger->queues[STUCK], batch.ids[i]);
+            queue_push(&ledger->queues[STUCK], batch->ids[i]);
         else
-            give_up_place(ledger, page);
+            place_give_up(ledger, page);
     }
 }
 
@@ -299,7 +201,7 @@ static void take_places_of_the_dead(struct ledger *ledger)
     for (uint32_t id = 0; id < ledger->pages->len; id++)
         if (page_at(ledger, id)->held &&
             !matcher_task(ledger->matcher, ledger->index.owner[id], &task))
-            give_up_place(ledger, page_at(ledger, id));
+            place_give_up(ledger, page_at(ledger, id));
 }
 
 static void make_room(struct ledger *ledger, uint64_t needed)
@@ -334,7 +236,7 @@ static gboolean unpark_if_matched(void *region, void *pages, void *context)
         return FALSE;
     for (guint i = 0; i < ids->len; i++) {
         page_at(ledger, g_array_index(ids, uint32_t, i))->parked = false;
-        queue_push(&ledger->queues[PROMOTIONS], g_array_index(ids, uint32_t, i));
+        queue_push(&ledger->queues[WAITING], g_array_index(ids, uint32_t, i));
     }
     return TRUE;
 }
@@ -391,41 +293,54 @@ static void admit(struct ledger *ledger, struct batch *batch)
     batch->count = nr_admitted;
 }
 
-static void promote_batch(struct ledger *ledger)
+/* Returns how many pages it took from the queue. */
+static uint32_t promote_batch(struct ledger *ledger, enum queue_name from, uint32_t limit)
 {
-    struct batch batch;
-    uint32_t id;
+    struct batch *batch = batch_begin(ledger, TO_FAST);
+    uint32_t id, nr_taken = 0;
 
-    batch.count = 0;
-    while (batch.count < ledger->batch_pages && queue_pop(&ledger->queues[PROMOTIONS], &id)) {
+    for (; nr_taken < MIN(limit, batch->limit) && queue_pop(&ledger->queues[from], &id);
+         nr_taken++) {
         if (!page_at(ledger, id)->wanted || page_at(ledger, id)->pending == NOTHING_PENDING)
             continue;
 
-        const enum location location = add_page(ledger, &batch, id);
+        const enum location location = batch_add(ledger, batch, id);
 
         if (location != LOCATION_FOUND)
             settle_promotion(ledger, id, outcome_of(location));
     }
-    if (room(ledger) < batch.count)
-        admit(ledger, &batch);
-    mover_move(ledger->mover, TO_FAST, batch.moves, batch.count);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        const struct move *move = &batch.moves[i];
+    if (room(ledger) < batch->count)
+        admit(ledger, batch);
+    mover_move(ledger->mover, TO_FAST, batch->moves, batch->count);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const struct move *move = &batch->moves[i];
 
-        ledger->tally->moved_bytes[page_at(ledger, batch.ids[i])->pending] +=
+        ledger->tally->moved_bytes[page_at(ledger, batch->ids[i])->pending] +=
             (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         if (move->nr_fast)
-            take_place(ledger, batch.ids[i], move);
-        settle_promotion(ledger, batch.ids[i], move->outcome);
+            place_take(ledger, batch->ids[i], move);
+        settle_promotion(ledger, batch->ids[i], move->outcome);
     }
+    return nr_taken;
 }
 
-void ledger_apply(struct ledger *ledger)
+bool ledger_has_work(const struct ledger *ledger)
 {
-    while (!queue_is_empty(&ledger->queues[DEMOTIONS]))
-        demote_batch(ledger, DEMOTIONS, UINT64_MAX);
-    while (!queue_is_empty(&ledger->queues[PROMOTIONS]))
-        promote_batch(ledger);
+    return !queue_is_empty(&ledger->queues[DEMOTIONS]) ||
+           !queue_is_empty(&ledger->queues[PROMOTIONS]);
+}
+
+void ledger_apply(struct ledger *ledger, uint64_t deadline)
+{
+    places_follow_regions(ledger);
+    while (ledger_has_work(ledger)) {
+        if (queue_is_empty(&ledger->queues[DEMOTIONS]))
+            promote_batch(ledger, PROMOTIONS, UINT32_MAX);
+        else
+            demote_batch(ledger, DEMOTIONS, UINT64_MAX);
+        if (clock_now() >= deadline)
+            return;
+    }
 }
 
 bool ledger_is_waiting(const struct ledger *ledger)
@@ -433,28 +348,15 @@ bool ledger_is_waiting(const struct ledger *ledger)
     return !queue_is_empty(&ledger->queues[WAITING]) || g_hash_table_size(ledger->parked);
 }
 
-void ledger_retry(struct ledger *ledger)
+void ledger_retry(struct ledger *ledger, uint64_t deadline)
 {
+    places_follow_regions(ledger);
     queue_take_all(&ledger->queues[SPARE], &ledger->queues[STUCK]);
-    queue_take_all(&ledger->queues[PROMOTIONS], &ledger->queues[WAITING]);
     g_hash_table_foreach_remove(ledger->parked, unpark_if_matched, ledger);
-    ledger_apply(ledger);
-}
-
-void ledger_refill(struct ledger *ledger)
-{
-    struct batch batch;
-
-    for (uint32_t id = 0; id < ledger->pages->len;) {
-        for (batch.count = 0; batch.count < ledger->batch_pages && id < ledger->pages->len; id++) {
-            const struct page *page = page_at(ledger, id);
-
-            if (page->held && page->wanted && page->pending == NOTHING_PENDING)
-                add_page(ledger, &batch, id);
-        }
-        mover_move(ledger->mover, TO_FAST, batch.moves, batch.count);
-        for (uint32_t i = 0; i < batch.count; i++)
-            ledger->tally->refilled_bytes += (uint64_t)batch.moves[i].nr_moved * BASE_PAGE_SIZE;
+    for (uint32_t left = queue_length(&ledger->queues[WAITING]); left;) {
+        left -= promote_batch(ledger, WAITING, left);
+        if (clock_now() >= deadline)
+            return;
     }
 }
 

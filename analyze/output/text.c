@@ -1,9 +1,11 @@
 #include "analyze/output/text.h"
 
 #include "analyze/output/depth_text.h"
+#include "analyze/output/objects_print.h"
 #include "analyze/output/shown.h"
 #include "analyze/output/sketch.h"
 #include "analyze/output/text_idle.h"
+#include "analyze/output/text_replay.h"
 #include "analyze/output/text_rows.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -102,11 +104,13 @@ void text_print(const json_t *report, const struct request *request, FILE *out)
     const bool has_samples = report_count(report, "trace.usable_samples");
 
     print_trace(report, out);
+    text_print_replay(report_at(report, "replay"), out);
     if (has_samples)
         print_hotness(report, out);
     if (request->sketch)
         sketch_print(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);
+    objects_print_text(report_at(report, "objects"), out);
     if (request->depth)
         depth_text_print(report, out);
     text_print_idle(report_at(report, "idle"), out);

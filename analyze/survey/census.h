@@ -29,6 +29,7 @@ struct census {
     struct levels levels;
     struct latencies latencies; /* if the survey is with_latency */
     uint64_t idle_scans;
+    uint64_t names, allocations, lost_allocations;
     json_t *overhead; /* owned; NULL if the input does not tell */
 };
 

@@ -3,7 +3,8 @@
  *
  * The kernel merges adjacent mappings and reports neither munmap nor mremap. So a region is
  * born as the part of a reported mapping that was not known before, and ends when a scan no
- * longer shows it. Inaccessible (PROT_NONE) memory belongs to no region.
+ * longer shows it. Inaccessible (PROT_NONE) memory belongs to no region. Anonymous memory that a
+ * scan finds unannounced, while a smaller region has vanished, is that region after an mremap.
  */
 #ifndef COMMON_SPACE_REGIONS_H
 #define COMMON_SPACE_REGIONS_H
@@ -26,13 +27,21 @@ struct region_identity {
     enum region_kind kind;
     const char *file; /* interned; "" unless the kind is REGION_FILE */
     uint64_t size;    /* at birth */
-    uint32_t order;   /* among those born with this file and size */
+    uint32_t order;   /* among those that its thread mapped with this file and size */
     uint32_t thread;  /* that mapped it, by order of birth */
+};
+
+/* The call that gave birth to an anonymous region. */
+struct region_site {
+    const char *name; /* interned, as in struct allocation; NULL if unknown */
+    uint32_t order;   /* among the regions of this site, thread and size */
 };
 
 struct region {
     struct region_identity identity;
+    struct region_site site;
     uint32_t index;     /* in `all` */
+    uint32_t origin;    /* the index of the region that mremap made it from; else its own */
     const char *name;   /* as last reported */
     uint64_t base;      /* what offsets count from: its start at birth, or a stack's end */
     uint64_t low, high; /* the furthest that it has reached */
@@ -50,7 +59,10 @@ struct regions {
     GPtrArray *all;       /* struct region, in order of birth, the dead too */
     GTree *extents;       /* by start */
     GHashTable *by_place; /* regions, by base, file and size */
-    GHashTable *newest;   /* regions, by file and size */
+    GHashTable *newest;   /* regions, by thread, file and size */
+    GHashTable *by_site;  /* the newest regions, by site, thread and size */
+    GHashTable *newborn;  /* by thread: its last region, until it next allocates */
+    GPtrArray *vanished;  /* regions that were left empty since the last scan */
 };
 
 void regions_init(struct regions *regions);
@@ -62,6 +74,10 @@ void regions_inherit(struct regions *regions, const struct regions *parent, uint
 /* Applies one mapping event. */
 void regions_map(struct regions *regions, const struct mapping *mapping, uint32_t thread,
                  uint64_t time);
+
+/* Gives its site to the region that the thread has just mapped for the allocation, if any. */
+void regions_allocate(struct regions *regions, const struct allocation *allocation,
+                      uint32_t thread);
 
 /* Applies the whole list of mappings: whatever is not in it has been unmapped. */
 void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time);

@@ -7,12 +7,17 @@
  *   place SLOT PAGES SKEW              map private memory SKEW pages past a 2 MiB boundary
  *   file SLOT PAGES                    map standard input
  *   touch, read, drop or pin SLOT FIRST COUNT
+ *   grow SLOT PAGES                    enlarge it with mremap, to another address
  *   await SLOT FIRST COUNT             sleep until those pages are on node 0
  *   show SLOT                          print the pages on node 0, as [[FIRST, COUNT], ...]
+ *   check SLOT                         print "intact" if every page holds what touch wrote
+ *   pid, huge                          print the process id, or /proc/self/smaps_rollup
+ *   hold                               wait for a line on standard input
  *   maps                               print /proc/self/numa_maps
  *   fork                               leave a child that shares every page until the end
  *   spin MS                            compute until the process has used this much CPU time
  *   settle MS                          sleep this long, and until the parent has had its turns
+ *   calm MS                            settle again until the kernel has stopped migrating pages
  */
 #include <fcntl.h>
 #include <numaif.h>
@@ -55,6 +60,15 @@ static void map_slot(struct slot *slot, size_t nr_pages, uint64_t address, int f
     require(slot->memory != MAP_FAILED, "mmap");
 }
 
+static void grow(struct slot *slot, size_t nr_pages)
+{
+    slot->memory =
+        mremap(slot->memory, slot->nr_pages * PAGE, nr_pages * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+               (void *)(FIXED_ADDRESS + nr_pages * MEBIBYTE));
+    slot->nr_pages = nr_pages;
+    require(slot->memory != MAP_FAILED, "mremap");
+}
+
 static bool is_on_node0(const struct slot *slot, size_t page)
 {
     void *address = slot->memory + page * PAGE;
@@ -88,6 +102,15 @@ static void show(const struct slot *slot)
     }
     puts("]");
     fflush(stdout);
+}
+
+static void check(const struct slot *slot)
+{
+    size_t page = 0;
+
+    while (page < slot->nr_pages && slot->memory[page * PAGE] == 1)
+        page++;
+    puts(page == slot->nr_pages ? "intact" : "damaged");
 }
 
 /* A pipe keeps a reference to each page until it is read, which it never is. */
@@ -126,14 +149,34 @@ static void settle(size_t ms)
         usleep(POLL_US);
 }
 
-static void print_maps(void)
+static uint64_t migrations_tried(void)
 {
-    FILE *maps = fopen("/proc/self/numa_maps", "r");
+    FILE *vmstat = fopen("/proc/vmstat", "r");
+    uint64_t sum = 0, count;
+    char name[64];
 
-    require(maps != NULL, "numa_maps");
+    require(vmstat != NULL, "vmstat");
+    while (fscanf(vmstat, "%63s %" SCNu64, name, &count) == 2)
+        sum += strstr(name, "pgmigrate_") ? count : 0;
+    fclose(vmstat);
+    return sum;
+}
+
+static void calm(size_t ms)
+{
+    for (uint64_t before = UINT64_MAX, now; (now = migrations_tried()) != before; before = now)
+        settle(ms);
+}
+
+static void print_file(const char *path)
+{
+    FILE *maps = fopen(path, "r");
+
+    require(maps != NULL, path);
     for (int c; (c = getc(maps)) != EOF;)
         putchar(c);
     fclose(maps);
+    fflush(stdout);
 }
 
 static void leave_child(void)
@@ -176,8 +219,12 @@ static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_
         madvise(slot->memory + first * PAGE, count * PAGE, MADV_DONTNEED);
     else if (strcmp(verb, "pin") == 0)
         pin(slot->memory + first * PAGE, count * PAGE);
+    else if (strcmp(verb, "grow") == 0)
+        grow(slot, first);
     else if (strcmp(verb, "await") == 0)
         await(slot, first, count);
+    else if (strcmp(verb, "check") == 0)
+        check(slot);
     else if (strcmp(verb, "show") == 0)
         show(slot);
     else
@@ -197,9 +244,17 @@ int main(int argc, char **argv)
         if (strcmp(verb, "fork") == 0) {
             leave_child();
         } else if (strcmp(verb, "maps") == 0) {
-            print_maps();
+            print_file("/proc/self/numa_maps");
+        } else if (strcmp(verb, "huge") == 0) {
+            print_file("/proc/self/smaps_rollup");
+        } else if (strcmp(verb, "pid") == 0) {
+            dprintf(STDOUT_FILENO, "%d\n", getpid());
+        } else if (strcmp(verb, "hold") == 0) {
+            require(fgets(verb, sizeof(verb), stdin) != NULL, "hold");
         } else if (strcmp(verb, "settle") == 0) {
             settle(number);
+        } else if (strcmp(verb, "calm") == 0) {
+            calm(number);
         } else if (strcmp(verb, "spin") == 0) {
             while (cpu_seconds() * 1000 < (double)number) {
             }
