@@ -13,16 +13,17 @@ LATENCY = {L3: 40, DRAM: 200, REMOTE: 600}
 
 
 class Drawing(Case):
-    def forge(self, path="in", name="known", nr_samples=3000, nr_snapshots=30):
+    def forge(self, path="in", name="known", nr_samples=3000, nr_snapshots=30, replay=None):
         """Timer samples over 3 s, on two stretches of 256 pages a terabyte apart.
 
         Every fourth is on the far one. The rest are on the near one's first 16 pages for half
-        the run, and then on its last 16.
+        the run, and then on its last 16. The near one is on node 0, and the far one on node 1.
         """
         header = {"source": "timer", "name": name, "command": ["prog", name],
                   "streams": [{"event": "task-clock", "unit": "nanoseconds", "threshold": 0,
                                "role": "access"}],
-                  "columns": [0, 1, 3, 6, 7, 8, 13], "tsc": {"hz": 10**9, "start": 0}}
+                  "columns": [0, 1, 3, 6, 7, 8, 9, 13], "tsc": {"hz": 10**9, "start": 0},
+                  **({"replay": replay} if replay else {})}
         rng, events = random.Random(1), []
         for i in range(nr_snapshots):
             time = i * 3000 * MS // nr_snapshots
@@ -34,7 +35,8 @@ class Drawing(Case):
             near = rng.randrange(16) + (240 if 2 * i >= nr_samples else 0)
             page = near if i % 4 else (1 << 28) + i // 4 % 256
             source = (L3, DRAM, REMOTE)[i % 3]
-            events.append((time, f"{time} {BASE + page * PAGE} 0 1 1 0 {MS} {LATENCY[source]} {source}"))
+            events.append((time, f"{time} {BASE + page * PAGE} 0 1 1 0 {MS} {LATENCY[source]} "
+                                 f"{source} {1 if i % 4 else 2}"))
         lines = [json.dumps(header), *(line for _, line in sorted(events, key=lambda e: e[0]))]
         self.call(BUILD / "tools/forge", path, input="\n".join(lines) + "\n")
 

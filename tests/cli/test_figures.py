@@ -111,6 +111,14 @@ class Numbers(Drawing):
         self.assertAlmostEqual(1 + self.blocks("policies-slowdown")[0][2][1],
                                math.sqrt(math.prod(1 + row["slowdown"] for row in rows)))
 
+    def test_a_replay_is_drawn_against_its_prediction(self):
+        self.forge(replay={"fast_nodes": [0], "policy": "topk", "capacity_bytes": MIB,
+                           "predicted_fast_share": 0.8})
+        replay = self.analyze("--plot", "figs", "--fast", "25%", input="in")["replay"]
+        self.assertEqual(self.blocks("replay"), [[[0.8, 0.75, *replay["measured_fast_share_ci"],
+                                                   replay["rescaled_fast_share"]]]])
+        self.assertTrue((self.dir / "figs/replay.pdf").exists())
+
 
 class Files(Drawing):
     def test_each_script_redraws_its_figure_alone_and_names_stay_text(self):

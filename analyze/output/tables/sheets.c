@@ -167,7 +167,9 @@ static struct sheet *objects_sheet(const char *name, const char *title, const js
     sheet->nr_paper_rows = MOST_OBJECTS_ON_PAPER;
     for (size_t i = 0; i < MIN(json_array_size(list), MOST_OBJECTS); i++) {
         const json_t *row = json_array_get(list, i);
-        const char *object = report_text(row, "name"), *file = report_text(row, "file");
+        const char *object = report_text(row, "name"), *path = report_text(row, "file");
+        /* Its folders would not fit in a paper, and can give away the author. */
+        const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 
         add_text(sheet, *object ? object : "unknown");
         add_weights(sheet, row, report_number(row, "share_per_byte"));

@@ -34,7 +34,8 @@ TEST(mappings_stand_in_for_objects)
 TEST(objects_are_named_with_their_source_and_what_is_unknown)
 {
     g_autofree char *latex = tables_of(
-        "{\"objects\": {\"sites\": [{\"name\": \"new_table<int>\", \"file\": \"t.c\", \"line\": 12,"
+        "{\"objects\": {\"sites\": [{\"name\": \"new_table<int>\", \"file\": \"a/t.c\", \"line\": "
+        "12,"
         "\"share\": 0.25, \"samples\": 10, \"bytes\": 1048576, \"share_per_byte\": "
         "2.384185791e-7}],"
         "\"functions\": [{\"name\": \"f\", \"file\": null, \"line\": null, \"share\": 0.1,"
