@@ -62,15 +62,16 @@ set_property(SOURCE common/target/tracker.c PROPERTY COMPILE_DEFINITIONS
 add_dependencies(pact-record pact-allocations)
 add_dependencies(pact-replay pact-allocations)
 
-# plots/NAME.gp becomes the string NAME_gp in pact-analyze.
-file(GLOB plots CONFIGURE_DEPENDS plots/*.gp)
-foreach(plot ${plots})
-    get_filename_component(name ${plot} NAME_WE)
-    file(READ ${plot} bytes HEX)
+# The figures' scripts and the report's page are built in: NAME.EXT becomes the string NAME_EXT.
+file(GLOB assets CONFIGURE_DEPENDS plots/*.gp analyze/output/page/page.*)
+foreach(asset ${assets})
+    get_filename_component(name ${asset} NAME)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    file(READ ${asset} bytes HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
-    file(GENERATE OUTPUT plots/${name}.c CONTENT "const char ${name}_gp[] = \"${bytes}\";\n")
-    target_sources(analyze PRIVATE ${PROJECT_BINARY_DIR}/plots/${name}.c)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plot})
+    file(GENERATE OUTPUT assets/${name}.c CONTENT "const char ${name}[] = \"${bytes}\";\n")
+    target_sources(analyze PRIVATE ${PROJECT_BINARY_DIR}/assets/${name}.c)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${asset})
 endforeach()
 
 install(DIRECTORY include/ TYPE INCLUDE)

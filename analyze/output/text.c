@@ -3,6 +3,7 @@
 #include "analyze/output/depth_text.h"
 #include "analyze/output/objects_print.h"
 #include "analyze/output/shown.h"
+#include "analyze/output/sketch.h"
 #include "analyze/output/text_idle.h"
 #include "analyze/output/text_replay.h"
 #include "analyze/output/text_rows.h"
@@ -98,7 +99,7 @@ static void print_memory_stat(const json_t *stat, FILE *out)
             COUNT(stat, "promoted_pages"), COUNT(stat, "major_faults"));
 }
 
-void text_print(const json_t *report, FILE *out)
+void text_print(const json_t *report, const struct request *request, FILE *out)
 {
     const bool has_samples = report_count(report, "trace.usable_samples");
 
@@ -106,9 +107,12 @@ void text_print(const json_t *report, FILE *out)
     text_print_replay(report_at(report, "replay"), out);
     if (has_samples)
         print_hotness(report, out);
+    if (request->sketch)
+        sketch_print(report, out);
     print_mappings(report_at(report, "hotness.mappings"), out);
     objects_print_text(report_at(report, "objects"), out);
-    depth_text_print(report, out);
+    if (request->depth)
+        depth_text_print(report, out);
     text_print_idle(report_at(report, "idle"), out);
     print_memory_stat(report_at(report, "memory_stat"), out);
     if (has_samples)

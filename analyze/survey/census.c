@@ -82,6 +82,7 @@ void census_observe(struct census *census, const struct weighing *weighing, uint
         break;
     case OBSERVED_SNAPSHOT:
         snapshots_add(&census->snapshots, observation->values);
+        levels_add(&census->levels, time, observation->values);
         break;
     case OBSERVED_COUNTERS:
         census->has_counters |= json_object_get(observation->values, "cycles") != NULL;

@@ -2,6 +2,8 @@
 #ifndef ANALYZE_SURVEY_CENSUS_H
 #define ANALYZE_SURVEY_CENSUS_H
 
+#include "analyze/survey/latencies.h"
+#include "analyze/survey/levels.h"
 #include "analyze/survey/snapshots.h"
 #include "analyze/survey/weighing.h"
 #include "common/events/observation.h"
@@ -24,6 +26,8 @@ struct census {
     uint64_t time_step; /* the shortest between two usable samples, if not 0 */
     uint64_t end;       /* the time of the last event */
     struct snapshots snapshots;
+    struct levels levels;
+    struct latencies latencies; /* if the survey is with_latency */
     uint64_t idle_scans;
     uint64_t names, allocations, lost_allocations;
     json_t *overhead; /* owned; NULL if the input does not tell */
