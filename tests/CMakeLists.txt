@@ -47,6 +47,9 @@ foreach(label cli guest)
         string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${script})
         pact_test(${name} ${label} ${CMAKE_COMMAND} -E env
                   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli python3 -B ${script})
+        if(label STREQUAL guest)
+            set_tests_properties(${label}/${name} PROPERTIES COST 100) # the longest start first
+        endif()
     endforeach()
 endforeach()
 
