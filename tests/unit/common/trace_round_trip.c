@@ -172,6 +172,14 @@ static int compare_with_next(void *cursor, const struct observation *read)
     case OBSERVED_MAP:
         assert_same_mapping(&read->mapping, &written->mapping);
         break;
+    case OBSERVED_ALLOCATE:
+        assert_int_equal(read->allocation.caller, written->allocation.caller);
+        assert_ptr_equal(read->allocation.site, written->allocation.site);
+        __attribute__((fallthrough));
+    case OBSERVED_FREE:
+        assert_int_equal(read->allocation.address, written->allocation.address);
+        assert_int_equal(read->allocation.size, written->allocation.size);
+        break;
     case OBSERVED_SCAN:
         assert_same_scan(&read->scan, &written->scan);
         break;
@@ -200,12 +208,18 @@ TEST(every_kind_of_observation_comes_back)
         { OBSERVED_EXEC, .pid = 7, .tid = 7, .program = g_intern_string("sort") },
         { OBSERVED_EXIT, .pid = 7, .tid = UINT32_MAX },
         { OBSERVED_MAP, .pid = 7, .tid = 9, .mapping = mappings[1] },
+        { OBSERVED_ALLOCATE, .pid = 7, .tid = 9,
+          .allocation = { 0x7f0000000010, 1 << 20, 0x401000, g_intern_string("/bin/x+0x1000") } },
+        { OBSERVED_FREE, .pid = 7, .tid = 9, .allocation = { 0x7f0000000010, 4096 } },
         { OBSERVED_SCAN, .pid = 7, .tid = 7, .scan = scan_new() },
         { OBSERVED_LOSS, .loss = { LOSS_OF_OBSERVATIONS, UINT64_C(1) << 40 } },
         { OBSERVED_SNAPSHOT, .values = json_pack("{s{si}}", "vmstat", "pgfault", 5) },
         { OBSERVED_COUNTERS, .values = json_pack("{si}", "cpu_ns", 6) },
         { OBSERVED_CLOCK, .values = json_pack("{sI}", "tsc", (json_int_t)INT64_MAX) },
         { OBSERVED_END, .values = json_object() },
+        { OBSERVED_IDLE, .values = json_pack("{ss}", "method", "referenced") },
+        { OBSERVED_ALLOCATION_LOSS, .values = json_pack("{si}", "count", 3) },
+        { OBSERVED_NAMES, .values = json_pack("{s[]}", "code") },
     };
     const struct observation *cursor = written;
     struct draft draft;
