@@ -170,6 +170,11 @@ static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
             trial->outcome.notes,
             json_sprintf("the run is too long for its own windows, so they last %s",
                          format_time(trial->window).text));
+    if (policy->study && policy->scoring != SCORING_BOUND && !trial->as_bound)
+        json_array_append_new(
+            trial->outcome.notes,
+            json_string("it is scored at times that it did not study, so where the hot "
+                        "set drifts its share errs low, beyond the interval"));
     if (policy->window && !survey_is_timed(lab->survey))
         json_array_append_new(trial->outcome.notes,
                               json_string("the input has no times, so its pace is assumed"));
