@@ -95,14 +95,15 @@ static bool is_matched(const struct ledger *ledger, uint32_t region)
     return ledger->matcher->matches[region].quality >= MATCH_SIMILAR;
 }
 
-/* Ends the pending move, if any, without another try. */
-static void abandon_move(struct ledger *ledger, uint32_t id, enum outcome if_born_since)
+/* Ends the pending move, if any, without another try: by what held it up, or else by `cause`. */
+static void abandon_move(struct ledger *ledger, uint32_t id, enum outcome cause)
 {
     struct page *page = page_at(ledger, id);
-    const bool born_since =
-        page->obstacle == OUTCOME_UNMATCHED && is_matched(ledger, ledger->index.owner[id]);
+    const bool is_untried =
+        page->obstacle == OUTCOME_SUPERSEDED ||
+        (page->obstacle == OUTCOME_UNMATCHED && is_matched(ledger, ledger->index.owner[id]));
 
-    end_move(ledger, page, born_since ? if_born_since : page->obstacle);
+    end_move(ledger, page, is_untried ? cause : page->obstacle);
 }
 
 static void enter_page(struct ledger *ledger, enum verb verb, uint32_t region, int64_t offset)

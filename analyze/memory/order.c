@@ -42,6 +42,16 @@ static void note_gone(void *context, uint64_t page G_GNUC_UNUSED,
     ((struct order *)context)->nr_left += !now;
 }
 
+/* Returns how many touched pages the scan no longer shows. */
+static uint64_t count_short_lived(const struct order *order)
+{
+    uint64_t count = 0;
+
+    for (uint32_t i = 0; i < order->touched.count; i++)
+        count += !runs_find(order->between->after, order->touched.number[i]);
+    return count;
+}
+
 /* Returns how many references precede the longest pause. */
 static guint before_longest_pause(const struct order *order)
 {
@@ -148,7 +158,9 @@ void order_arrivals(const struct between_scans *between, const struct order_sink
     order.is_placed = g_new0(bool, order.untouched.count + 1);
 
     const bool were_moved = 2 * order.nr_left > order.untouched.count;
-    const guint pause = were_moved || !order.touched.count ? 0 : before_longest_pause(&order);
+    const guint pause = count_short_lived(&order) > 2 * (uint64_t)order.untouched.count ? count
+                        : were_moved || !order.touched.count                            ? 0
+                                                             : before_longest_pause(&order);
 
     for (guint i = 0; i < count; i++) {
         if (i == pause)

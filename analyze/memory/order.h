@@ -4,6 +4,7 @@
  * Those next to a touched page, within 2 MiB, came with it: a huge page, or fault-around. The rest
  * were filled by the kernel or moved by mremap. If as many pages left, they were moved, and come
  * first. Otherwise they come in the longest pause between references, where the kernel had time.
+ * Among many more pages that came and went, they are the latest of those, and come last.
  */
 #ifndef ANALYZE_MEMORY_ORDER_H
 #define ANALYZE_MEMORY_ORDER_H

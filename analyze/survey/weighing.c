@@ -103,8 +103,10 @@ static union perf_mem_data_src source_of(const struct samples *samples, size_t i
 
 static bool is_store(const struct samples *samples, size_t index)
 {
+    const uint64_t operation = source_of(samples, index).mem_op;
+
     return samples->column[COLUMN_OPERATION][index] == OPERATION_STORE ||
-           (source_of(samples, index).mem_op & PERF_MEM_OP_STORE) != 0;
+           (operation & PERF_MEM_OP_STORE);
 }
 
 static bool has_level_number(union perf_mem_data_src source)

@@ -12,7 +12,7 @@ struct tracker;
 int tracker_open(struct tracker **tracker, struct diag *diag);
 
 /* A workload_setup, whose context is the tracker or NULL: it sets the child's environment. */
-int tracker_apply(const void *tracker);
+int tracker_apply(const void *context);
 
 /* Empties the ring into memory. */
 void tracker_collect(struct tracker *tracker);

@@ -47,7 +47,8 @@ static void assert_agrees(const struct imported *all, const char *script)
 
     g_string_replace(text, ".", "", 0);
     assert_int_equal(all->samples.count, 14);
-    for (g_regex_match(pattern, text->str, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(pattern, text->str, 0, &match);
+         i < all->samples.count && g_match_info_matches(match);
          g_match_info_next(match, NULL), i++) {
         for (size_t g = 0; g < G_N_ELEMENTS(groups); g++) {
             g_autofree char *value = g_match_info_fetch(match, (gint)g + 1);
