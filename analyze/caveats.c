@@ -112,8 +112,10 @@ void caveats_give(const struct analysis *analysis, struct diag *diag)
     of_samples(analysis, diag);
     for (size_t i = 0; i < analysis->table.nr_rows; i++) {
         const struct trial *trial = analysis->table.rows[i].trial;
+        const bool was_asked_for =
+            !analysis->request->is_swept || !analysis->table.rows[i].size_index;
 
-        if (!trial->fast_bytes && (trial->size.share > 0 || trial->size.bytes))
+        if (was_asked_for && !trial->fast_bytes && (trial->size.share > 0 || trial->size.bytes))
             diag_warn(diag, "a fast tier smaller than one page of %s holds nothing",
                       format_size(trial->outcome.page_size).text);
     }

@@ -33,6 +33,7 @@ static json_t *trial_json(const struct analysis *analysis, const struct trial *t
         "findings", json_incref(outcome->findings),
         "notes", json_incref(outcome->notes),
         "scoring", json_string(scoring_of(trial)),
+        "hindsight", json_boolean(trial->choice->ops->scoring != SCORING_ONLINE),
         "initial", json_string(analysis->request->starts_slow ? "slow" : "first-touch"),
         "window_ns", count_if(has_windows && is_timed, trial->window),
         "window_samples", count_if(has_windows && !is_timed, trial->window),

@@ -157,9 +157,28 @@ void figure_add_row(struct figure *figure, const double *values, size_t count)
     }
 }
 
-json_t *figure_label(const char *text, glong most)
+/* For a letter that no font has, gnuplot draws a box larger than the page. */
+static char *within_fonts(const char *text)
 {
     g_autofree char *printable = text_printable(text);
+    GString *result = g_string_new(NULL);
+
+    for (const char *at = printable; *at; at = g_utf8_next_char(at)) {
+        const gunichar letter = g_utf8_get_char(at);
+        const bool is_european = letter < 0x500,
+                   is_punctuation = letter >= 0x2010 && letter <= 0x203a;
+
+        if (is_european || is_punctuation)
+            g_string_append_unichar(result, letter);
+        else
+            g_string_append_printf(result, "[U+%04X]", letter);
+    }
+    return g_string_free(result, FALSE);
+}
+
+json_t *figure_label(const char *text, glong most)
+{
+    g_autofree char *printable = within_fonts(text);
     const glong length = g_utf8_strlen(printable, -1);
 
     if (length <= most)

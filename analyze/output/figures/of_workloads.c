@@ -60,7 +60,9 @@ static const char *fill_bars(struct figure *figure, const json_t *subject, const
     }
     series_name(figure, means);
     figure_set_array(figure, "workloads", figure_tell_apart(json_incref(names)));
-    g_string_printf(figure->caption, "With a fast tier of %s%s: ", report_text(means, "0.size"),
+    g_string_printf(figure->caption,
+                    "With a fast tier of %s%s, rounded down to each policy's pages: ",
+                    report_text(means, "0.size"),
                     strchr(report_text(means, "0.size"), '%') ? " of the footprint" : "");
     return NULL;
 }

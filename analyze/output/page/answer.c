@@ -47,11 +47,10 @@ static bool is_candidate(const json_t *row)
     return report_count(row, "size_index") == 0 && report_count(row, "rank");
 }
 
-/* Names the policies whose interval meets that of the best. */
+/* Ranges of slowdown would not do: all policies share the assumption that makes them wide. */
 static void append_rivals(GString *out, const json_t *rows, const json_t *best)
 {
-    const bool has_slowdown = !isnan(report_number(best, "slowdown"));
-    const char *key = has_slowdown ? "slowdown_ci" : "fast_share_ci";
+    const char *key = "fast_share_ci";
     const json_t *own = report_at(best, key), *row;
     size_t i, nr_rivals = 0;
 
@@ -63,8 +62,7 @@ static void append_rivals(GString *out, const json_t *rows, const json_t *best)
             report_number(other, "1") < report_number(own, "0"))
             continue;
         if (nr_rivals++ == 0)
-            g_string_append_printf(out, " Its %s overlaps that of ",
-                                   has_slowdown ? "range of slowdown" : "interval");
+            g_string_append(out, " Its fast share's interval overlaps that of ");
         if (nr_rivals <= MOST_RIVALS_NAMED)
             g_string_append_printf(out, "%s%s", nr_rivals > 1 ? ", " : "",
                                    report_text(row, "label"));
@@ -76,7 +74,7 @@ static void append_rivals(GString *out, const json_t *rows, const json_t *best)
 
 static bool has_hindsight(const json_t *row)
 {
-    return json_is_object(report_at(row, "bound"));
+    return json_is_true(report_at(row, "hindsight"));
 }
 
 static void tell_best_policy(struct answer *answer, const json_t *report)
@@ -100,21 +98,35 @@ static void tell_best_policy(struct answer *answer, const json_t *report)
                                         "and a policy that is not a bound.");
         return;
     }
-    g_string_assign(answer->headline, report_text(best, "label"));
-    g_string_printf(answer->detail,
-                    "The cheapest of %zu simulated with a fast tier of %s, counting slow accesses "
-                    "and moves. Its fast share is ",
-                    nr_candidates, SIZE(best, "fast_bytes"));
+
+    const json_t *cheapest = best;
+
+    best = best_online ? best_online : best;
+    g_string_printf(answer->headline, "%s%s", report_text(best, "label"),
+                    has_hindsight(best) ? ", with hindsight" : "");
+    g_string_printf(
+        answer->detail,
+        "The cheapest%s of %zu simulated, counting slow accesses and moves. With a fast "
+        "tier of %s, its fast share is ",
+        best == cheapest ? "" : " without hindsight", nr_candidates, SIZE(best, "fast_bytes"));
     append_estimate(answer->detail, best, "fast_share");
     if (!isnan(report_number(best, "slowdown"))) {
         g_string_append(answer->detail, ", and its modelled slowdown ");
         append_estimate(answer->detail, best, "slowdown");
     }
     g_string_append_c(answer->detail, '.');
-    if (best_online && best_online != best)
-        g_string_append_printf(answer->detail, " It has hindsight; the best without is %s.",
-                               report_text(best_online, "label"));
+    if (cheapest != best)
+        g_string_append_printf(answer->detail, " With hindsight, %s is cheaper.",
+                               report_text(cheapest, "label"));
     append_rivals(answer->detail, rows, best);
+}
+
+/* What a running system can do comes before what takes hindsight. */
+static bool is_better_sizing(const json_t *row, const json_t *than)
+{
+    if (has_hindsight(row) != has_hindsight(than))
+        return has_hindsight(than);
+    return report_count(row, "fast_bytes") < report_count(than, "fast_bytes");
 }
 
 static void tell_smallest_tier(struct answer *answer, const json_t *report)
@@ -134,12 +146,11 @@ static void tell_smallest_tier(struct answer *answer, const json_t *report)
     g_string_append_printf(answer->question, " for a slowdown of %g%%",
                            100 * report_number(target, "slowdown"));
     json_array_foreach (report_at(target, "policies"), i, row)
-        if (json_is_true(report_at(row, "met")) &&
-            (!best || report_count(row, "fast_bytes") < report_count(best, "fast_bytes")))
+        if (json_is_true(report_at(row, "met")) && (!best || is_better_sizing(row, best)))
             best = row;
     if (!best) {
         g_string_assign(answer->headline, "None");
-        g_string_assign(answer->detail, "Even with every page fast, the top of each policy's "
+        g_string_assign(answer->detail, "Even with room for every page, the top of each policy's "
                                         "modelled range is above the target.");
         return;
     }
@@ -148,7 +159,7 @@ static void tell_smallest_tier(struct answer *answer, const json_t *report)
                     "That is %s of the peak footprint, with %s%s. The top of the range keeps to "
                     "the target: the modelled slowdown is ",
                     PERCENT(best, "footprint_share"), report_text(best, "label"),
-                    strcmp(report_text(best, "scoring"), "online") == 0 ? "" : " (held-out)");
+                    has_hindsight(best) ? ", which has hindsight" : "");
     append_estimate(answer->detail, best, "slowdown");
     g_string_append_c(answer->detail, '.');
 }

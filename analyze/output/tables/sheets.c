@@ -109,13 +109,14 @@ static struct sheet *target_sheet(const json_t *target)
     struct sheet *sheet = with_columns(
         sheet_new("target", title,
                   "The top of the modelled range must keep to the target. Where no size does, the "
-                  "slowdown is that with every page fast."),
+                  "slowdown is that with room for every page."),
         "Policy|#Fast tier|#Of the footprint|#Slowdown (range)");
     const json_t *row;
     size_t i;
 
     json_array_foreach (report_at(target, "policies"), i, row) {
-        add_text(sheet, report_text(row, "label"));
+        sheet_add_cell(sheet, NAN, "%s%s", report_text(row, "label"),
+                       json_is_true(report_at(row, "hindsight")) ? " (hindsight)" : "");
         if (json_is_true(report_at(row, "met"))) {
             add_whole(sheet, format_size, row, "fast_bytes");
             add_percent(sheet, row, "footprint_share");
@@ -194,7 +195,7 @@ static struct sheet *mappings_sheet(const json_t *mappings)
         const char *name = report_text(row, "name");
         g_autofree char *program = g_path_get_basename(report_text(row, "program"));
 
-        add_text(sheet, *name ? name : "anonymous");
+        add_text(sheet, !*name ? "anonymous" : *name == '/' ? strrchr(name, '/') + 1 : name);
         add_weights(sheet, row, report_number(row, "share") / report_number(row, "bytes"));
         sheet_add_cell(sheet, NAN, "%s, pid %.0f", *report_text(row, "program") ? program : "?",
                        report_number(row, "pid"));
@@ -224,11 +225,12 @@ void sheets_of_report(GPtrArray *sheets, const json_t *report)
 
 void sheets_of_means(GPtrArray *sheets, const json_t *means, const json_t *reports)
 {
-    struct sheet *sheet = with_columns(
-        sheet_new("workloads", "Fast share by workload",
-                  "Simulated. The mean slowdown is modelled, and is the geometric mean of the run "
-                  "times."),
-        "Policy|Fast tier");
+    struct sheet *sheet =
+        with_columns(sheet_new("workloads", "Fast share by workload",
+                               "Simulated, in each policy's whole pages. The mean slowdown is "
+                               "modelled, and is the geometric mean of the run "
+                               "times."),
+                     "Policy|Fast tier");
     const json_t *row, *share;
     size_t i, j;
 
