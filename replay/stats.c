@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "replay/timings.h"
 
@@ -13,11 +14,6 @@ static void set_count(json_t *object, const char *key, uint64_t count)
 static void set_seconds(json_t *object, const char *key, uint64_t ns)
 {
     json_object_set_new(object, key, json_real((double)ns / NS_PER_S));
-}
-
-static json_t *real_or_null(double value)
-{
-    return isnan(value) ? json_null() : json_real(value);
 }
 
 static json_t *nodes_json(const GArray *nodes)
@@ -34,8 +30,7 @@ static json_t *schedule_json(const struct schedule *schedule)
     return json_pack("{so so sI sI so so}", "program", text_json(schedule->program), "policy",
                      text_json(schedule->policy), "page_size", (json_int_t)schedule->page_size,
                      "capacity_bytes", (json_int_t)schedule->capacity, "predicted_fast_share",
-                     real_or_null(schedule->fast_share), "predicted_slowdown",
-                     real_or_null(schedule->slowdown));
+                     real(schedule->fast_share), "predicted_slowdown", real(schedule->slowdown));
 }
 
 static json_t *steps_json(const struct pacer *pacer)
@@ -160,7 +155,7 @@ static json_t *result_json(const struct result *result)
               result->tally.peak_places * result->schedule->page_size);
     set_count(stats, "largest_shift_bytes", result->largest_shift);
     set_count(stats, "lost_mapping_events", result->lost_observations);
-    json_object_set_new(stats, "matched_weight", real_or_null(result_matched_weight(result)));
+    json_object_set_new(stats, "matched_weight", real(result_matched_weight(result)));
     timings_add(stats, result);
     json_object_set_new(stats, "audit", audits_json(result));
     json_object_set_new(stats, "regions", regions_json(result));

@@ -1,6 +1,6 @@
 #include "analyze/idle/idle.h"
 
-#include "analyze/output/json.h"
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 

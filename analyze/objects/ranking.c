@@ -1,6 +1,6 @@
 #include "analyze/objects/ranking.h"
 
-#include "analyze/output/json.h"
+#include "common/base/json.h"
 #include "common/base/text.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyze/output/json.h"
+#include "common/base/json.h"
 #include "common/base/text.h"
 
 static json_t *row_json(const struct heat_map *map, const struct band *band, uint32_t row)

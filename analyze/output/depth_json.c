@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analyze/hotness/summary.h"
-#include "analyze/output/json.h"
+#include "common/base/json.h"
 #include "common/base/text.h"
 
 enum {

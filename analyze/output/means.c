@@ -1,7 +1,7 @@
 #include "analyze/output/means.h"
 
-#include "analyze/output/json.h"
 #include "analyze/output/report.h"
+#include "common/base/json.h"
 #include "common/base/units.h"
 
 static json_t *mean_row(const json_t *reports, size_t index, const struct request *request)

@@ -4,8 +4,8 @@
 
 #include "analyze/cost/machine_file.h"
 #include "analyze/output/depth_json.h"
-#include "analyze/output/json.h"
 #include "analyze/output/report_rows.h"
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 

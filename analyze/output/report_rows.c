@@ -1,6 +1,6 @@
 #include "analyze/output/report_rows.h"
 
-#include "analyze/output/json.h"
+#include "common/base/json.h"
 #include "common/base/text.h"
 
 static json_t *interval(struct estimate estimate)

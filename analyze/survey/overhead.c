@@ -1,6 +1,6 @@
 #include "analyze/survey/overhead.h"
 
-#include "analyze/output/json.h"
+#include "common/base/json.h"
 #include "common/base/units.h"
 
 static double number_in(const json_t *object, const char *key)

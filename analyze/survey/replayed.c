@@ -1,7 +1,7 @@
 #include "analyze/survey/replayed.h"
 
-#include "analyze/output/json.h"
 #include "analyze/sim/score.h"
+#include "common/base/json.h"
 #include "common/base/units.h"
 
 #define NOTABLE_SHARE 0.05

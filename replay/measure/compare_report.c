@@ -1,6 +1,7 @@
 /* replay/measure/compare_report.c - a comparison as text and as JSON. */
 #include <math.h>
 
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "replay/measure/compare.h"
@@ -52,11 +53,6 @@ char *compare_text(const struct comparison *comparison)
         format_percent(comparison->least_matched).text,
         format_percent(comparison->least_taken).text);
     return g_string_free(text, FALSE);
-}
-
-static json_t *real(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
 }
 
 static json_t *arm_json(const struct comparison *comparison, enum arm arm)

@@ -1,8 +1,8 @@
 /* analyze/output/figures/of_replays.c - what replays measured, against what was predicted. */
 #include "analyze/output/figures/kinds.h"
 #include "analyze/output/figures/series.h"
-#include "analyze/output/json.h"
 #include "analyze/output/report.h"
+#include "common/base/json.h"
 
 enum {
     MOST_POLICIES = 20

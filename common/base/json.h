@@ -1,6 +1,6 @@
-/* analyze/output/json.h - build the values of a report, with null for what is unknown. */
-#ifndef ANALYZE_OUTPUT_JSON_H
-#define ANALYZE_OUTPUT_JSON_H
+/* common/base/json.h - build JSON values, with null for what is unknown. */
+#ifndef COMMON_BASE_JSON_H
+#define COMMON_BASE_JSON_H
 
 #include <glib.h>
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "analyze/output/json.h"
+#include "common/base/json.h"
 
 json_t *object_of(const char *key, ...)
 {
