@@ -13,11 +13,12 @@ enum {
 
 struct process {
     const struct space *space;
-    GArray *runs;        /* of its last scan */
-    GArray *waiting;     /* struct reference */
-    GArray *unconfirmed; /* uint64_t: resident slots that are not in `runs` */
-    guint nr_retired;    /* the first so many of those have left again */
-    uint64_t scanned;    /* the time of its last scan, or of its first use */
+    GArray *runs;          /* of its last scan */
+    GArray *waiting;       /* struct reference */
+    GArray *unconfirmed;   /* uint64_t: resident slots that are not in `runs` */
+    guint nr_retired;      /* the first so many of those have left again */
+    uint64_t next_guessed; /* as in struct between_scans */
+    uint64_t scanned;      /* the time of its last scan, or of its first use */
 };
 
 struct model {
@@ -275,8 +276,10 @@ static void add_untouched(void *context, uint64_t slot, bool is_guess)
     const uint64_t before = residency_bytes(model->residency);
 
     update_slot(model, slot, NULL, runs_find(model->scan, slot));
-    if (is_guess && residency_bytes(model->residency) > before)
+    if (is_guess && residency_bytes(model->residency) > before) {
         model->peaks.guessed_bytes += BASE_PAGE_SIZE;
+        model->current->next_guessed = slot + 1;
+    }
 }
 
 static void check_unconfirmed(struct model *model, const GArray *runs)
@@ -296,17 +299,26 @@ static void apply_scan(struct model *model, const GArray *runs)
 {
     struct process *process = model->current;
     const struct between_scans between = {
-        process->runs,       runs,
-        process->scanned,    model->time,
-        process->waiting,    &process->space->regions,
+        process->runs,
+        runs,
+        process->scanned,
+        model->time,
+        process->waiting,
+        process->next_guessed,
+        &process->space->regions,
         model->setup.origin,
     };
 
     runs_compare(process->runs, runs, update_slot, model);
     check_unconfirmed(model, runs);
     model->scan = runs;
+    process->next_guessed = 0;
     order_arrivals(&between, &(struct order_sink){ settle, add_untouched, model });
     model->scan = NULL;
+    /* The last of these may be a fault that is still under way. */
+    if (process->unconfirmed->len)
+        process->next_guessed =
+            g_array_index(process->unconfirmed, uint64_t, process->unconfirmed->len - 1);
     note_peak(model, &model->peaks.touched_bytes);
     check_unconfirmed(model, runs);
     g_array_set_size(process->waiting, 0);

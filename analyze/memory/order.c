@@ -82,11 +82,11 @@ static void place(struct order *order, uint32_t entry, bool is_guess)
     order->sink->untouched(order->sink->context, order->untouched.number[entry], is_guess);
 }
 
-/* Visits the untouched pages that adjoin `page` within 2^bits pages; `step` is 1 or -1. */
-static void adjoining(struct order *order, uint64_t page, uint64_t step, uint32_t bits,
+/* Visits the untouched pages that adjoin `page`, short of `limit`; `step` is 1 or -1. */
+static void adjoining(struct order *order, uint64_t page, uint64_t step, uint64_t limit,
                       void (*visit)(struct order *order, uint32_t entry))
 {
-    for (uint64_t next = page + step; next >> bits == page >> bits; next += step) {
+    for (uint64_t next = page + step; next != limit; next += step) {
         const uint32_t entry = page_index_find(&order->untouched, 0, next);
 
         if (entry == NO_INDEX)
@@ -119,8 +119,15 @@ static void around_touch(struct order *order, guint index,
 
     if (reference->is_access || !order->untouched.count)
         return;
-    adjoining(order, page_of(reference), UINT64_MAX, HUGE_PAGE_BITS, visit);
-    adjoining(order, page_of(reference), 1, is_running ? 63 : HUGE_PAGE_BITS, visit);
+
+    const uint64_t page = page_of(reference), first = page >> HUGE_PAGE_BITS << HUGE_PAGE_BITS;
+    const struct extent *extent =
+        is_running ? regions_find(order->between->regions, reference->address) : NULL;
+
+    adjoining(order, page, UINT64_MAX, first - 1, visit);
+    adjoining(order, page, 1,
+              extent ? extent->mapping.end >> BASE_PAGE_SHIFT : first + (1 << HUGE_PAGE_BITS),
+              visit);
 }
 
 /* Places the pages that no later touch brings, if their regions were there by `time`. */
@@ -157,14 +164,15 @@ void order_arrivals(const struct between_scans *between, const struct order_sink
     runs_compare(between->before, between->after, note_gone, &order);
     order.is_placed = g_new0(bool, order.untouched.count + 1);
 
-    const bool were_moved = 2 * order.nr_left > order.untouched.count;
+    const bool come_first = 2 * order.nr_left > order.untouched.count ||
+                            page_index_find(&order.untouched, 0, between->next_guessed) != NO_INDEX;
     const guint pause = count_short_lived(&order) > 2 * (uint64_t)order.untouched.count ? count
-                        : were_moved || !order.touched.count                            ? 0
+                        : come_first || !order.touched.count                            ? 0
                                                              : before_longest_pause(&order);
 
     for (guint i = 0; i < count; i++) {
         if (i == pause)
-            place_rest(&order, i, were_moved ? UINT64_MAX : reference_at(&order, i)->time);
+            place_rest(&order, i, come_first ? UINT64_MAX : reference_at(&order, i)->time);
         sink->reference(sink->context, reference_at(&order, i));
         around_touch(&order, i, bring);
     }

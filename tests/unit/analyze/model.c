@@ -192,6 +192,18 @@ TEST(pages_without_a_touch_come_in_the_longest_pause)
     expect(&f, "+A0 +A8 +A4 +A5 +A2", 5);
 }
 
+TEST(pages_that_continue_a_fill_come_first)
+{
+    struct fixture f;
+
+    start(&f, 12);
+    scan(&f, PARENT, "p......");
+    refer(&f, PARENT, 6, false);
+    f.time += 50;
+    scan(&f, PARENT, "ppp...p");
+    expect(&f, "+A0 +A1 +A2 +A6", 4);
+}
+
 TEST(moved_pages_come_before_new_ones)
 {
     struct fixture f;
@@ -215,6 +227,7 @@ int main(void)
         cmocka_unit_test(a_file_counts_once_at_whatever_address),
         cmocka_unit_test(a_large_page_is_resident_while_any_part_of_it_is),
         cmocka_unit_test(pages_without_a_touch_come_in_the_longest_pause),
+        cmocka_unit_test(pages_that_continue_a_fill_come_first),
         cmocka_unit_test(moved_pages_come_before_new_ones),
     };
 
