@@ -105,6 +105,8 @@ void caveats_give(const struct analysis *analysis, struct diag *diag)
     if (!survey->census.usable_samples) {
         diag_warn(diag, "no sample has a user address, so hotness is unknown; record a longer "
                         "run, or raise --frequency");
+        if (survey->has_scans)
+            of_footprint(survey, diag);
         return;
     }
     for (guint i = 0; i < analysis->lab.surveys->len; i++)
