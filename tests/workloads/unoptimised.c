@@ -4,11 +4,14 @@
  * The argument says where the array's pointer is kept: above the stack pointer, in the red zone
  * below it, or in a global. Prints the layout.
  */
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/time.h>
+
 #include "tests/workloads/workload.h"
 
-#define SECONDS 2.0
-
 enum {
+    CPU_SECONDS = 2,
     BYTES = 640 * MEBIBYTE,
     WORDS = BYTES / sizeof(uint64_t),
     HOT_WORDS = WORDS / 10,
@@ -18,6 +21,13 @@ enum {
 
 static uint64_t *global_memory;
 static uint64_t seed = 1;
+static volatile sig_atomic_t is_time_up;
+
+/* Asking the clock between rounds would overwrite the leaf's red zone, which is to stay steady. */
+static void end_time(int number)
+{
+    is_time_up = number;
+}
 
 /* A macro, since a call would end the leaf. Each index depends on the word read before. */
 #define READ_ROUND(memory, sum)                                                                    \
@@ -57,12 +67,15 @@ static uint64_t read_global(void)
 int main(int argc, char **argv)
 {
     const char *place = argc > 1 ? argv[1] : "frame";
+    const bool in_leaf = strcmp(place, "leaf") == 0, in_global = strcmp(place, "global") == 0;
 
     global_memory = touched_memory(BYTES);
-    for (const double end = cpu_seconds() + SECONDS; cpu_seconds() < end;) {
-        if (strcmp(place, "leaf") == 0)
+    sigaction(SIGVTALRM, &(struct sigaction){ .sa_handler = end_time }, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_sec = CPU_SECONDS }, NULL);
+    while (!is_time_up) {
+        if (in_leaf)
             seed += read_in_leaf(global_memory);
-        else if (strcmp(place, "global") == 0)
+        else if (in_global)
             seed += read_global();
         else
             seed += read_in_frame(global_memory);
