@@ -40,6 +40,10 @@ endfunction()
 pact_room(common PkgConfig::COMMON ${CSV_LIBRARY} m)
 pact_room(analyze common ${CMAKE_DL_LIBS})
 pact_room(replay common)
+# The loops that every sample passes through gain from vectors and inlining.
+foreach(room common analyze)
+    target_compile_options(${room} PRIVATE $<$<CONFIG:RelWithDebInfo>:-O3>)
+endforeach()
 
 pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)

@@ -55,9 +55,11 @@ endforeach()
 
 pact_test(self-test hardware ${PROJECT_SOURCE_DIR}/scripts/self-test)
 
-add_executable(forge tools/forge.c)
-target_link_libraries(forge PRIVATE common)
-set_target_properties(forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+foreach(tool forge synthesize for_peers)
+    add_executable(${tool} tools/${tool}.c)
+    target_link_libraries(${tool} PRIVATE common)
+    set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+endforeach()
 
 add_library(sweep MODULE ${PROJECT_SOURCE_DIR}/docs/examples/sweep.c)
 set_target_properties(sweep PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

@@ -29,8 +29,8 @@ void distributions_take(struct distributions *distributions, const struct activi
 void distributions_finish(struct distributions *distributions, const struct heat *heat)
 {
     for (uint32_t page = 0; page < heat->pages->index.count; page++)
-        if (heat->by_page[page].samples)
-            histogram_add(&distributions->samples_per_page, heat->by_page[page].samples, 1);
+        if (heat_of_page(heat, page).samples)
+            histogram_add(&distributions->samples_per_page, heat_of_page(heat, page).samples, 1);
 }
 
 void distributions_release(struct distributions *distributions)

@@ -24,7 +24,13 @@ struct place_heat {
 
 struct heat {
     const struct pages *pages;
-    struct page_heat *by_page;
+    /*
+     * By page. Most samples are scored and weigh the same, and are only counted, which takes less
+     * memory. `others` has the rest, and is NULL while there are none.
+     */
+    uint32_t *usual[NR_FOLDS];
+    double usual_weight;
+    struct page_heat *others;
     bool *exists;                        /* by page: was ever resident */
     GArray *by_place;                    /* struct place_heat; places past its end have none */
     uint64_t nr_not_resident, nr_ranked; /* samples; the latter are scored and resident */
@@ -41,6 +47,17 @@ struct place_heat heat_of_place(const struct heat *heat, uint32_t place);
 
 /* Returns the sampled pages (uint32_t), hottest first; ties go by samples, then by address. */
 GArray *heat_rank_pages(const struct heat *heat);
+
+static inline struct page_heat heat_of_page(const struct heat *heat, uint32_t page)
+{
+    struct page_heat sum = heat->others ? heat->others[page] : (struct page_heat){ 0 };
+
+    for (uint32_t fold = 0; fold < NR_FOLDS; fold++) {
+        sum.samples += heat->usual[fold][page];
+        sum.weight[fold] += heat->usual[fold][page] * heat->usual_weight;
+    }
+    return sum;
+}
 
 static inline double page_weight(const struct page_heat *page)
 {

@@ -38,7 +38,7 @@ static struct span *span_at(const struct heat_map *map, uint32_t index)
 }
 
 /* Returns the first page at or above the number. */
-static uint32_t find_page(const struct page_index *index, uint32_t owner, uint64_t number)
+static uint32_t find_page(const struct page_roll *index, uint32_t owner, uint64_t number)
 {
     uint32_t low = 0, high = index->count;
 

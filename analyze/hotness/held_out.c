@@ -27,39 +27,48 @@ static void rank(struct ranking *ranking, double heat, uint32_t size, double par
     ranking->weight[bucket] += score;
 }
 
-static void rank_group(struct held_out *held_out, const struct heat *heat, uint32_t level,
-                       uint32_t group)
+struct group {
+    double fold[NR_FOLDS];
+    uint32_t size;
+};
+
+static void rank_group(struct held_out *held_out, uint32_t level, const struct group *group)
 {
-    const uint32_t end = group_first_page(heat->pages, level, group + 1);
-    double fold[NR_FOLDS] = { 0 };
-    uint32_t size = 0;
+    for (uint32_t half = 0; half < NR_HALVES && group->size; half++) {
+        const double one = group->fold[half], other = group->fold[half + 2];
 
-    for (uint32_t page = group_first_page(heat->pages, level, group); page < end; page++) {
-        size += heat->exists[page];
-        for (uint32_t f = 0; f < NR_FOLDS; f++)
-            fold[f] += heat->by_page[page].weight[f];
-    }
-    for (uint32_t half = 0; half < NR_HALVES && size; half++) {
-        const double one = fold[half], other = fold[half + 2];
-
-        rank(&held_out->choosing[half][level], one, size, 0.5, other);
-        rank(&held_out->choosing[half][level], other, size, 0.5, one);
-        rank(&held_out->scoring[half][level], one + other, size, 1,
-             fold[1 - half] + fold[3 - half]);
+        rank(&held_out->choosing[half][level], one, group->size, 0.5, other);
+        rank(&held_out->choosing[half][level], other, group->size, 0.5, one);
+        rank(&held_out->scoring[half][level], one + other, group->size, 1,
+             group->fold[1 - half] + group->fold[3 - half]);
     }
 }
 
 struct held_out *held_out_new(const struct heat *heat)
 {
     struct held_out *held_out = g_new0(struct held_out, 1);
+    struct group open[NR_LEVELS + 1] = { 0 }; /* those that hold the page; the last is all pages */
+    uint32_t nr_closed[NR_LEVELS] = { 0 };
 
-    for (uint32_t level = 0; level < NR_LEVELS; level++)
-        for (uint32_t group = 0; group < heat->pages->levels[level].nr_groups; group++)
-            rank_group(held_out, heat, level, group);
     for (uint32_t page = 0; page < heat->pages->index.count; page++) {
-        held_out->nr_pages += heat->exists[page];
-        held_out->weight += page_weight(&heat->by_page[page]);
+        const struct page_heat own = heat_of_page(heat, page);
+
+        memcpy(open[0].fold, own.weight, sizeof(open[0].fold));
+        open[0].size = heat->exists[page];
+        for (uint32_t level = 0; level < NR_LEVELS; level++) {
+            if (group_first_page(heat->pages, level, nr_closed[level] + 1) != page + 1)
+                break;
+            rank_group(held_out, level, &open[level]);
+            for (uint32_t f = 0; f < NR_FOLDS; f++)
+                open[level + 1].fold[f] += open[level].fold[f];
+            open[level + 1].size += open[level].size;
+            open[level] = (struct group){ 0 };
+            nr_closed[level]++;
+        }
     }
+    held_out->nr_pages = open[NR_LEVELS].size;
+    for (uint32_t f = 0; f < NR_FOLDS; f++)
+        held_out->weight += open[NR_LEVELS].fold[f];
     return held_out;
 }
 

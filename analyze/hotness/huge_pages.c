@@ -9,7 +9,7 @@ enum {
 
 void huge_pages_init(struct huge_pages *huge, const struct pages *pages)
 {
-    const struct page_index *index = &pages->index;
+    const struct page_roll *index = &pages->index;
     uint32_t frame = 0;
 
     *huge = (struct huge_pages){ .frame_of = g_new0(uint32_t, index->count) };
@@ -49,9 +49,11 @@ static void judge_frame(struct huge_pages *huge, const struct heat *heat, uint32
     double samples[NR_FOLDS], meetings = 0;
 
     for (uint32_t page = first; page < end; page++) {
-        meetings += pairs_across_folds(heat->by_page[page].weight);
+        const struct page_heat own = heat_of_page(heat, page);
+
+        meetings += pairs_across_folds(own.weight);
         for (uint32_t fold = 0; fold < NR_FOLDS; fold++)
-            whole.weight[fold] += heat->by_page[page].weight[fold];
+            whole.weight[fold] += own.weight[fold];
     }
     for (uint32_t fold = 0; fold < NR_FOLDS; fold++)
         samples[fold] = (double)huge->frames[huge->frame_of[first]].samples[fold];

@@ -3,11 +3,7 @@
 #include <math.h>
 
 #include "analyze/hotness/held_out.h"
-
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
+#include "common/stats/sort.h"
 
 /* Interpolates linearly between the values at whole positions. */
 static double value_at(const GArray *values, double position)
@@ -22,38 +18,46 @@ static double value_at(const GArray *values, double position)
 static void count_samples(struct hotness *hotness, const struct heat *heat)
 {
     g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(double));
+    double *values = (double *)g_array_set_size(counts, heat->pages->index.count)->data;
     double total = 0, singles = 0;
+    guint nr_sampled = 0;
 
     for (uint32_t page = 0; page < heat->pages->index.count; page++) {
-        const double count = (double)heat->by_page[page].samples;
+        const double count = (double)heat_of_page(heat, page).samples;
 
         hotness->nr_pages += heat->exists[page];
         total += count;
         singles += count == 1;
-        if (count > 0)
-            g_array_append_val(counts, count);
+        values[nr_sampled] = count;
+        nr_sampled += count > 0;
     }
-    g_array_sort(counts, rising);
-    hotness->nr_sampled_pages = counts->len;
-    hotness->unseen_share = counts->len ? singles / total : NAN;
+    sort_reals(values, nr_sampled);
+    g_array_set_size(counts, nr_sampled);
+    hotness->nr_sampled_pages = nr_sampled;
+    hotness->unseen_share = nr_sampled ? singles / total : NAN;
     for (struct percentile *it = hotness->percentiles; it < hotness->percentiles + NR_PERCENTILES;
          it++)
-        it->value = counts->len ? value_at(counts, it->rank * (counts->len - 1)) : NAN;
+        it->value = nr_sampled ? value_at(counts, it->rank * (nr_sampled - 1)) : NAN;
 }
 
 /* Returns, for each N from 0, the weight of the hottest N sampled pages. */
 static GArray *cumulative_weights(const struct heat *heat)
 {
-    g_autoptr(GArray) ranked = heat_rank_pages(heat);
-    GArray *sums = g_array_sized_new(FALSE, FALSE, sizeof(double), ranked->len + 1);
-    double sum = 0;
+    GArray *sums = g_array_new(FALSE, FALSE, sizeof(double));
+    double *values = (double *)g_array_set_size(sums, heat->pages->index.count + 1)->data;
+    guint count = 1;
 
-    g_array_append_val(sums, sum);
-    for (guint i = 0; i < ranked->len; i++) {
-        sum += page_weight(&heat->by_page[g_array_index(ranked, uint32_t, i)]);
-        g_array_append_val(sums, sum);
+    values[0] = 0;
+    for (uint32_t page = 0; page < heat->pages->index.count; page++) {
+        const struct page_heat own = heat_of_page(heat, page);
+
+        values[count] = -page_weight(&own);
+        count += own.samples > 0;
     }
-    return sums;
+    sort_reals(values + 1, count - 1);
+    for (guint i = 1; i < count; i++)
+        values[i] = values[i - 1] - values[i];
+    return g_array_set_size(sums, count);
 }
 
 static double pages_to_reach(const GArray *sums, double weight)
@@ -68,10 +72,6 @@ static double pages_to_reach(const GArray *sums, double weight)
 void hotness_summarise(struct hotness *hotness, const struct heat *heat)
 {
     const uint64_t nr_scored = heat->nr_ranked;
-    g_autoptr(GArray) sums = cumulative_weights(heat);
-    g_autofree struct held_out *held_out =
-        nr_scored >= MIN_HELD_OUT_SAMPLES ? held_out_new(heat) : NULL;
-    const double total = g_array_index(sums, double, sums->len - 1);
 
     *hotness = (struct hotness){
         .percentiles = { { "p50", 0.5, 0 },
@@ -81,6 +81,12 @@ void hotness_summarise(struct hotness *hotness, const struct heat *heat)
         .hot_sets = { { .share = 0.5 }, { .share = 0.9 }, { .share = 0.99 } },
     };
     count_samples(hotness, heat);
+
+    g_autoptr(GArray) sums = cumulative_weights(heat);
+    g_autofree struct held_out *held_out =
+        nr_scored >= MIN_HELD_OUT_SAMPLES ? held_out_new(heat) : NULL;
+    const double total = g_array_index(sums, double, sums->len - 1);
+
     for (struct hot_set *set = hotness->hot_sets; set < hotness->hot_sets + NR_HOT_SETS; set++) {
         set->bound_pages = nr_scored ? pages_to_reach(sums, set->share * total) : NAN;
         set->pages = held_out ? (double)held_out_pages(held_out, set->share) : NAN;

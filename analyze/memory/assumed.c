@@ -18,24 +18,26 @@ static int narrowest_first(const void *a, const void *b)
 
 void assume_pages(struct pages *pages, uint32_t total)
 {
-    struct page_index *index = &pages->index;
+    const uint64_t *number = pages->index.number;
+    const uint32_t *owner = pages->index.owner;
+    struct page_set *set = &pages->set;
     g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(struct gap));
 
-    for (uint32_t page = 1; page < index->count; page++) {
-        const struct gap gap = { index->number[page] - index->number[page - 1] - 1, page - 1 };
+    for (uint32_t page = 1; page < pages->index.count; page++) {
+        const struct gap gap = { number[page] - number[page - 1] - 1, page - 1 };
 
-        if (index->owner[page] == index->owner[page - 1] && gap.size)
+        if (owner[page] == owner[page - 1] && gap.size)
             g_array_append_val(gaps, gap);
     }
     g_array_sort(gaps, narrowest_first);
     for (guint i = 0; i < gaps->len; i++) {
         const struct gap *gap = &g_array_index(gaps, struct gap, i);
 
-        for (uint64_t step = 1; step <= gap->size && index->count < total; step++)
-            page_index_intern(index, index->owner[gap->after], index->number[gap->after] + step);
+        for (uint64_t step = 1; step <= gap->size && set->count < total; step++)
+            page_set_add(set, owner[gap->after], number[gap->after] + step);
     }
-    while (index->count < total)
-        page_index_intern(index, NO_SPACE, index->count);
+    while (set->count < total)
+        page_set_add(set, NO_SPACE, set->count);
     pages_sort(pages);
 }
 

@@ -4,10 +4,13 @@
 
 #include "analyze/memory/order.h"
 #include "analyze/memory/residency.h"
+#include "common/base/speed.h"
 #include "common/events/runs.h"
+#include "common/events/samples.h"
 
 enum {
     BATCH_ACTIVITIES = 16384,
+    NR_RECENT = 256,
     MAX_WAITING = 1 << 22 /* references per process; more are taken on trust */
 };
 
@@ -27,12 +30,15 @@ struct model {
     uint32_t slot_shift;
     GPtrArray *processes;    /* by space id; NULL before the first use and after the end */
     struct process *current; /* the one being worked on */
-    const GArray *scan;      /* its runs, while a scan is being applied; else NULL */
-    uint32_t place_hint;     /* for a page that arrives after its mapping has gone */
+    const struct space *recent[NR_RECENT]; /* by the low bits of their pids; may be NULL or dead */
+    const GArray *scan;                    /* its runs, while a scan is being applied; else NULL */
+    uint32_t place_hint;                   /* for a page that arrives after its mapping has gone */
 
     uint64_t time;
     bool in_round; /* scans of this time have come, and more may */
     uint64_t nr_scored, nr_pages;
+    uint64_t block_end; /* in scored samples */
+    uint8_t block;
     struct model_peaks peaks;
     size_t nr_batched;
     struct activity batch[BATCH_ACTIVITIES];
@@ -55,22 +61,40 @@ static void emit(struct model *model, struct activity activity)
         deliver(model);
 }
 
-static void emit_access(struct model *model, const struct space *space, uint32_t page,
-                        const struct reference *reference)
+static void enter_block(struct model *model)
 {
-    const bool is_shared =
-        model->setup.has_scans &&
-        residency_is_shared(model->residency, space, reference->address >> model->slot_shift);
-    const uint64_t block = model->nr_scored * NR_BLOCKS / MAX(model->setup.nr_scored, 1);
+    const uint64_t total = MAX(model->setup.nr_scored, 1);
 
+    model->block = (uint8_t)MIN(model->nr_scored * NR_BLOCKS / total, NR_BLOCKS - 1);
+    model->block_end = model->block == NR_BLOCKS - 1
+                           ? UINT64_MAX
+                           : ((model->block + 1U) * total + NR_BLOCKS - 1) / NR_BLOCKS;
+}
+
+static inline void emit_access(struct model *model, const struct reference *reference,
+                               uint32_t page, uint32_t place, uint8_t sharing)
+{
+    if (model->nr_scored >= model->block_end)
+        enter_block(model);
     model->nr_scored += reference->flags & ACCESS_SCORED;
-    emit(model, (struct activity){ .kind = PAGE_ACCESSED,
-                                   .page = page,
-                                   .place = reference->place,
-                                   .weight = reference->weight,
-                                   .latency = reference->latency,
-                                   .flags = reference->flags | (is_shared ? ACCESS_SHARED : 0),
-                                   .block = (uint8_t)MIN(block, NR_BLOCKS - 1) });
+
+    struct activity *access = &model->batch[model->nr_batched++];
+
+    access->time = model->time;
+    access->weight = reference->weight;
+    access->page = page;
+    access->place = place;
+    access->latency = reference->latency;
+    access->kind = PAGE_ACCESSED;
+    access->flags = reference->flags | sharing;
+    access->block = model->block;
+    if (model->nr_batched == BATCH_ACTIVITIES)
+        deliver(model);
+}
+
+static uint8_t sharing_of(const struct model *model, const struct space *space, uint64_t slot)
+{
+    return residency_is_shared(model->residency, space, slot) ? ACCESS_SHARED : 0;
 }
 
 static void on_arrival(void *context, uint32_t page, uint32_t space, uint64_t address)
@@ -115,6 +139,8 @@ struct model *model_new(const struct model_setup *setup)
     model->residency = residency_new(setup->pages, model->slot_shift,
                                      (struct residency_sink){ on_arrival, on_departure, model });
     model->processes = g_ptr_array_new_with_free_func(process_free);
+    if (setup->assumed_order)
+        page_set_mark_all(residency_private_slots(model->residency), true);
     for (uint32_t i = 0; setup->assumed_order && i < setup->pages->index.count; i++)
         emit(model, (struct activity){ .kind = PAGE_ARRIVES, .page = setup->assumed_order[i] });
     return model;
@@ -183,7 +209,6 @@ static void settle(void *context, struct reference *reference)
     struct model *model = context;
     const GArray *runs = model->scan;
     struct process *process = model->current;
-    struct pages *pages = model->setup.pages;
     const uint64_t slot = reference->address >> model->slot_shift;
     const uint32_t place = places_find(model->setup.places, process->space, reference->address);
     const struct page_run *run = runs ? runs_find(runs, slot) : NULL;
@@ -192,10 +217,12 @@ static void settle(void *context, struct reference *reference)
     if (reference->place == NO_PLACE)
         reference->place = place;
     if (page == NO_INDEX && !run && reference->is_access) {
+        /* Asked for in any case, as a later walk may find nothing to inherit. */
+        const uint32_t own = residency_own_page(model->residency, process->space, slot);
+
         if (runs && place != NO_PLACE) {
             reference->flags |= ACCESS_NOT_RESIDENT;
-            page = page_index_intern(&pages->index, process->space->id,
-                                     reference->address >> pages->shift);
+            page = own;
         } else {
             page = inherited_page(model, process, slot);
         }
@@ -211,7 +238,8 @@ static void settle(void *context, struct reference *reference)
         note_peak(model, &model->peaks.touched_bytes);
     }
     if (reference->is_access)
-        emit_access(model, process->space, page, reference);
+        emit_access(model, reference, page, reference->place,
+                    sharing_of(model, process->space, slot));
 }
 
 static void settle_waiting(struct model *model)
@@ -231,28 +259,70 @@ static int check_size(const struct model *model, uint64_t more, struct diag *dia
                     "the input has more than %u distinct pages", MAX_INDEXED);
 }
 
-int model_refer(struct model *model, struct reference reference, struct diag *diag)
+/* For a reference to a slot that is shared, or not known to be resident. */
+G_GNUC_NO_INLINE static void refer_slowly(struct model *model, const struct space *space,
+                                          struct reference reference, uint32_t place)
 {
-    struct places *places = model->setup.places;
-    const struct space *space = spaces_get(&places->spaces, reference.pid);
     const uint64_t slot = reference.address >> model->slot_shift;
-    const uint32_t page = model->setup.assumed_order
-                              ? page_index_find(&model->setup.pages->index, space->id, slot)
-                              : residency_find(model->residency, space, slot);
+    const uint32_t page = residency_find(model->residency, space, slot);
 
-    advance(model, reference.time);
-    reference.place = places_find(places, space, reference.address);
+    reference.place = place;
     if (page != NO_INDEX) {
         if (reference.is_access)
-            emit_access(model, space, page, &reference);
-        return 0;
+            emit_access(model, &reference, page, place, sharing_of(model, space, slot));
+        return;
     }
-    if (model->setup.has_scans)
-        reference.flags |= ACCESS_DEFERRED;
     model->current = process_of(model, space);
+    if (!model->setup.has_scans) {
+        settle(model, &reference);
+        return;
+    }
+    reference.flags |= ACCESS_DEFERRED;
     g_array_append_val(model->current->waiting, reference);
-    if (!model->setup.has_scans || model->current->waiting->len == MAX_WAITING)
+    if (model->current->waiting->len == MAX_WAITING)
         settle_waiting(model);
+}
+
+static const struct space *space_of(struct model *model, uint32_t pid)
+{
+    const struct space **recent = &model->recent[pid % NR_RECENT];
+
+    if (!*recent || (*recent)->pid != pid || !(*recent)->live)
+        *recent = spaces_get(&model->setup.places->spaces, pid);
+    return *recent;
+}
+
+TUNED_TO_CPU int model_refer(struct model *model, const struct reference *references, size_t count,
+                             struct diag *diag)
+{
+    const struct page_set *slots = residency_private_slots(model->residency);
+    const struct pages *pages = model->setup.pages;
+    const uint32_t slot_shift = model->slot_shift;
+    const bool is_watched = model->setup.sink.take, slots_are_pages = slots == &pages->set;
+    const struct space *space = NULL;
+
+    for (const struct reference *it = references; it < references + count; it++) {
+        if (!address_is_usable(it->address))
+            continue;
+        if (!space || space->pid != it->pid)
+            space = space_of(model, it->pid);
+        advance(model, it->time);
+
+        const uint32_t place = places_find(model->setup.places, space, it->address);
+        const uint64_t slot = it->address >> slot_shift;
+        const struct page_leaf *leaf = slots->count ? page_set_leaf(slots, space->id, slot) : NULL;
+
+        if (leaf && it + PREFETCH_AHEAD < references + count)
+            __builtin_prefetch(&slots->leaves[page_set_home(
+                slots, space->id, it[PREFETCH_AHEAD].address >> slot_shift)]);
+        if (!leaf || !(leaf->marked & leaf_bit(slot)))
+            refer_slowly(model, space, *it, place);
+        else if (is_watched && it->is_access)
+            emit_access(model, it,
+                        slots_are_pages ? leaf_rank(leaf, slot)
+                                        : pages_find(pages, space->id, it->address >> pages->shift),
+                        place, 0);
+    }
     return check_size(model, 0, diag);
 }
 

@@ -15,7 +15,7 @@
 #include "common/base/diag.h"
 
 struct model_setup {
-    struct pages *pages;   /* gains those that are new */
+    struct pages *pages; /* a first walk, without a sink, finds them; later ones need them sorted */
     struct places *places; /* fresh */
     bool has_scans;
     /* If set, every page arrives at the start, in this order, and none leaves. */
@@ -37,8 +37,12 @@ struct model;
 
 struct model *model_new(const struct model_setup *setup);
 
-/* Times count from the input's start. These two return 0, or -E2BIG with diag filled. */
-int model_refer(struct model *model, struct reference reference, struct diag *diag);
+/*
+ * Times count from the input's start. References without a usable address are passed over. These
+ * two return 0, or -E2BIG with diag filled.
+ */
+int model_refer(struct model *model, const struct reference *references, size_t count,
+                struct diag *diag);
 int model_observe(struct model *model, uint64_t time, const struct observation *observation,
                   struct diag *diag);
 

@@ -1,36 +1,19 @@
 #include "analyze/memory/pages.h"
 
 #include <glib.h>
-#include <stdlib.h>
-
-static int by_address(const void *a, const void *b, void *context)
-{
-    const struct page_index *index = context;
-    const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-
-    if (index->owner[x] != index->owner[y])
-        return index->owner[x] < index->owner[y] ? -1 : 1;
-    return (index->number[x] > index->number[y]) - (index->number[x] < index->number[y]);
-}
 
 void pages_sort(struct pages *pages)
 {
-    struct page_index old = pages->index;
-    g_autofree uint32_t *order = g_new(uint32_t, old.count + 1);
-
-    for (uint32_t i = 0; i < old.count; i++)
-        order[i] = i;
-    qsort_r(order, old.count, sizeof(*order), by_address, &old);
-    pages->index = (struct page_index){ 0 };
-    for (uint32_t i = 0; i < old.count; i++)
-        page_index_intern(&pages->index, old.owner[order[i]], old.number[order[i]]);
-    page_index_release(&old);
+    pages->index.count = pages->set.count;
+    pages->index.number = g_renew(uint64_t, pages->index.number, pages->set.count);
+    pages->index.owner = g_renew(uint32_t, pages->index.owner, pages->set.count);
+    page_set_rank(&pages->set, pages->index.owner, pages->index.number);
 }
 
-static bool share_group(const struct page_index *index, uint32_t level, uint32_t a, uint32_t b)
+static bool share_group(const struct pages *pages, uint32_t level, uint32_t a, uint32_t b)
 {
-    return index->owner[a] == index->owner[b] &&
-           (index->number[a] ^ index->number[b]) >> (level * LEVEL_BITS) == 0;
+    return pages->index.owner[a] == pages->index.owner[b] &&
+           (pages->index.number[a] ^ pages->index.number[b]) >> (level * LEVEL_BITS) == 0;
 }
 
 void pages_group(struct pages *pages)
@@ -45,7 +28,7 @@ void pages_group(struct pages *pages)
         for (uint32_t group = 0; group < below->nr_groups; group++) {
             const uint32_t page = group_first_page(pages, level - 1, group);
 
-            if (!count || !share_group(&pages->index, level, first[count - 1], page))
+            if (!count || !share_group(pages, level, first[count - 1], page))
                 first[count++] = page;
             below->group_above[group] = count - 1;
         }
@@ -57,7 +40,9 @@ void pages_group(struct pages *pages)
 
 void pages_release(struct pages *pages)
 {
-    page_index_release(&pages->index);
+    page_set_release(&pages->set);
+    g_free(pages->index.number);
+    g_free(pages->index.owner);
     for (uint32_t level = 0; level < NR_LEVELS; level++) {
         g_free(pages->levels[level].group_above);
         g_free(pages->levels[level].first_page);

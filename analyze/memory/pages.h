@@ -2,8 +2,7 @@
 #ifndef ANALYZE_MEMORY_PAGES_H
 #define ANALYZE_MEMORY_PAGES_H
 
-#include <stdbool.h>
-
+#include "analyze/memory/page_set.h"
 #include "common/base/index.h"
 
 /* The owner of pages that are assumed to exist, at no known address. */
@@ -21,20 +20,34 @@ struct page_level {
     uint32_t *first_page;  /* by group, and one past the last; NULL at level 0 */
 };
 
+/* By page. */
+struct page_roll {
+    uint64_t *number;
+    uint32_t *owner;
+    uint32_t count;
+};
+
 /* Starts zeroed but for `shift`. */
 struct pages {
-    struct page_index index; /* the owner is a space's id, the number an address >> shift */
+    struct page_set set;    /* the owner is a space's id, the number an address >> shift */
+    struct page_roll index; /* as of the last sort */
     uint32_t shift;
     struct page_level levels[NR_LEVELS];
 };
 
-/* Renumbers the pages by space and address. */
+/* Numbers the pages of the set, by space and address. */
 void pages_sort(struct pages *pages);
 
 /* Finds the groups of sorted pages. No page may be added afterwards. */
 void pages_group(struct pages *pages);
 
 void pages_release(struct pages *pages);
+
+/* Returns the number that the last sort gave to a page of the set. */
+static inline uint32_t pages_find(const struct pages *pages, uint32_t owner, uint64_t number)
+{
+    return leaf_rank(page_set_leaf(&pages->set, owner, number), number);
+}
 
 static inline uint64_t page_address(const struct pages *pages, uint32_t page)
 {

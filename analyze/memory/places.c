@@ -20,7 +20,10 @@ void places_release(struct places *places)
 void places_observe(struct places *places, const struct observation *observation)
 {
     spaces_observe(&places->spaces, observation);
-    places->last.end = 0;
+    if (places->knows_any)
+        memset(places->known, 0, sizeof(places->known));
+    places->knows_any = false;
+    places->last.size = 0;
 }
 
 uint32_t places_of_region(const struct places *places, const struct region *region)
@@ -28,16 +31,14 @@ uint32_t places_of_region(const struct places *places, const struct region *regi
     return GPOINTER_TO_UINT(g_hash_table_lookup(places->by_region, region));
 }
 
-uint32_t places_find(struct places *places, const struct space *space, uint64_t address)
+static struct known_span span_at(struct places *places, const struct space *space, uint64_t address)
 {
-    if (space->id == places->last.space && address >= places->last.start &&
-        address < places->last.end)
-        return places->last.place;
-
     const struct extent *extent = regions_find(&space->regions, address);
 
     if (!extent)
-        return NO_PLACE;
+        return g_tree_nnodes(space->regions.extents)
+                   ? (struct known_span){ address, 1, space->id, NO_PLACE }
+                   : (struct known_span){ 0, UINT64_MAX, space->id, NO_PLACE };
 
     uint32_t place = places_of_region(places, extent->region);
 
@@ -46,9 +47,18 @@ uint32_t places_find(struct places *places, const struct space *space, uint64_t 
         g_array_append_vals(places->all, &(struct place){ space, extent->region }, 1);
         g_hash_table_insert(places->by_region, extent->region, GUINT_TO_POINTER(place));
     }
-    places->last.start = extent->mapping.start;
-    places->last.end = extent->mapping.end;
-    places->last.space = space->id;
-    places->last.place = place;
-    return place;
+    return (struct known_span){ extent->mapping.start, extent->mapping.end - extent->mapping.start,
+                                space->id, place };
+}
+
+uint32_t places_search(struct places *places, const struct space *space, uint64_t address)
+{
+    const uint64_t hash = ((address >> 24) + space->id) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    struct known_span *known = &places->known[hash % NR_KNOWN_SPANS];
+
+    if (!span_holds(known, space->id, address))
+        *known = span_at(places, space, address);
+    places->knows_any = true;
+    places->last = *known;
+    return known->place;
 }

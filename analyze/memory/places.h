@@ -14,14 +14,23 @@ struct place {
     const struct region *region;
 };
 
+/* Addresses of one space that are known to share a place. */
+struct known_span {
+    uint64_t start, size;
+    uint32_t space, place;
+};
+
+enum {
+    NR_KNOWN_SPANS = 64
+};
+
 struct places {
     struct spaces spaces; /* the dead too */
     GArray *all;          /* struct place */
     GHashTable *by_region;
-    struct {
-        uint64_t start, end;
-        uint32_t space, place;
-    } last; /* the extent last found */
+    struct known_span known[NR_KNOWN_SPANS]; /* by a hash of the address that found each */
+    struct known_span last;
+    bool knows_any;
 };
 
 void places_init(struct places *places);
@@ -31,8 +40,21 @@ void places_release(struct places *places);
 
 void places_observe(struct places *places, const struct observation *observation);
 
+/* For places_find. */
+uint32_t places_search(struct places *places, const struct space *space, uint64_t address);
+
+static inline bool span_holds(const struct known_span *span, uint32_t space, uint64_t address)
+{
+    return address - span->start < span->size && span->space == space;
+}
+
 /* Returns the place that holds the address now. */
-uint32_t places_find(struct places *places, const struct space *space, uint64_t address);
+static inline uint32_t places_find(struct places *places, const struct space *space,
+                                   uint64_t address)
+{
+    return span_holds(&places->last, space->id, address) ? places->last.place
+                                                         : places_search(places, space, address);
+}
 
 /* Returns the region's place, or NO_PLACE if none was ever found in it. */
 uint32_t places_of_region(const struct places *places, const struct region *region);

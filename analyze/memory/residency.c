@@ -8,11 +8,16 @@ enum {
     SLOT_PRIVATE = PAGE_PRIVATE + 1
 };
 
-/* Of a slot that is not private. */
+struct slot {
+    uint32_t space;
+    uint64_t number;
+};
+
+/* Of a slot that is not private, or once was not. */
 struct link {
-    uint32_t slot;
     uint32_t ring;
     uint32_t next, previous; /* links */
+    uint8_t state;           /* SLOT_EMPTY unless it is in the ring */
 };
 
 struct residency {
@@ -21,11 +26,12 @@ struct residency {
     uint32_t slot_shift;
     uint64_t nr_counted;
     bool has_shared; /* some ring has had two members */
+    bool is_sorted;
 
-    struct page_index *slots; /* the pages' own index where the sizes are equal */
-    struct page_index own_slots;
-    GArray *states;  /* uint8_t by slot */
-    GArray *nr_held; /* uint32_t by page, where slots are smaller: those that count */
+    struct page_set *slots;
+    struct page_set own_slots;
+    struct page_index held; /* pages, where slots are smaller */
+    GArray *nr_held;        /* uint32_t for each of those: its slots that count */
 
     struct page_index linked; /* slots, numbering their links */
     GArray *links;
@@ -59,23 +65,24 @@ struct residency *residency_new(struct pages *pages, uint32_t slot_shift,
         .pages = pages,
         .sink = sink,
         .slot_shift = slot_shift,
-        .slots = slot_shift == pages->shift ? &pages->index : &residency->own_slots,
-        .states = zeroed_array(sizeof(uint8_t)),
+        .is_sorted = pages->index.count > 0,
+        .slots = slot_shift == pages->shift ? &pages->set : &residency->own_slots,
         .nr_held = zeroed_array(sizeof(uint32_t)),
         .links = zeroed_array(sizeof(struct link)),
         .rings = zeroed_array(sizeof(uint32_t)),
         .ring_of_name = zeroed_array(sizeof(uint32_t)),
     };
+    page_set_mark_all(residency->slots, false);
     return residency;
 }
 
 void residency_free(struct residency *residency)
 {
-    page_index_release(&residency->own_slots);
+    page_set_release(&residency->own_slots);
+    page_index_release(&residency->held);
     page_index_release(&residency->linked);
     page_index_release(&residency->files);
     page_index_release(&residency->names);
-    g_array_unref(residency->states);
     g_array_unref(residency->nr_held);
     g_array_unref(residency->links);
     g_array_unref(residency->rings);
@@ -88,36 +95,38 @@ static bool slots_are_pages(const struct residency *residency)
     return residency->slots != &residency->own_slots;
 }
 
-static uint64_t slot_address(const struct residency *residency, uint32_t slot)
+static uint64_t page_number(const struct residency *residency, struct slot slot)
 {
-    return residency->slots->number[slot] << residency->slot_shift;
+    return slot.number >> (residency->pages->shift - residency->slot_shift);
 }
 
-static uint32_t page_of(const struct residency *residency, uint32_t slot)
+static uint32_t page_of(const struct residency *residency, struct slot slot)
 {
-    if (slots_are_pages(residency))
-        return slot;
-    return page_index_intern(&residency->pages->index, residency->slots->owner[slot],
-                             slot_address(residency, slot) >> residency->pages->shift);
+    if (residency->is_sorted)
+        return pages_find(residency->pages, slot.space, page_number(residency, slot));
+    page_set_add(&residency->pages->set, slot.space, page_number(residency, slot));
+    return 0;
 }
 
-static void start_counting(struct residency *residency, uint32_t slot)
+static uint32_t *nr_held_around(struct residency *residency, struct slot slot)
 {
-    const uint32_t page = page_of(residency, slot);
+    return &ELEMENT(residency->nr_held, uint32_t,
+                    page_index_intern(&residency->held, slot.space, page_number(residency, slot)));
+}
 
+static void start_counting(struct residency *residency, struct slot slot)
+{
     residency->nr_counted++;
-    if (slots_are_pages(residency) || ELEMENT(residency->nr_held, uint32_t, page)++ == 0)
-        residency->sink.arrives(residency->sink.context, page, residency->slots->owner[slot],
-                                slot_address(residency, slot));
+    if (slots_are_pages(residency) || (*nr_held_around(residency, slot))++ == 0)
+        residency->sink.arrives(residency->sink.context, page_of(residency, slot), slot.space,
+                                slot.number << residency->slot_shift);
 }
 
-static void stop_counting(struct residency *residency, uint32_t slot)
+static void stop_counting(struct residency *residency, struct slot slot)
 {
-    const uint32_t page = page_of(residency, slot);
-
     residency->nr_counted--;
-    if (slots_are_pages(residency) || --ELEMENT(residency->nr_held, uint32_t, page) == 0)
-        residency->sink.leaves(residency->sink.context, page);
+    if (slots_are_pages(residency) || --*nr_held_around(residency, slot) == 0)
+        residency->sink.leaves(residency->sink.context, page_of(residency, slot));
 }
 
 static struct link *link_at(const struct residency *residency, uint32_t link)
@@ -130,23 +139,42 @@ static uint32_t *head_of(const struct residency *residency, uint32_t ring)
     return &g_array_index(residency->rings, uint32_t, ring);
 }
 
-static uint8_t state_of(const struct residency *residency, uint32_t slot)
+/* Returns the slot's link if that is in a ring, else NO_INDEX. */
+static uint32_t link_of(const struct residency *residency, struct slot slot)
 {
-    return slot < residency->states->len ? g_array_index(residency->states, uint8_t, slot)
-                                         : SLOT_EMPTY;
+    const uint32_t link = page_index_find(&residency->linked, slot.space, slot.number);
+
+    return link != NO_INDEX && link_at(residency, link)->state != SLOT_EMPTY ? link : NO_INDEX;
 }
 
-/* Returns the slot that counts for this one's memory, or NO_INDEX if it has none. */
-static uint32_t counting_slot(const struct residency *residency, uint32_t slot)
+static struct slot slot_of(const struct residency *residency, uint32_t link)
 {
-    const uint8_t state = state_of(residency, slot);
+    return (struct slot){ residency->linked.owner[link], residency->linked.number[link] };
+}
 
+static bool is_private(const struct residency *residency, struct slot slot)
+{
+    return page_set_is_marked(residency->slots, slot.space, slot.number);
+}
+
+static uint8_t state_of(const struct residency *residency, struct slot slot)
+{
+    if (is_private(residency, slot))
+        return SLOT_PRIVATE;
+
+    const uint32_t link = link_of(residency, slot);
+
+    return link == NO_INDEX ? SLOT_EMPTY : link_at(residency, link)->state;
+}
+
+static bool counts_in(const struct residency *residency, struct slot slot, uint8_t state)
+{
     if (state <= SLOT_PRIVATE)
-        return state == SLOT_PRIVATE ? slot : NO_INDEX;
+        return state == SLOT_PRIVATE;
 
-    const struct link *link = link_at(residency, page_index_find(&residency->linked, 0, slot));
+    const uint32_t link = link_of(residency, slot);
 
-    return link_at(residency, *head_of(residency, link->ring))->slot;
+    return *head_of(residency, link_at(residency, link)->ring) == link;
 }
 
 static uint32_t name_memory(struct residency *residency, const struct space *space,
@@ -166,9 +194,10 @@ static uint32_t name_memory(struct residency *residency, const struct space *spa
 }
 
 /* With `anew`, the name passes to a new ring: its old one holds an earlier copy. */
-static void join_ring(struct residency *residency, uint32_t slot, uint32_t name, bool anew)
+static void join_ring(struct residency *residency, struct slot slot, uint8_t state, uint32_t name,
+                      bool anew)
 {
-    const uint32_t own = page_index_intern(&residency->linked, 0, slot);
+    const uint32_t own = page_index_intern(&residency->linked, slot.space, slot.number);
     uint32_t *newest = &ELEMENT(residency->ring_of_name, uint32_t, name);
 
     if (!*newest || (anew && *head_of(residency, *newest - 1) != NO_INDEX)) {
@@ -179,7 +208,7 @@ static void join_ring(struct residency *residency, uint32_t slot, uint32_t name,
     struct link *link = &ELEMENT(residency->links, struct link, own);
     uint32_t *head = head_of(residency, *newest - 1);
 
-    *link = (struct link){ slot, *newest - 1, own, own };
+    *link = (struct link){ *newest - 1, own, own, state };
     if (*head == NO_INDEX) {
         *head = own;
         return;
@@ -191,83 +220,99 @@ static void join_ring(struct residency *residency, uint32_t slot, uint32_t name,
     link_at(residency, link->next)->previous = own;
 }
 
-/* Returns the slot that counts in this one's stead from now on, or NO_INDEX. */
-static uint32_t leave_ring(struct residency *residency, uint32_t slot)
+/* Returns the link that counts in this one's stead from now on, or NO_INDEX. */
+static uint32_t leave_ring(struct residency *residency, uint32_t own)
 {
-    const uint32_t own = page_index_find(&residency->linked, 0, slot);
-    const struct link *link = link_at(residency, own);
+    struct link *link = link_at(residency, own);
     uint32_t *head = head_of(residency, link->ring);
 
+    link->state = SLOT_EMPTY;
     link_at(residency, link->previous)->next = link->next;
     link_at(residency, link->next)->previous = link->previous;
     if (*head != own)
         return NO_INDEX;
     *head = link->next == own ? NO_INDEX : link->next;
-    return *head == NO_INDEX ? NO_INDEX : link_at(residency, *head)->slot;
+    return *head;
 }
 
-static void change(struct residency *residency, const struct space *space, uint32_t slot,
+static void change(struct residency *residency, const struct space *space, uint64_t number,
                    uint8_t state)
 {
+    const struct slot slot = { space->id, number };
     const uint8_t old = state_of(residency, slot);
 
     if (state == old)
         return;
 
-    const bool counted = counting_slot(residency, slot) == slot;
-    const uint32_t heir = old > SLOT_PRIVATE ? leave_ring(residency, slot) : NO_INDEX;
+    const bool counted = counts_in(residency, slot, old);
+    const uint32_t heir =
+        old > SLOT_PRIVATE ? leave_ring(residency, link_of(residency, slot)) : NO_INDEX;
 
-    ELEMENT(residency->states, uint8_t, slot) = state;
+    /* A later walk may find that it counts, even if this one does not. */
+    if (!residency->is_sorted)
+        page_of(residency, slot);
+    if (old == SLOT_PRIVATE || state == SLOT_PRIVATE)
+        page_set_add(residency->slots, slot.space, number)->marked ^= leaf_bit(number);
     if (state > SLOT_PRIVATE)
-        join_ring(residency, slot,
-                  name_memory(residency, space, slot_address(residency, slot), state - 1),
+        join_ring(residency, slot, state,
+                  name_memory(residency, space, number << residency->slot_shift, state - 1),
                   old == SLOT_PRIVATE && state - 1 == PAGE_COPY_ON_WRITE);
 
-    const bool counts = counting_slot(residency, slot) == slot;
+    const bool counts = counts_in(residency, slot, state);
 
     if (counted && !counts)
         stop_counting(residency, slot);
     if (counts && !counted)
         start_counting(residency, slot);
     if (heir != NO_INDEX)
-        start_counting(residency, heir);
+        start_counting(residency, slot_of(residency, heir));
 }
 
 void residency_set(struct residency *residency, const struct space *space, uint64_t number,
                    enum page_state state)
 {
-    change(residency, space, page_index_intern(residency->slots, space->id, number),
-           (uint8_t)(state + 1));
+    change(residency, space, number, (uint8_t)(state + 1));
 }
 
 void residency_unset(struct residency *residency, const struct space *space, uint64_t number)
 {
-    change(residency, space, page_index_find(residency->slots, space->id, number), SLOT_EMPTY);
+    change(residency, space, number, SLOT_EMPTY);
 }
 
 uint32_t residency_find(const struct residency *residency, const struct space *space,
                         uint64_t number)
 {
-    const uint32_t slot =
-        counting_slot(residency, page_index_find(residency->slots, space->id, number));
+    const struct slot slot = { space->id, number };
 
-    return slot == NO_INDEX ? NO_INDEX : page_of(residency, slot);
+    if (is_private(residency, slot))
+        return page_of(residency, slot);
+
+    const uint32_t link = link_of(residency, slot);
+
+    if (link == NO_INDEX)
+        return NO_INDEX;
+    return page_of(residency,
+                   slot_of(residency, *head_of(residency, link_at(residency, link)->ring)));
+}
+
+uint32_t residency_own_page(const struct residency *residency, const struct space *space,
+                            uint64_t number)
+{
+    return page_of(residency, (struct slot){ space->id, number });
+}
+
+struct page_set *residency_private_slots(const struct residency *residency)
+{
+    return residency->slots;
 }
 
 bool residency_is_shared(const struct residency *residency, const struct space *space,
                          uint64_t number)
 {
-    if (!residency->has_shared)
-        return false;
+    const uint32_t link =
+        residency->has_shared ? link_of(residency, (struct slot){ space->id, number }) : NO_INDEX;
 
-    const uint32_t slot = page_index_find(residency->slots, space->id, number);
-
-    if (state_of(residency, slot) <= SLOT_PRIVATE)
-        return false;
-
-    const uint32_t link = page_index_find(&residency->linked, 0, slot);
-
-    return link_at(residency, link)->next != link;
+    return link != NO_INDEX && link_at(residency, link)->next != link;
 }
 
 uint64_t residency_bytes(const struct residency *residency)
@@ -277,5 +322,5 @@ uint64_t residency_bytes(const struct residency *residency)
 
 uint32_t residency_entries(const struct residency *residency)
 {
-    return MAX(residency->slots->count, residency->pages->index.count);
+    return MAX(MAX(residency->slots->count, residency->pages->set.count), residency->linked.count);
 }

@@ -20,7 +20,10 @@ struct residency_sink {
 
 struct residency;
 
-/* Slots are numbered address >> slot_shift. Adds to `pages` those that it meets. */
+/*
+ * Slots are numbered address >> slot_shift. While the pages are not yet sorted, it adds those of
+ * all slots that it is given, and calls every one page 0.
+ */
 struct residency *residency_new(struct pages *pages, uint32_t slot_shift,
                                 struct residency_sink sink);
 void residency_free(struct residency *residency);
@@ -35,6 +38,16 @@ void residency_unset(struct residency *residency, const struct space *space, uin
 /* Returns the page that stands for the slot's memory, or NO_INDEX if it is not resident. */
 uint32_t residency_find(const struct residency *residency, const struct space *space,
                         uint64_t number);
+
+/* Returns the slot's own page, whether that is resident or not. */
+uint32_t residency_own_page(const struct residency *residency, const struct space *space,
+                            uint64_t number);
+
+/*
+ * For quick answers: returns the set in which the private resident slots are marked. It is the
+ * pages' own where the sizes are equal.
+ */
+struct page_set *residency_private_slots(const struct residency *residency);
 
 /* True if another slot maps the same memory. */
 bool residency_is_shared(const struct residency *residency, const struct space *space,

@@ -184,7 +184,7 @@ static int walk_twice(struct walk *walk, struct input *input, struct diag *diag)
                                walk->names, diag);
 
     return err ? err
-               : input_walk(input, SURVEY_COLUMNS | COLUMN_BIT(COLUMN_IP),
+               : input_walk(input, weighing_columns(walk->weighing) | COLUMN_BIT(COLUMN_IP),
                             &(struct event_visitor){ take_samples, take_observation }, walk, diag);
 }
 

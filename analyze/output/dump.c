@@ -121,11 +121,11 @@ static void dump_pages(const struct analysis *analysis, FILE *out)
     fputs("pid,address,samples,weight\n", out);
     for (guint i = 0; i < ranked->len; i++) {
         const uint32_t page = g_array_index(ranked, uint32_t, i);
-        const struct page_heat *heat = &analysis->heat.by_page[page];
+        const struct page_heat heat = heat_of_page(&analysis->heat, page);
 
         fprintf(out, "%u,0x%" PRIx64 ",%" PRIu64 ",%.0f\n",
                 places_space(&survey->places, survey->pages.index.owner[page])->pid,
-                page_address(&survey->pages, page), heat->samples, page_weight(heat));
+                page_address(&survey->pages, page), heat.samples, page_weight(&heat));
     }
 }
 

@@ -1,10 +1,10 @@
 /* analyze/policies/lru.c - classic demand paging, evicting the least recently sampled page. */
-#include "analyze/policies/parts/page_list.h"
+#include "analyze/policies/parts/recency.h"
 #include "analyze/policies/policy.h"
 
 struct lru {
     const struct tiering *tiering;
-    struct page_lists fast; /* one list, least recent first */
+    struct recency fast;
 };
 
 static void *create(const struct tiering *tiering, const double *params G_GNUC_UNUSED)
@@ -12,7 +12,7 @@ static void *create(const struct tiering *tiering, const double *params G_GNUC_U
     struct lru *lru = g_new(struct lru, 1);
 
     lru->tiering = tiering;
-    page_lists_init(&lru->fast, tiering_nr_pages(tiering), 1);
+    recency_init(&lru->fast, tiering);
     return lru;
 }
 
@@ -20,7 +20,7 @@ static void destroy(void *state)
 {
     struct lru *lru = state;
 
-    page_lists_release(&lru->fast);
+    recency_release(&lru->fast);
     g_free(lru);
 }
 
@@ -35,12 +35,12 @@ static void arrived(void *state, const struct activity *arrival)
     struct lru *lru = state;
 
     if (lru->tiering->tier[arrival->page] == TIER_FAST)
-        page_list_append(&lru->fast, 0, arrival->page);
+        recency_use(&lru->fast, arrival->page);
 }
 
 static void left(void *state, uint32_t page, enum tier from G_GNUC_UNUSED)
 {
-    page_list_remove(&((struct lru *)state)->fast, page);
+    recency_remove(&((struct lru *)state)->fast, page);
 }
 
 static void accessed(void *state, const struct activity *access)
@@ -51,14 +51,14 @@ static void accessed(void *state, const struct activity *access)
     if (!(access->flags & ACCESS_SCORED))
         return;
     if (tiering->tier[access->page] == TIER_SLOW) {
-        const uint32_t victim = tiering_room(tiering) ? NO_INDEX : page_list_first(&lru->fast, 0);
+        const uint32_t victim = tiering_room(tiering) ? NO_INDEX : recency_oldest(&lru->fast);
 
         if (!tiering_promote(tiering, access->page, victim))
             return;
         if (victim != NO_INDEX)
-            page_list_remove(&lru->fast, victim);
+            recency_remove(&lru->fast, victim);
     }
-    page_list_append(&lru->fast, 0, access->page);
+    recency_use(&lru->fast, access->page);
 }
 
 const struct policy_ops lru_policy = {

@@ -57,6 +57,12 @@ bool tiering_demote(const struct tiering *tiering, uint32_t page);
 /* A demotion that costs nothing, for a policy that has kept a clean copy in the slow tier. */
 bool tiering_remap(const struct tiering *tiering, uint32_t page);
 
+/*
+ * For `create`: returns a zeroed array by page, to be freed with g_free. The simulator fetches a
+ * page's element into the cache shortly before the policy hears of the page.
+ */
+void *tiering_page_array(const struct tiering *tiering, size_t element_size);
+
 /* Tells the user, once, what the policy had to assume. */
 void tiering_note(const struct tiering *tiering, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

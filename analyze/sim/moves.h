@@ -12,6 +12,7 @@ enum {
 
 struct moves {
     uint64_t slice_length; /* in the activities' time */
+    uint64_t slice;        /* that of the last move */
     uint64_t promotions[NR_MOVE_SLICES], demotions[NR_MOVE_SLICES];
 };
 
@@ -24,7 +25,9 @@ static inline void moves_count(struct moves *moves, uint64_t time, bool is_promo
 {
     uint64_t *counts = is_promotion ? moves->promotions : moves->demotions;
 
-    counts[MIN(time / moves->slice_length, NR_MOVE_SLICES - 1)]++;
+    if (time - moves->slice * moves->slice_length >= moves->slice_length)
+        moves->slice = MIN(time / moves->slice_length, NR_MOVE_SLICES - 1);
+    counts[moves->slice]++;
 }
 
 #endif

@@ -20,7 +20,7 @@ struct score {
 static inline void score_add(struct score *score, const struct activity *access, bool is_fast)
 {
     score->total[access->block] += access->weight;
-    score->fast[access->block] += is_fast ? access->weight : 0;
+    score->fast[access->block] += access->weight * is_fast;
     score->squares += access->weight * access->weight;
 }
 

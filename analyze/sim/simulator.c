@@ -3,7 +3,17 @@
 #include <math.h>
 
 #include "analyze/sim/throttle.h"
+#include "common/base/speed.h"
 #include "common/base/text.h"
+
+enum {
+    MAX_PREFETCHED = 6
+};
+
+struct page_array {
+    const uint8_t *elements;
+    size_t element_size;
+};
 
 struct simulator {
     struct tiering tiering; /* first, so that a policy's request finds its simulator */
@@ -14,8 +24,12 @@ struct simulator {
     bool was_mixed;        /* at some access, both tiers held pages */
     bool is_running;       /* past creation and study */
 
+    struct page_array prefetched[MAX_PREFETCHED];
+    uint32_t nr_prefetched;
+
     uint64_t window_end;
-    uint64_t tick; /* the present, in the activities' time */
+    uint64_t quiet_until; /* before this tick, time only passes; 0 where ticks are scaled */
+    uint64_t tick;        /* the present, in the activities' time */
     uint64_t batch_time, batch_size;
     struct served *served; /* of the present interval */
     struct throttle throttle;
@@ -30,7 +44,7 @@ static struct simulator *simulator_of(const struct tiering *tiering)
 
 static void rewind_time(struct simulator *sim)
 {
-    sim->tiering.now = sim->tick = sim->setup.folds.position = 0;
+    sim->tiering.now = sim->tick = sim->quiet_until = sim->setup.folds.position = 0;
     sim->tiering.interval = &g_array_index(sim->setup.intervals, struct interval, 0);
     sim->served = sim->outcome.by_interval;
     sim->throttle = (struct throttle){ 0 };
@@ -53,6 +67,16 @@ static void start_running(struct simulator *sim)
     plan_window(sim);
 }
 
+void *tiering_page_array(const struct tiering *tiering, size_t element_size)
+{
+    struct simulator *sim = simulator_of(tiering);
+    void *elements = random_access_alloc(tiering_nr_pages(tiering), element_size);
+
+    if (sim->nr_prefetched < MAX_PREFETCHED)
+        sim->prefetched[sim->nr_prefetched++] = (struct page_array){ elements, element_size };
+    return elements;
+}
+
 struct simulator *simulator_new(const struct simulation *simulation)
 {
     struct simulator *sim = g_new0(struct simulator, 1);
@@ -60,7 +84,7 @@ struct simulator *simulator_new(const struct simulation *simulation)
 
     sim->setup = *simulation;
     sim->tiering = simulation->tiering;
-    sim->tiering.tier = sim->tier = g_new0(uint8_t, nr_pages);
+    sim->tiering.tier = sim->tier = tiering_page_array(&sim->tiering, sizeof(uint8_t));
     sim->tiering.source = simulation->policy->source;
     sim->tiering.holds_out = folds_hold_out(&simulation->folds);
     sim->tiering.run_length = simulation->folds.run_length;
@@ -115,7 +139,7 @@ static void end_batch(struct simulator *sim)
 }
 
 /* Every change to the fast tier comes through here. */
-static void change(struct simulator *sim, uint32_t page, enum verb verb)
+static inline void change(struct simulator *sim, uint32_t page, enum verb verb)
 {
     const bool enters = verb == VERB_START || verb == VERB_FAST;
 
@@ -227,7 +251,7 @@ static void serve(struct simulator *sim, const struct activity *access)
         sim->outcome.resident_share +=
             access->weight * sim->tiering.nr_fast / sim->tiering.nr_resident;
         sim->served->scored += access->weight;
-        sim->served->fast += is_fast ? access->weight : 0;
+        sim->served->fast += access->weight * is_fast;
     }
     sim->tick = access->time + 1; /* a move that answers an access comes after it */
     if ((use & USE_SEEN) && sim->setup.policy->accessed)
@@ -258,6 +282,8 @@ static void advance(struct simulator *sim, uint64_t tick)
     sim->tiering.now = now;
     sim->tick = tick;
     enter_interval(sim, tick);
+    if (scale == 1 && sim->is_running)
+        sim->quiet_until = MIN(sim->window_end, sim->tiering.interval->end);
 }
 
 void simulator_study(struct simulator *simulator, const struct activity *activities, size_t count)
@@ -286,10 +312,21 @@ void simulator_end_study(struct simulator *simulator)
     start_running(simulator);
 }
 
+static void prefetch(const struct simulator *sim, uint32_t page)
+{
+    for (uint32_t i = 0; i < sim->nr_prefetched; i++)
+        __builtin_prefetch(sim->prefetched[i].elements + page * sim->prefetched[i].element_size);
+}
+
 void simulator_take(struct simulator *simulator, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
-        advance(simulator, it->time);
+        if (it + PREFETCH_AHEAD < activities + count)
+            prefetch(simulator, it[PREFETCH_AHEAD].page);
+        if (it->time < simulator->quiet_until)
+            simulator->tiering.now = simulator->tick = it->time;
+        else
+            advance(simulator, it->time);
         if (it->kind == PAGE_ARRIVES)
             arrive(simulator, it);
         else if (it->kind == PAGE_LEAVES)

@@ -7,42 +7,60 @@ enum {
     PAUSE_BITS = 7
 };
 
-static void note_gap(struct census *census, uint64_t gap)
+static void tally_many(struct tally *tally, uint64_t count, double weight)
 {
-    const int bit = 63 - __builtin_clzll(gap);
-
-    census->gaps[bit].count++;
-    census->gaps[bit].sum += gap;
-    census->time_step = census->time_step ? MIN(census->time_step, gap) : gap;
+    tally->count += count;
+    tally->weight += (double)count * weight;
 }
 
-void census_count(struct census *census, const struct weighing *weighing, uint64_t time,
-                  const struct samples *samples, size_t index)
+static bool is_alike(const struct reference *a, const struct reference *b)
 {
-    const uint64_t stream = samples->column[COLUMN_STREAM][index];
-    struct stream_tally *tally = &census->streams[stream];
+    return a->weight == b->weight && a->traits == b->traits && a->stream == b->stream;
+}
 
-    census->end = time;
-    if (!weighing_is_access(weighing, stream)) {
-        census->touches++;
-        return;
+/* Counts the accesses from `first` on that are like it, and returns the next reference. */
+static const struct reference *count_alike(struct census *census, const struct reference *first,
+                                           const struct reference *end)
+{
+    struct stream_tally *tally = &census->streams[first->stream];
+    const struct reference *it = first;
+    uint64_t nr_usable = 0, last = census->usable_samples ? census->last_usable : UINT64_MAX;
+    uint64_t step_less_one = census->time_step - 1;
+
+    for (; it < end && is_alike(it, first); it++) {
+        if (!address_is_usable(it->address))
+            continue;
+        if (it->time > last) {
+            const uint64_t gap = it->time - last;
+            const int bit = 63 - __builtin_clzll(gap);
+
+            census->gaps[bit].count++;
+            census->gaps[bit].sum += gap;
+            step_less_one = MIN(step_less_one, gap - 1);
+        }
+        last = it->time;
+        nr_usable++;
     }
+    census->time_step = step_less_one + 1;
+    census->last_usable = nr_usable ? last : census->last_usable;
+    census->samples += (uint64_t)(it - first);
+    census->usable_samples += nr_usable;
+    census->far_samples += first->traits & SAMPLE_FAR ? nr_usable : 0;
+    tally_many(&tally->all, (uint64_t)(it - first), first->weight);
+    tally_many(&tally->usable, nr_usable, first->weight);
+    tally_many(&tally->from_memory, first->traits & SAMPLE_FROM_MEMORY ? nr_usable : 0,
+               first->weight);
+    tally->nr_cache_hits += first->traits & SAMPLE_CACHE_HIT ? nr_usable : 0;
+    return it;
+}
 
-    const double weight = weighing_weight(weighing, samples, index);
-
-    census->samples++;
-    tally_add(&tally->all, weight);
-    if (!address_is_usable(samples->column[COLUMN_ADDRESS][index]))
-        return;
-    tally_add(&tally->usable, weight);
-    if (sample_is_memory_load(samples, index))
-        tally_add(&tally->from_memory, weight);
-    census->far_samples += weighing_is_far(weighing, samples, index);
-    tally->nr_cache_hits += sample_is_cache_hit(samples, index);
-
-    if (census->usable_samples++ && time > census->last_usable)
-        note_gap(census, time - census->last_usable);
-    census->last_usable = time;
+void census_count(struct census *census, const struct reference *references, size_t count)
+{
+    for (const struct reference *it = references; it < references + count;) {
+        census->touches += !it->is_access;
+        it = it->is_access ? count_alike(census, it, references + count) : it + 1;
+        census->end = it[-1].time;
+    }
 }
 
 uint64_t census_busy_time(const struct census *census)

@@ -34,8 +34,7 @@ struct census {
 };
 
 /* Times count from the input's start. */
-void census_count(struct census *census, const struct weighing *weighing, uint64_t time,
-                  const struct samples *samples, size_t index);
+void census_count(struct census *census, const struct reference *references, size_t count);
 void census_observe(struct census *census, const struct weighing *weighing, uint64_t time,
                     const struct observation *observation);
 

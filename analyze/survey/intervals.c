@@ -100,7 +100,8 @@ int intervals_measure(GArray *intervals, struct interval *whole, const struct su
     static const struct event_visitor visitor = { on_samples, on_observation };
     struct measure measure = { .survey = survey, .intervals = intervals };
     const int err = survey->census.has_counters
-                        ? input_walk(survey->input, SURVEY_COLUMNS, &visitor, &measure, diag)
+                        ? input_walk(survey->input, weighing_columns(&survey->weighing), &visitor,
+                                     &measure, diag)
                         : 0;
 
     *whole = between(&(struct readings){ 0 }, &measure.last, survey->weighing.scored.weight);

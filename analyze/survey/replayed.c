@@ -61,7 +61,9 @@ int replayed_measure(json_t **replay, const struct survey *survey, struct diag *
     if (!json_is_array(gauge.fast_nodes))
         return 0;
 
-    const int err = input_walk(survey->input, SURVEY_COLUMNS, &visitor, &gauge, diag);
+    const int err =
+        input_walk(survey->input, weighing_columns(&survey->weighing) | COLUMN_BIT(COLUMN_NODE),
+                   &visitor, &gauge, diag);
     const struct estimate share = score_share(&gauge.as_sampled);
     const double unplaced = 1 - (double)gauge.nr_placed / (double)gauge.nr_scored;
 

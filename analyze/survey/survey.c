@@ -7,6 +7,11 @@
 #include "analyze/memory/assumed.h"
 #include "common/base/units.h"
 
+/* Samples that go through each stage together, within the first-level cache. */
+enum {
+    STRETCH = 512
+};
+
 struct walk {
     struct survey *survey;
     struct model *model;
@@ -14,33 +19,33 @@ struct walk {
     struct diag *diag;
 };
 
+static void add_latencies(const struct walk *walk, const struct samples *samples, size_t from,
+                          size_t count, struct reference *references)
+{
+    for (size_t i = 0; i < count; i++) {
+        references[i].latency =
+            (uint32_t)MIN(samples->column[COLUMN_LATENCY][from + i], UINT32_MAX);
+        if (walk->is_first && references[i].is_access && address_is_usable(references[i].address))
+            latencies_add(&walk->survey->census.latencies, samples, from + i);
+    }
+}
+
 static int on_samples(void *context, const struct samples *samples, size_t from, size_t to)
 {
     const struct walk *walk = context;
     struct survey *survey = walk->survey;
-    const struct weighing *weighing = &survey->weighing;
+    struct reference references[STRETCH];
     int err = 0;
 
-    for (size_t i = from; i < to && !err; i++) {
-        const uint64_t time = samples->column[COLUMN_TIME][i] - survey->origin;
-        const uint64_t latency = walk->with_latency ? samples->column[COLUMN_LATENCY][i] : 0;
-        const struct reference reference = {
-            .time = time,
-            .address = samples->column[COLUMN_ADDRESS][i],
-            .weight = weighing_weight(weighing, samples, i),
-            .pid = (uint32_t)samples->column[COLUMN_PID][i],
-            .latency = (uint32_t)MIN(latency, UINT32_MAX),
-            .flags = weighing_flags(weighing, samples, i),
-            .is_access = weighing_is_access(weighing, samples->column[COLUMN_STREAM][i]),
-        };
+    for (; from < to && !err; from += STRETCH) {
+        const size_t count = MIN(to - from, STRETCH);
 
+        weighing_refer(&survey->weighing, samples, from, count, survey->origin, references);
+        if (walk->with_latency)
+            add_latencies(walk, samples, from, count, references);
         if (walk->is_first)
-            census_count(&survey->census, weighing, time, samples, i);
-        if (walk->is_first && latency && reference.is_access &&
-            address_is_usable(reference.address))
-            latencies_add(&survey->census.latencies, samples, i);
-        if (address_is_usable(reference.address))
-            err = model_refer(walk->model, reference, walk->diag);
+            census_count(&survey->census, references, count);
+        err = model_refer(walk->model, references, count, walk->diag);
     }
     return err;
 }
@@ -75,7 +80,8 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
     places_init(&survey->places);
 
     struct walk walk = { survey, model_new(&setup), !sink.take, survey->with_latency, diag };
-    const uint32_t columns = SURVEY_COLUMNS | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
+    const uint32_t columns =
+        weighing_columns(&survey->weighing) | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
     const int err = input_walk(survey->input, columns, &visitor, &walk, diag);
 
     *peaks = model_finish(walk.model);

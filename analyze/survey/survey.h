@@ -6,12 +6,6 @@
 #include "analyze/survey/census.h"
 #include "common/input/input.h"
 
-/* What placing and weighing a sample takes. */
-#define SURVEY_COLUMNS                                                                             \
-    (COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_PID) | COLUMN_BIT(COLUMN_CPU) |                \
-     COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_DATA_SOURCE) | COLUMN_BIT(COLUMN_NODE) |        \
-     COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_STREAM))
-
 /* Roughly: for the survey and hotness together, and again for each simulation. */
 enum {
     BYTES_TO_TRACK_A_PAGE = 100

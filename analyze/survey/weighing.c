@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "analyze/memory/activity.h"
+#include "common/base/speed.h"
 
 /* Values of mem_lvl_num that older headers lack. */
 enum {
@@ -78,9 +79,27 @@ void weighing_choose(struct weighing *weighing, const struct input_info *info,
                         "not how hot pages are");
 }
 
-bool weighing_is_far(const struct weighing *weighing, const struct samples *samples, size_t index)
+static bool has_tiers(const struct weighing *weighing)
 {
-    const uint64_t node = samples->column[COLUMN_NODE][index];
+    return weighing->topology.nr_nodes > 1;
+}
+
+static uint32_t weighed_columns(const struct weighing *weighing)
+{
+    return COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_DATA_SOURCE) |
+           COLUMN_BIT(COLUMN_OPERATION) | COLUMN_BIT(COLUMN_STREAM) |
+           (has_tiers(weighing) ? COLUMN_BIT(COLUMN_NODE) | COLUMN_BIT(COLUMN_CPU) : 0);
+}
+
+uint32_t weighing_columns(const struct weighing *weighing)
+{
+    return weighed_columns(weighing) | COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_PID);
+}
+
+/* True if the page was on a slow node of the recording machine. */
+static bool is_far(const struct weighing *weighing, const struct samples *samples, size_t index)
+{
+    const uint64_t node = has_tiers(weighing) ? samples->column[COLUMN_NODE][index] : 0;
 
     return node && node <= NODE_LIMIT &&
            topology_is_far(&weighing->topology, samples->column[COLUMN_CPU][index],
@@ -92,8 +111,7 @@ double weighing_weight(const struct weighing *weighing, const struct samples *sa
     const double period = (double)samples->column[COLUMN_PERIOD][index];
     const bool is_time = weighing->time_streams >> samples->column[COLUMN_STREAM][index] & 1;
 
-    return is_time && weighing_is_far(weighing, samples, index) ? period / weighing->latency_ratio
-                                                                : period;
+    return is_time && is_far(weighing, samples, index) ? period / weighing->latency_ratio : period;
 }
 
 static union perf_mem_data_src source_of(const struct samples *samples, size_t index)
@@ -147,4 +165,43 @@ uint8_t weighing_flags(const struct weighing *weighing, const struct samples *sa
                         (!weighing->memory_only || sample_is_memory_load(samples, index));
 
     return (scored ? ACCESS_SCORED : 0) | (is_store(samples, index) ? ACCESS_STORE : 0);
+}
+
+static void classify(const struct weighing *weighing, const struct samples *samples, size_t index,
+                     struct reference *reference)
+{
+    const uint64_t stream = samples->column[COLUMN_STREAM][index];
+
+    *reference = (struct reference){
+        .weight = weighing_weight(weighing, samples, index),
+        .flags = weighing_flags(weighing, samples, index),
+        .is_access = weighing_is_access(weighing, stream),
+        .traits = (uint8_t)(is_far(weighing, samples, index) * SAMPLE_FAR |
+                            sample_is_memory_load(samples, index) * SAMPLE_FROM_MEMORY |
+                            sample_is_cache_hit(samples, index) * SAMPLE_CACHE_HIT),
+        .stream = (uint8_t)stream,
+    };
+}
+
+TUNED_TO_CPU void weighing_refer(const struct weighing *weighing, const struct samples *samples,
+                                 size_t from, size_t count, uint64_t origin,
+                                 struct reference *references)
+{
+    const uint64_t *times = samples->column[COLUMN_TIME] + from;
+    const uint64_t *addresses = samples->column[COLUMN_ADDRESS] + from;
+    const uint64_t *pids = samples->column[COLUMN_PID] + from;
+    const bool are_alike = !(weighed_columns(weighing) & ~samples->constant);
+    struct reference first;
+
+    if (count)
+        classify(weighing, samples, from, &first);
+    for (size_t i = 0; i < count; i++) {
+        if (are_alike)
+            references[i] = first;
+        else
+            classify(weighing, samples, from + i, &references[i]);
+        references[i].time = times[i] - origin;
+        references[i].address = addresses[i];
+        references[i].pid = (uint32_t)pids[i];
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef ANALYZE_SURVEY_WEIGHING_H
 #define ANALYZE_SURVEY_WEIGHING_H
 
+#include "analyze/memory/reference.h"
 #include "common/input/reader.h"
 #include "common/numa/topology.h"
 
@@ -40,8 +41,12 @@ void weighing_release(struct weighing *weighing);
 void weighing_choose(struct weighing *weighing, const struct input_info *info,
                      const struct stream_tally *tallies, struct diag *diag);
 
-/* True if the page was on a slow node of the recording machine. */
-bool weighing_is_far(const struct weighing *weighing, const struct samples *samples, size_t index);
+/* Returns the COLUMN_BITs that placing and weighing a sample take. */
+uint32_t weighing_columns(const struct weighing *weighing);
+
+/* Writes a reference for each of `count` samples from `from` on, with no latency or place. */
+void weighing_refer(const struct weighing *weighing, const struct samples *samples, size_t from,
+                    size_t count, uint64_t origin, struct reference *references);
 
 /* Returns the period. Time spent on a slow page is scaled to what a fast one would have taken. */
 double weighing_weight(const struct weighing *weighing, const struct samples *samples,

@@ -51,11 +51,16 @@ struct samples {
     uint64_t *column[NR_COLUMNS];
     size_t count;
     size_t capacity;
+    uint32_t constant; /* COLUMN_BITs of some that hold one value, up to the capacity */
 };
 
 /* Makes room for `count` samples in every column, keeping those present. */
 void samples_reserve(struct samples *samples, size_t count);
 void samples_append(struct samples *samples, const struct sample *sample);
+
+/* Makes the column constant. That costs nothing if it holds the value already. */
+void samples_fill(struct samples *samples, enum column column, uint64_t value);
+
 void samples_release(struct samples *samples);
 
 /* True for a non-zero address in the user half of a 64-bit address space. */

@@ -2,16 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "common/base/output.h"
+#include "common/base/units.h"
 #include "common/input/perf/streams.h"
 
 #define FORMATS_HINT                                                                               \
     "give a trace made by pact-record, a perf.data, the output of perf script or of valgrind's "   \
     "lackey, or a CSV file with an 'address' column"
+
+#define STRIDE (4 * MIB)
 
 /* The strictest first: much that is not CSV has the shape of a table. */
 static const struct reader_ops *const readers[] = {
@@ -102,6 +106,20 @@ int input_open(struct input *input, const char *path, struct diag *diag)
     return err;
 }
 
+/* Returns the first sample, of `from` and later ones, that is not before `time`. */
+static size_t first_from(const struct samples *samples, size_t from, uint64_t time)
+{
+    for (size_t end = samples->count; from < end;) {
+        const size_t middle = (from + end) / 2;
+
+        if (samples->column[COLUMN_TIME][middle] < time)
+            from = middle + 1;
+        else
+            end = middle;
+    }
+    return from;
+}
+
 static int visit_batch(const struct batch *batch, const struct event_visitor *visitor,
                        void *context)
 {
@@ -114,10 +132,8 @@ static int visit_batch(const struct batch *batch, const struct event_visitor *vi
             i < batch->observations->len
                 ? &g_array_index(batch->observations, struct observation, i)
                 : NULL;
-        size_t to = next ? from : samples->count;
+        const size_t to = next ? first_from(samples, from, next->time) : samples->count;
 
-        while (to < samples->count && samples->column[COLUMN_TIME][to] < next->time)
-            to++;
         if (to > from && visitor->samples)
             err = visitor->samples(context, samples, from, to);
         if (!err && next && visitor->observation)
@@ -127,19 +143,30 @@ static int visit_batch(const struct batch *batch, const struct event_visitor *vi
     return err;
 }
 
+/* Gives what has been read back to the page cache, so that it does not count as our memory. */
+static void let_go(const struct input *input, size_t from, size_t to)
+{
+    madvise((void *)(bytes_of(input).data + from), to - from, MADV_DONTNEED);
+}
+
 int input_walk(struct input *input, uint32_t columns, const struct event_visitor *visitor,
                void *context, struct diag *diag)
 {
     struct batch batch = { .observations = g_array_new(FALSE, FALSE, sizeof(struct observation)) };
+    size_t held_from = 0;
     int result;
 
     g_array_set_clear_func(batch.observations, observation_clear);
     input->ops->rewind(input->state);
+    columns = visitor->samples ? columns | COLUMN_BIT(COLUMN_TIME) : 0;
     do {
         batch.samples.count = 0;
         g_array_set_size(batch.observations, 0);
-        result = input->ops->read(input->state, columns | COLUMN_BIT(COLUMN_TIME), &batch, diag);
+        result = input->ops->read(input->state, columns, &batch, diag);
+        for (; held_from + 2 * STRIDE < input->ops->position(input->state); held_from += STRIDE)
+            let_go(input, held_from, held_from + STRIDE);
     } while (result > 0 && (result = visit_batch(&batch, visitor, context)) == 0);
+    let_go(input, 0, bytes_of(input).size);
     samples_release(&batch.samples);
     g_array_unref(batch.observations);
     return result;
@@ -148,8 +175,20 @@ int input_walk(struct input *input, uint32_t columns, const struct event_visitor
 uint64_t input_checksum(const struct input *input)
 {
     const struct file_bytes file = bytes_of(input);
+    XXH3_state_t *state = XXH3_createState();
 
-    return XXH3_64bits(file.data, file.size);
+    XXH3_64bits_reset(state);
+    for (size_t at = 0; at < file.size; at += STRIDE) {
+        const size_t size = MIN(file.size - at, STRIDE);
+
+        XXH3_64bits_update(state, file.data + at, size);
+        let_go(input, at, at + size);
+    }
+
+    const uint64_t checksum = XXH3_64bits_digest(state);
+
+    XXH3_freeState(state);
+    return checksum;
 }
 
 void input_close(struct input *input)

@@ -220,18 +220,26 @@ static int read_batch(void *state, uint32_t columns, struct batch *batch, struct
         if (entry.kind == 'S' || entry.kind == 'M')
             add_sample(progress, entry.address, OPERATION_STORE, samples);
     }
-    for (size_t c = 0; c < NR_COLUMNS; c++)
+    for (enum column c = 0; c < NR_COLUMNS; c++)
         if (columns & ~filled & COLUMN_BIT(c))
-            memset(samples->column[c], 0, samples->count * sizeof(uint64_t));
+            samples_fill(samples, c, 0);
     if (samples->count == 0)
         finish(input, diag);
     return samples->count > 0;
+}
+
+static size_t position(const void *state)
+{
+    const struct lackey_input *input = state;
+
+    return input->file.size - span_length(input->progress.lines.rest);
 }
 
 const struct reader_ops lackey_reader = {
     .recognises = recognises,
     .open = open_input,
     .read = read_batch,
+    .position = position,
     .rewind = rewind_input,
     .close = g_free,
 };

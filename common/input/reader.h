@@ -43,10 +43,14 @@ struct reader_ops {
     int (*open)(struct file_bytes file, struct input_info *info, void **state, struct diag *diag);
 
     /*
-     * Adds to an empty batch; of its columns, only those in the mask `columns` need be valid.
+     * Adds to an empty batch; of its columns, only those in the mask `columns` need be valid,
+     * and with none in it the samples may be left out.
      * Returns 1, or 0 at the end with nothing added, or -errno with diag filled.
      */
     int (*read)(void *state, uint32_t columns, struct batch *batch, struct diag *diag);
+
+    /* Returns roughly how many of the file's bytes this pass has behind it. */
+    size_t (*position)(const void *state);
 
     void (*rewind)(void *state);
     void (*close)(void *state);

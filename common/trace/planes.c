@@ -1,5 +1,12 @@
 #include "common/trace/planes.h"
 
+#include "common/base/speed.h"
+
+/* Samples that are decoded together, within the first-level cache. */
+enum {
+    TILE = 1024
+};
+
 static uint64_t zigzag(uint64_t delta)
 {
     return (delta << 1) ^ (0 - (delta >> 63));
@@ -33,19 +40,54 @@ void planes_encode(const uint64_t *values, size_t count, bool as_deltas, struct 
                                  : ENCODING_PLANES;
 }
 
-void planes_decode(const struct block_part *part, const uint8_t *planes, size_t count,
-                   uint64_t *values)
+/* With a constant width the planes are joined in registers, many samples at once. */
+static inline void join(const uint8_t *restrict planes, size_t stride, size_t width, size_t count,
+                        uint64_t *restrict codes)
 {
-    uint64_t base = part->base;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t halves[2] = { 0 };
 
-    memset(values, 0, count * sizeof(*values));
-    for (size_t plane = 0; plane < part->width; plane++)
-        for (size_t i = 0; i < count; i++)
-            values[i] |= (uint64_t)planes[plane * count + i] << (8 * plane);
-    if (part->encoding == ENCODING_DELTA_PLANES)
-        for (size_t i = 0; i < count; i++)
-            values[i] = base += unzigzag(values[i]);
-    else
-        for (size_t i = 0; i < count; i++)
-            values[i] += base;
+        for (size_t plane = 0; plane < width; plane++)
+            halves[plane / 4] |= (uint32_t)planes[plane * stride + i] << (plane % 4 * 8);
+        codes[i] = (uint64_t)halves[1] << 32 | halves[0];
+    }
+}
+
+static void join_any(const uint8_t *planes, size_t stride, size_t width, size_t count,
+                     uint64_t *codes)
+{
+    /* clang-format off */
+    switch (width) {
+    case 0: join(planes, stride, 0, count, codes); break;
+    case 1: join(planes, stride, 1, count, codes); break;
+    case 2: join(planes, stride, 2, count, codes); break;
+    case 3: join(planes, stride, 3, count, codes); break;
+    case 4: join(planes, stride, 4, count, codes); break;
+    case 5: join(planes, stride, 5, count, codes); break;
+    case 6: join(planes, stride, 6, count, codes); break;
+    case 7: join(planes, stride, 7, count, codes); break;
+    default: join(planes, stride, 8, count, codes); break;
+    }
+    /* clang-format on */
+}
+
+TUNED_TO_CPU void planes_decode(const struct block_part *part, const uint8_t *planes, size_t count,
+                                uint64_t *values)
+{
+    uint64_t base = part->base, codes[TILE];
+
+    for (size_t at = 0; at < count; at += TILE) {
+        const size_t size = MIN(count - at, TILE);
+
+        join_any(planes + at, count, part->width, size, codes);
+        if (part->encoding == ENCODING_DELTA_PLANES) {
+            for (size_t i = 0; i < size; i++)
+                codes[i] = unzigzag(codes[i]);
+            for (size_t i = 0; i < size; i++)
+                values[at + i] = base += codes[i];
+        } else {
+            for (size_t i = 0; i < size; i++)
+                values[at + i] = base + codes[i];
+        }
+    }
 }

@@ -8,6 +8,8 @@
 #include "common/trace/records.h"
 
 #define UPGRADE "read it with a newer pact"
+#define CHECKED_COLUMNS                                                                            \
+    (COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_STREAM))
 
 /* Besides 0 and -errno: this block cannot be used, but the next may. */
 enum {
@@ -20,7 +22,9 @@ struct reader {
     ZSTD_DCtx *zstd;
     GByteArray *plain; /* the part last unpacked */
     uint64_t start_tsc, hz;
+    uint64_t tick_ns, tick_fraction; /* a tick's length: whole nanoseconds, and 2^-64ths */
     size_t first_chunk;
+    size_t checked; /* an earlier pass found all frames up to here intact */
 
     size_t at;
     uint32_t sequence; /* the block that should come next */
@@ -65,6 +69,9 @@ static bool parse_header(struct reader *reader)
     g_strlcpy(info->source, source, sizeof(info->source));
     entry = json_object_get(json_object_get(info->header, "tsc"), "origin");
     reader->hz = (uint64_t)hz;
+    reader->tick_ns = NS_PER_S / reader->hz;
+    reader->tick_fraction =
+        (uint64_t)(((unsigned __int128)(NS_PER_S % reader->hz) << 64) / reader->hz);
     info->tsc_hz = g_strcmp0(json_string_value(entry), TSC_ORIGIN_NONE) == 0 ? 0 : reader->hz;
     info->page_size = (uint64_t)page_size;
     reader->start_tsc = (uint64_t)start;
@@ -160,14 +167,20 @@ static int open_trace(struct file_bytes file, struct input_info *info, void **st
         close_trace(reader);
         return err;
     }
+    reader->checked = reader->first_chunk;
     rewind_trace(reader);
     *state = reader;
     return 0;
 }
 
+/* Rounds down exactly, without a division: the product is at most one short. */
 static uint64_t tsc_to_ns(const struct reader *reader, uint64_t tsc)
 {
-    return (uint64_t)((unsigned __int128)(tsc - reader->start_tsc) * NS_PER_S / reader->hz);
+    const uint64_t ticks = tsc - reader->start_tsc;
+    const uint64_t ns = ticks * reader->tick_ns +
+                        (uint64_t)((unsigned __int128)ticks * reader->tick_fraction >> 64);
+
+    return ns + (ticks * NS_PER_S - ns * reader->hz >= reader->hz);
 }
 
 static int read_observations(struct reader *reader, const struct block_head *head,
@@ -215,41 +228,62 @@ static int read_column(struct reader *reader, const struct block_part *part, con
         (part->width == 0) != (part->encoding == ENCODING_CONSTANT) ||
         (part->width && !unpack(reader, frame, part->stored, part->width * samples->count)))
         return DAMAGED;
+    if (part->encoding == ENCODING_CONSTANT && part->id != COLUMN_TIME) {
+        samples_fill(samples, part->id, part->base);
+        return 0;
+    }
+    samples->constant &= ~COLUMN_BIT(part->id);
     planes_decode(part, reader->plain->data, samples->count, samples->column[part->id]);
     return 0;
+}
+
+static bool is_within(const struct samples *samples, enum column column, uint64_t least,
+                      uint64_t most)
+{
+    const size_t count =
+        samples->constant & COLUMN_BIT(column) ? MIN(samples->count, 1) : samples->count;
+    bool is_outside = false;
+
+    for (size_t i = 0; i < count; i++)
+        is_outside |= samples->column[column][i] - least > most - least;
+    return !is_outside;
 }
 
 /* Checks what later code relies on, and turns ticks into nanoseconds. */
 static int finish_samples(const struct reader *reader, const struct block_head *head,
                           struct samples *samples)
 {
+    const size_t count = samples->count;
+    uint64_t *restrict times = samples->column[COLUMN_TIME];
+    const struct reader clock = *reader;
     uint64_t previous = head->first;
+    bool falls = false;
 
-    for (size_t i = 0; i < samples->count; i++) {
-        const uint64_t tsc = samples->column[COLUMN_TIME][i];
-
-        if (tsc < previous || tsc > head->last || samples->column[COLUMN_PERIOD][i] == 0 ||
-            samples->column[COLUMN_STREAM][i] >= reader->info->nr_streams)
-            return DAMAGED;
-        previous = tsc;
-        samples->column[COLUMN_TIME][i] = tsc_to_ns(reader, tsc);
+    for (size_t i = 0; i < count; i++) {
+        falls |= times[i] < previous;
+        previous = times[i];
+        times[i] = tsc_to_ns(&clock, previous);
     }
-    return 0;
+    if (falls || previous > head->last || (count && !reader->info->nr_streams))
+        return DAMAGED;
+    return is_within(samples, COLUMN_PERIOD, 1, UINT64_MAX) &&
+                   is_within(samples, COLUMN_STREAM, 0, reader->info->nr_streams - 1)
+               ? 0
+               : DAMAGED;
 }
 
 static int read_chunk(struct reader *reader, const struct block *block, const uint8_t *frame,
                       uint32_t columns, struct batch *batch, struct diag *diag)
 {
     const struct block_head *head = &block->head;
-    uint32_t missing =
-        columns | COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_PERIOD) | COLUMN_BIT(COLUMN_STREAM);
+    uint32_t missing = columns ? columns | CHECKED_COLUMNS : 0;
     int result = 0;
 
     if (head->nr_samples > MAX_CHUNK_SAMPLES || head->first < reader->last_tsc ||
         head->last < head->first)
         return DAMAGED;
     samples_reserve(&batch->samples, MAX(head->nr_samples, 1));
-    batch->samples.count = head->nr_samples;
+    batch->samples.count = columns ? head->nr_samples : 0;
     for (size_t i = 0; i < head->nr_parts && result == 0; frame += block->parts[i++].stored) {
         const struct block_part *part = &block->parts[i];
 
@@ -262,9 +296,10 @@ static int read_chunk(struct reader *reader, const struct block *block, const ui
             missing &= ~COLUMN_BIT(part->id);
         }
     }
-    for (size_t c = 0; c < NR_COLUMNS; c++)
+    for (uint8_t c = 0; c < NR_COLUMNS && result == 0; c++)
         if (missing & COLUMN_BIT(c))
-            memset(batch->samples.column[c], 0, head->nr_samples * sizeof(uint64_t));
+            read_column(reader, &(struct block_part){ .id = c, .encoding = ENCODING_CONSTANT },
+                        NULL, &batch->samples);
     return result ? result : finish_samples(reader, head, &batch->samples);
 }
 
@@ -288,11 +323,14 @@ static const uint8_t *next_block(struct reader *reader, struct block *block, str
         const size_t size = block_parse(file.data + start, file.size - start, block);
 
         if (size && block->head.sequence >= reader->sequence &&
-            block_frames_intact(block, file.data + start + size, file.size - start - size)) {
+            (start + size + block_stored_size(block) <= reader->checked ||
+             block_frames_intact(block, file.data + start + size, file.size - start - size))) {
             if (start != expected || block->head.sequence != reader->sequence)
                 report_damage(reader, expected, diag);
             reader->sequence = block->head.sequence + 1;
             reader->at += size + block_stored_size(block);
+            if (start == reader->checked)
+                reader->checked = reader->at;
             return file.data + start + size;
         }
         reader->at += 1 + block_search(file.data + start + 1, file.size - start - 1);
@@ -334,10 +372,16 @@ static int read_trace(void *state, uint32_t columns, struct batch *batch, struct
     return 0;
 }
 
+static size_t position(const void *state)
+{
+    return ((const struct reader *)state)->at;
+}
+
 const struct reader_ops trace_reader = {
     .recognises = recognises,
     .open = open_trace,
     .read = read_trace,
+    .position = position,
     .rewind = rewind_trace,
     .close = close_trace,
 };

@@ -20,12 +20,12 @@ void criticality_init(struct criticality *criticality, const struct tiering *tie
     };
     memcpy(criticality->params, params, sizeof(criticality->params));
     sampler_init(&criticality->sampler, tiering, params[PAC_PERIOD], 0);
-    page_lists_init(&criticality->recency, tiering_nr_pages(tiering), 1);
+    recency_init(&criticality->recency, tiering);
 }
 
 void criticality_release(struct criticality *criticality)
 {
-    page_lists_release(&criticality->recency);
+    recency_release(&criticality->recency);
     g_free(criticality->pages);
     g_free(criticality->staged);
 }
@@ -35,7 +35,7 @@ void criticality_arrived(void *state, const struct activity *arrival)
     struct criticality *criticality = state;
 
     if (criticality->tiering->tier[arrival->page] == TIER_FAST)
-        page_list_append(&criticality->recency, 0, arrival->page);
+        recency_use(&criticality->recency, arrival->page);
 }
 
 /* The score stays: the original knows a page by its address, and does not see it freed. */
@@ -43,7 +43,7 @@ void criticality_left(void *state, uint32_t page, enum tier from G_GNUC_UNUSED)
 {
     struct criticality *criticality = state;
 
-    page_list_remove(&criticality->recency, page);
+    recency_remove(&criticality->recency, page);
 }
 
 void criticality_accessed(void *state, const struct activity *access)
@@ -51,7 +51,7 @@ void criticality_accessed(void *state, const struct activity *access)
     struct criticality *criticality = state;
 
     if (criticality->tiering->tier[access->page] == TIER_FAST) {
-        page_list_append(&criticality->recency, 0, access->page);
+        recency_use(&criticality->recency, access->page);
         return;
     }
 
@@ -97,15 +97,15 @@ void criticality_promote(struct criticality *criticality, uint32_t page)
 {
     const struct tiering *tiering = criticality->tiering;
     const uint32_t victim =
-        tiering_room(tiering) ? NO_INDEX : page_list_first(&criticality->recency, 0);
+        tiering_room(tiering) ? NO_INDEX : recency_oldest(&criticality->recency);
 
     criticality->pages[page].is_queued = false;
     /* Beyond the capacity, a window's promotions would only displace each other. */
     if (criticality->nr_promoted == tiering->capacity || !tiering_promote(tiering, page, victim))
         return;
     if (victim != NO_INDEX)
-        page_list_remove(&criticality->recency, victim);
-    page_list_append(&criticality->recency, 0, page);
+        recency_remove(&criticality->recency, victim);
+    recency_use(&criticality->recency, page);
     criticality->nr_promoted++;
 }
 
@@ -115,10 +115,10 @@ static void demote_ahead(struct criticality *criticality)
 
     while (tiering_room(tiering) < criticality->params[PAC_EAGER] &&
            tiering->nr_fast > criticality->nr_promoted) {
-        const uint32_t victim = page_list_first(&criticality->recency, 0);
+        const uint32_t victim = recency_oldest(&criticality->recency);
 
         tiering_demote(tiering, victim);
-        page_list_remove(&criticality->recency, victim);
+        recency_remove(&criticality->recency, victim);
     }
 }
 

@@ -7,7 +7,7 @@
 #ifndef ANALYZE_POLICIES_PARTS_CRITICALITY_H
 #define ANALYZE_POLICIES_PARTS_CRITICALITY_H
 
-#include "analyze/policies/parts/page_list.h"
+#include "analyze/policies/parts/recency.h"
 #include "analyze/policies/parts/sampler.h"
 
 /* The parameters that both declare first. */
@@ -54,7 +54,7 @@ struct criticality {
     double params[NR_PAC_PARAMS];
     struct sampler sampler;
     struct critical_page *pages;
-    struct page_lists recency; /* one list: the fast pages, least recently sampled first */
+    struct recency recency; /* of the fast pages */
 
     struct staged_sample *staged; /* in this window */
     uint32_t nr_staged;

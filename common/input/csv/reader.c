@@ -104,10 +104,20 @@ static void rewind_input(void *state)
     input->nr_delivered = 0;
 }
 
+static size_t position(const void *state)
+{
+    const struct csv_input *input = state;
+    const struct csv_rows *rows = input->decoder.table.rows;
+
+    return input->order ? rows->file.size / input->order->len * input->nr_delivered
+                        : rows->next.offset;
+}
+
 const struct reader_ops csv_reader = {
     .recognises = recognises,
     .open = open_input,
     .read = read_batch,
+    .position = position,
     .rewind = rewind_input,
     .close = close_input,
 };

@@ -247,10 +247,16 @@ static int read_batch(void *state, uint32_t columns G_GNUC_UNUSED, struct batch 
     return 1;
 }
 
+static size_t position(const void *state)
+{
+    return ((const struct perf_input *)state)->records.at;
+}
+
 const struct reader_ops perf_data_reader = {
     .recognises = perf_header_has_magic,
     .open = open_input,
     .read = read_batch,
+    .position = position,
     .rewind = rewind_input,
     .close = close_input,
 };

@@ -100,10 +100,18 @@ static int read_batch(void *state, uint32_t columns G_GNUC_UNUSED, struct batch 
     return order_read(&input->order, supply, input, batch, diag);
 }
 
+static size_t position(const void *state)
+{
+    const struct script_input *input = state;
+
+    return input->file.size - span_length(input->lines.rest);
+}
+
 const struct reader_ops perf_script_reader = {
     .recognises = recognises,
     .open = open_input,
     .read = read_batch,
+    .position = position,
     .rewind = rewind_input,
     .close = close_input,
 };

@@ -37,9 +37,10 @@ TEST(a_shared_page_is_held_by_its_owner_and_sampled_by_its_reader)
     struct breakdown breakdown;
 
     g_array_append_vals(places.all, all, G_N_ELEMENTS(all));
-    page_index_intern(&pages.index, parent.id, 7);
-    page_index_intern(&pages.index, parent.id, 8);
-    page_index_intern(&pages.index, child.id, 8);
+    page_set_add(&pages.set, parent.id, 7);
+    page_set_add(&pages.set, parent.id, 8);
+    page_set_add(&pages.set, child.id, 8);
+    pages_sort(&pages);
     breakdown_init(&breakdown, &pages, &places);
     breakdown_take(&breakdown, activities, G_N_ELEMENTS(activities));
     assert_usage(breakdown.by_space, parent.id, of_parent);

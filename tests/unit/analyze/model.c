@@ -9,11 +9,15 @@ enum {
     CHILD = 11
 };
 
+/* An observation, unless the reference has an address. */
+struct step {
+    struct reference reference;
+    struct observation observation;
+};
+
 struct fixture {
     struct pages pages;
-    struct places places;
-    struct model *model;
-    struct diag diag;
+    GArray *steps;
     GString *story; /* +, - or a (? if not resident), the space as a letter, and the page */
     uint64_t time;
 };
@@ -32,16 +36,13 @@ static void take(void *context, const struct activity *activities, size_t count)
 static void start(struct fixture *f, uint32_t shift)
 {
     *f = (struct fixture){ .pages.shift = shift, .story = g_string_new(NULL) };
-    places_init(&f->places);
-    f->model = model_new(&(struct model_setup){
-        .pages = &f->pages, .places = &f->places, .has_scans = true, .sink = { take, f } });
+    f->steps = g_array_new(FALSE, FALSE, sizeof(struct step));
 }
 
 static void observe(struct fixture *f, struct observation observation)
 {
     observation.tid = observation.pid;
-    assert_int_equal(model_observe(f->model, f->time, &observation, &f->diag), 0);
-    observation_clear(&observation);
+    g_array_append_vals(f->steps, &(struct step){ { .time = f->time }, observation }, 1);
 }
 
 /* A letter for each page of one mapping: private, file, copy-on-write, or '.' if not resident. */
@@ -79,15 +80,44 @@ static void refer(struct fixture *f, uint32_t pid, uint64_t page, bool is_access
                                          .pid = pid,
                                          .is_access = is_access };
 
-    assert_int_equal(model_refer(f->model, reference, &f->diag), 0);
+    g_array_append_vals(f->steps, &(struct step){ .reference = reference }, 1);
+}
+
+static struct model_peaks walk(struct fixture *f, struct activity_sink sink)
+{
+    struct places places;
+    struct diag diag = { 0 };
+
+    places_init(&places);
+
+    struct model *model = model_new(&(struct model_setup){
+        .pages = &f->pages, .places = &places, .has_scans = true, .sink = sink });
+
+    for (guint i = 0; i < f->steps->len; i++) {
+        const struct step *step = &g_array_index(f->steps, struct step, i);
+
+        assert_int_equal(step->reference.address ? model_refer(model, &step->reference, 1, &diag)
+                                                 : model_observe(model, step->reference.time,
+                                                                 &step->observation, &diag),
+                         0);
+    }
+
+    const struct model_peaks peaks = model_finish(model);
+
+    places_release(&places);
+    return peaks;
 }
 
 static void expect(struct fixture *f, const char *story, uint64_t peak_pages)
 {
-    assert_int_equal(model_finish(f->model).scanned_bytes, peak_pages * 4096);
+    assert_int_equal(walk(f, (struct activity_sink){ 0 }).scanned_bytes, peak_pages * 4096);
+    pages_sort(&f->pages);
+    walk(f, (struct activity_sink){ take, f });
     assert_string_equal(f->story->str, story);
     g_string_free(f->story, TRUE);
-    places_release(&f->places);
+    for (guint i = 0; i < f->steps->len; i++)
+        observation_clear(&g_array_index(f->steps, struct step, i).observation);
+    g_array_unref(f->steps);
     pages_release(&f->pages);
 }
 

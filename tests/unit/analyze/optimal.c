@@ -148,7 +148,8 @@ static struct result run(const struct scene *scene, const struct policy_ops *pol
     };
 
     for (uint32_t page = 0; page < NR_PAGES; page++)
-        page_index_intern(&pages.index, 0, page);
+        page_set_add(&pages.set, 0, page);
+    pages_sort(&pages);
     pages_group(&pages);
     simulation.tiering.pages = &pages;
 

@@ -37,8 +37,11 @@ static void add(struct fixture *f, uint64_t stream, uint64_t period, uint64_t so
 static void choose(struct fixture *f)
 {
     weighing_init(&f->weighing, &f->info, 2.5);
-    for (size_t i = 0; i < f->samples.count; i++)
-        census_count(&f->census, &f->weighing, i, &f->samples, i);
+
+    g_autofree struct reference *references = g_new(struct reference, f->samples.count);
+
+    weighing_refer(&f->weighing, &f->samples, 0, f->samples.count, 0, references);
+    census_count(&f->census, references, f->samples.count);
     weighing_choose(&f->weighing, &f->info, f->census.streams, &f->diag);
 }
 
