@@ -9,7 +9,7 @@
 #include "common/events/samples.h"
 
 enum {
-    BATCH_ACTIVITIES = 16384,
+    BATCH_ACTIVITIES = 8192,
     NR_RECENT = 256,
     MAX_WAITING = 1 << 22 /* references per process; more are taken on trust */
 };
@@ -22,6 +22,10 @@ struct process {
     guint nr_retired;      /* the first so many of those have left again */
     uint64_t next_guessed; /* as in struct between_scans */
     uint64_t scanned;      /* the time of its last scan, or of its first use */
+};
+
+struct location {
+    uint32_t page, place;
 };
 
 struct model {
@@ -71,30 +75,22 @@ static void enter_block(struct model *model)
                            : ((model->block + 1U) * total + NR_BLOCKS - 1) / NR_BLOCKS;
 }
 
-static inline void emit_access(struct model *model, const struct reference *reference,
-                               uint32_t page, uint32_t place, uint8_t sharing)
+static void emit_access(struct model *model, const struct space *space, uint32_t page,
+                        const struct reference *reference)
 {
+    const bool is_shared =
+        residency_is_shared(model->residency, space, reference->address >> model->slot_shift);
+
     if (model->nr_scored >= model->block_end)
         enter_block(model);
     model->nr_scored += reference->flags & ACCESS_SCORED;
-
-    struct activity *access = &model->batch[model->nr_batched++];
-
-    access->time = model->time;
-    access->weight = reference->weight;
-    access->page = page;
-    access->place = place;
-    access->latency = reference->latency;
-    access->kind = PAGE_ACCESSED;
-    access->flags = reference->flags | sharing;
-    access->block = model->block;
-    if (model->nr_batched == BATCH_ACTIVITIES)
-        deliver(model);
-}
-
-static uint8_t sharing_of(const struct model *model, const struct space *space, uint64_t slot)
-{
-    return residency_is_shared(model->residency, space, slot) ? ACCESS_SHARED : 0;
+    emit(model, (struct activity){ .kind = PAGE_ACCESSED,
+                                   .page = page,
+                                   .place = reference->place,
+                                   .weight = reference->weight,
+                                   .latency = reference->latency,
+                                   .flags = reference->flags | (is_shared ? ACCESS_SHARED : 0),
+                                   .block = model->block });
 }
 
 static void on_arrival(void *context, uint32_t page, uint32_t space, uint64_t address)
@@ -238,8 +234,7 @@ static void settle(void *context, struct reference *reference)
         note_peak(model, &model->peaks.touched_bytes);
     }
     if (reference->is_access)
-        emit_access(model, reference, page, reference->place,
-                    sharing_of(model, process->space, slot));
+        emit_access(model, process->space, page, reference);
 }
 
 static void settle_waiting(struct model *model)
@@ -259,17 +254,41 @@ static int check_size(const struct model *model, uint64_t more, struct diag *dia
                     "the input has more than %u distinct pages", MAX_INDEXED);
 }
 
-/* For a reference to a slot that is shared, or not known to be resident. */
-G_GNUC_NO_INLINE static void refer_slowly(struct model *model, const struct space *space,
-                                          struct reference reference, uint32_t place)
+static const struct space *space_of(struct model *model, uint32_t pid)
 {
-    const uint64_t slot = reference.address >> model->slot_shift;
-    const uint32_t page = residency_find(model->residency, space, slot);
+    const struct space **recent = &model->recent[pid % NR_RECENT];
 
-    reference.place = place;
+    if (!*recent || (*recent)->pid != pid || !(*recent)->live)
+        *recent = spaces_get(&model->setup.places->spaces, pid);
+    return *recent;
+}
+
+static uint32_t latency_at(const uint64_t *latencies, size_t index)
+{
+    return latencies ? (uint32_t)MIN(latencies[index], UINT32_MAX) : 0;
+}
+
+/* Takes any one sample with a usable address. */
+static void refer(struct model *model, const struct stretch *stretch, size_t index)
+{
+    const struct sample_class *class = stretch_class(stretch, index);
+    const struct space *space = space_of(model, (uint32_t)stretch->pids[index]);
+    struct reference reference = {
+        .time = stretch->times[index] - stretch->origin,
+        .address = stretch->addresses[index],
+        .weight = class->weight,
+        .place = places_find(model->setup.places, space, stretch->addresses[index]),
+        .latency = latency_at(stretch->latencies, index),
+        .flags = class->flags,
+        .is_access = class->is_access,
+    };
+    const uint32_t page =
+        residency_find(model->residency, space, reference.address >> model->slot_shift);
+
+    advance(model, reference.time);
     if (page != NO_INDEX) {
         if (reference.is_access)
-            emit_access(model, &reference, page, place, sharing_of(model, space, slot));
+            emit_access(model, space, page, &reference);
         return;
     }
     model->current = process_of(model, space);
@@ -283,45 +302,109 @@ G_GNUC_NO_INLINE static void refer_slowly(struct model *model, const struct spac
         settle_waiting(model);
 }
 
-static const struct space *space_of(struct model *model, uint32_t pid)
+/*
+ * Most samples fall on private resident slots, and change nothing. Finds the pages and places of
+ * those from `from` on that belong to one process, and returns where they end.
+ */
+TUNED_TO_CPU static size_t locate_plain(struct model *model, const struct stretch *stretch,
+                                        size_t from, struct location *located)
 {
-    const struct space **recent = &model->recent[pid % NR_RECENT];
+    const struct page_set slots = *residency_private_slots(model->residency);
+    const uint64_t *addresses = stretch->addresses, *pids = stretch->pids, pid = pids[from];
+    const struct space *space = space_of(model, (uint32_t)pid);
+    const uint32_t owner = space->id, shift = model->slot_shift;
+    const size_t count = slots.count ? stretch->count : from;
+    struct known_span span = { 0 };
+    size_t i = from;
 
-    if (!*recent || (*recent)->pid != pid || !(*recent)->live)
-        *recent = spaces_get(&model->setup.places->spaces, pid);
-    return *recent;
+    for (; i < count && pids[i] == pid; i++) {
+        const uint64_t slot = addresses[i] >> shift;
+        const struct page_leaf *leaf = page_set_leaf(&slots, owner, slot);
+
+        if (i + PREFETCH_AHEAD < count)
+            __builtin_prefetch(
+                &slots
+                     .leaves[page_set_home(&slots, owner, addresses[i + PREFETCH_AHEAD] >> shift)]);
+        if (!(leaf->marked & leaf_bit(slot)))
+            break;
+        if (addresses[i] - span.start >= span.size) {
+            if (!address_is_usable(addresses[i]))
+                break;
+            span = *places_span(model->setup.places, space, addresses[i]);
+        }
+        located[i] = (struct location){ leaf_rank(leaf, slot), span.place };
+    }
+    return i;
 }
 
-TUNED_TO_CPU int model_refer(struct model *model, const struct reference *references, size_t count,
-                             struct diag *diag)
+/* Emits the samples that locate_plain has found, as far as the batch and the block reach. */
+static size_t emit_plain(struct model *model, const struct stretch *stretch, size_t from, size_t to,
+                         const struct location *located)
 {
-    const struct page_set *slots = residency_private_slots(model->residency);
+    if (model->nr_scored >= model->block_end)
+        enter_block(model);
+
+    const uint64_t room =
+        MIN(BATCH_ACTIVITIES - model->nr_batched, model->block_end - model->nr_scored);
+    const size_t end = MIN(to, from + room), step = stretch->class_step;
+    const uint64_t *times = stretch->times, *latencies = stretch->latencies;
+    const uint64_t origin = stretch->origin;
+    const uint8_t block = model->block;
+    struct activity *restrict next = &model->batch[model->nr_batched];
+    uint64_t nr_scored = 0;
+
+    for (size_t i = from; i < end; i++) {
+        const struct sample_class *class = &stretch->classes[i * step];
+
+        next->time = times[i] - origin;
+        next->weight = class->weight;
+        next->page = located[i].page;
+        next->place = located[i].place;
+        next->latency = latency_at(latencies, i);
+        next->kind = PAGE_ACCESSED;
+        next->flags = class->flags;
+        next->block = block;
+        nr_scored += class->flags & ACCESS_SCORED;
+        next += class->is_access;
+    }
+    model->nr_scored += nr_scored;
+    model->nr_batched = (size_t)(next - model->batch);
+    if (model->nr_batched == BATCH_ACTIVITIES)
+        deliver(model);
+    return end;
+}
+
+/* Takes the plain samples from `from` on, and returns where they end. */
+static size_t refer_plainly(struct model *model, const struct stretch *stretch, size_t from)
+{
     const struct pages *pages = model->setup.pages;
-    const uint32_t slot_shift = model->slot_shift;
-    const bool is_watched = model->setup.sink.take, slots_are_pages = slots == &pages->set;
-    const struct space *space = NULL;
+    struct location located[STRETCH];
+    const size_t end = locate_plain(model, stretch, from, located);
 
-    for (const struct reference *it = references; it < references + count; it++) {
-        if (!address_is_usable(it->address))
-            continue;
-        if (!space || space->pid != it->pid)
-            space = space_of(model, it->pid);
-        advance(model, it->time);
+    if (end == from)
+        return end;
+    advance(model, stretch->times[end - 1] - stretch->origin);
+    if (!model->setup.sink.take)
+        return end;
 
-        const uint32_t place = places_find(model->setup.places, space, it->address);
-        const uint64_t slot = it->address >> slot_shift;
-        const struct page_leaf *leaf = slots->count ? page_set_leaf(slots, space->id, slot) : NULL;
+    const uint32_t owner = space_of(model, (uint32_t)stretch->pids[from])->id;
 
-        if (leaf && it + PREFETCH_AHEAD < references + count)
-            __builtin_prefetch(&slots->leaves[page_set_home(
-                slots, space->id, it[PREFETCH_AHEAD].address >> slot_shift)]);
-        if (!leaf || !(leaf->marked & leaf_bit(slot)))
-            refer_slowly(model, space, *it, place);
-        else if (is_watched && it->is_access)
-            emit_access(model, it,
-                        slots_are_pages ? leaf_rank(leaf, slot)
-                                        : pages_find(pages, space->id, it->address >> pages->shift),
-                        place, 0);
+    for (size_t i = from; i < end && pages->shift != model->slot_shift; i++)
+        located[i].page = pages_find(pages, owner, stretch->addresses[i] >> pages->shift);
+    while (from < end)
+        from = emit_plain(model, stretch, from, end, located);
+    return end;
+}
+
+int model_refer(struct model *model, const struct stretch *stretch, struct diag *diag)
+{
+    for (size_t i = 0; i < stretch->count;) {
+        const bool is_usable = address_is_usable(stretch->addresses[i]);
+        const size_t end = is_usable ? refer_plainly(model, stretch, i) : i + 1;
+
+        if (end == i)
+            refer(model, stretch, i);
+        i = MAX(end, i + 1);
     }
     return check_size(model, 0, diag);
 }

@@ -37,12 +37,8 @@ struct model;
 
 struct model *model_new(const struct model_setup *setup);
 
-/*
- * Times count from the input's start. References without a usable address are passed over. These
- * two return 0, or -E2BIG with diag filled.
- */
-int model_refer(struct model *model, const struct reference *references, size_t count,
-                struct diag *diag);
+/* These two return 0, or -E2BIG with diag filled. The time counts from the input's start. */
+int model_refer(struct model *model, const struct stretch *stretch, struct diag *diag);
 int model_observe(struct model *model, uint64_t time, const struct observation *observation,
                   struct diag *diag);
 

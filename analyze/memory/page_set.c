@@ -2,8 +2,6 @@
 
 #include <glib.h>
 
-#include "common/base/speed.h"
-
 static uint64_t room_of(const struct page_set *set)
 {
     return set->leaves ? set->mask + 1 : 0;
@@ -14,7 +12,7 @@ static void grow(struct page_set *set)
     const struct page_set old = *set;
     const uint64_t room = MAX(2 * room_of(&old), 64);
 
-    set->leaves = random_access_new(struct page_leaf, room);
+    set->leaves = g_aligned_alloc0(room, sizeof(struct page_leaf), 2 * sizeof(struct page_leaf));
     set->mask = room - 1;
     set->shift = (uint32_t)__builtin_clzll(set->mask);
     for (uint64_t at = 0; at < room_of(&old); at++) {
@@ -23,7 +21,7 @@ static void grow(struct page_set *set)
         if (leaf->members)
             *page_set_leaf(set, leaf->owner, leaf->key << LEAF_BITS) = *leaf;
     }
-    g_free(old.leaves);
+    g_aligned_free(old.leaves);
 }
 
 struct page_leaf *page_set_add(struct page_set *set, uint32_t owner, uint64_t number)
@@ -78,6 +76,6 @@ void page_set_rank(struct page_set *set, uint32_t *owners, uint64_t *numbers)
 
 void page_set_release(struct page_set *set)
 {
-    g_free(set->leaves);
+    g_aligned_free(set->leaves);
     *set = (struct page_set){ 0 };
 }

@@ -42,11 +42,16 @@ static inline uint32_t leaf_rank(const struct page_leaf *leaf, uint64_t number)
     return leaf->first + (uint32_t)__builtin_popcountll(leaf->members & (leaf_bit(number) - 1));
 }
 
-/* Returns where the search for the number's leaf begins, in a set that is not empty. */
+/*
+ * Returns where the search for the number's leaf begins, in a set that is not empty. Two
+ * neighbouring leaves share a cache line.
+ */
 static inline uint64_t page_set_home(const struct page_set *set, uint32_t owner, uint64_t number)
 {
-    return (number >> LEAF_BITS ^ (uint64_t)owner << 40) * UINT64_C(0x9e3779b97f4a7c15) >>
-           set->shift;
+    const uint64_t key = number >> LEAF_BITS;
+    const uint64_t hash = (key >> 1 ^ (uint64_t)owner << 40) * UINT64_C(0x9e3779b97f4a7c15);
+
+    return (hash >> set->shift & ~UINT64_C(1)) | key % 2;
 }
 
 /* Returns the number's leaf, or else an unused one, in a set that is not empty. */

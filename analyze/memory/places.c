@@ -23,7 +23,6 @@ void places_observe(struct places *places, const struct observation *observation
     if (places->knows_any)
         memset(places->known, 0, sizeof(places->known));
     places->knows_any = false;
-    places->last.size = 0;
 }
 
 uint32_t places_of_region(const struct places *places, const struct region *region)
@@ -38,7 +37,7 @@ static struct known_span span_at(struct places *places, const struct space *spac
     if (!extent)
         return g_tree_nnodes(space->regions.extents)
                    ? (struct known_span){ address, 1, space->id, NO_PLACE }
-                   : (struct known_span){ 0, UINT64_MAX, space->id, NO_PLACE };
+                   : (struct known_span){ 1, UINT64_MAX >> 8, space->id, NO_PLACE };
 
     uint32_t place = places_of_region(places, extent->region);
 
@@ -51,14 +50,14 @@ static struct known_span span_at(struct places *places, const struct space *spac
                                 space->id, place };
 }
 
-uint32_t places_search(struct places *places, const struct space *space, uint64_t address)
+const struct known_span *places_span(struct places *places, const struct space *space,
+                                     uint64_t address)
 {
     const uint64_t hash = ((address >> 24) + space->id) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     struct known_span *known = &places->known[hash % NR_KNOWN_SPANS];
 
-    if (!span_holds(known, space->id, address))
+    if (address - known->start >= known->size || known->space != space->id)
         *known = span_at(places, space, address);
     places->knows_any = true;
-    places->last = *known;
-    return known->place;
+    return known;
 }

@@ -29,7 +29,6 @@ struct places {
     GArray *all;          /* struct place */
     GHashTable *by_region;
     struct known_span known[NR_KNOWN_SPANS]; /* by a hash of the address that found each */
-    struct known_span last;
     bool knows_any;
 };
 
@@ -40,20 +39,14 @@ void places_release(struct places *places);
 
 void places_observe(struct places *places, const struct observation *observation);
 
-/* For places_find. */
-uint32_t places_search(struct places *places, const struct space *space, uint64_t address);
+/* Returns the place that holds the address now, and around it a span of usable addresses. */
+const struct known_span *places_span(struct places *places, const struct space *space,
+                                     uint64_t address);
 
-static inline bool span_holds(const struct known_span *span, uint32_t space, uint64_t address)
-{
-    return address - span->start < span->size && span->space == space;
-}
-
-/* Returns the place that holds the address now. */
 static inline uint32_t places_find(struct places *places, const struct space *space,
                                    uint64_t address)
 {
-    return span_holds(&places->last, space->id, address) ? places->last.place
-                                                         : places_search(places, space, address);
+    return places_span(places, space, address)->place;
 }
 
 /* Returns the region's place, or NO_PLACE if none was ever found in it. */

@@ -33,8 +33,8 @@ static inline bool folds_hide(const struct folds *folds, const struct activity *
     return folds->tuning == TUNING && access->block % 2;
 }
 
-/* Takes each access to a resident page in turn, and returns its enum sample_use bits. */
-static inline uint32_t folds_next(struct folds *folds, const struct activity *access)
+/* Returns the enum sample_use bits of the next access to a resident page. */
+static inline uint32_t folds_use(const struct folds *folds, const struct activity *access)
 {
     const bool is_odd = access->block % 2, is_scored = access->flags & ACCESS_SCORED;
     uint32_t use = USE_SEEN | USE_STUDIED | USE_SCORED;
@@ -47,9 +47,23 @@ static inline uint32_t folds_next(struct folds *folds, const struct activity *ac
                                   : (folds->tuning == TUNING ? access->block / 2 % 2 : is_odd);
 
         use = held_out ? USE_SCORED : USE_SEEN | USE_STUDIED;
-        folds->position += is_scored;
     }
     return is_scored && (folds->tuning != TUNED || is_odd) ? use : use & ~(uint32_t)USE_SCORED;
+}
+
+/* Returns how many accesses in a row, if they are alike, surely have the same use. */
+static inline uint64_t folds_steady_for(const struct folds *folds)
+{
+    return folds->scoring == SCORING_HELD_OUT_WINDOWS
+               ? folds->run_length - folds->position % folds->run_length
+               : UINT64_MAX;
+}
+
+/* Moves past `count` accesses like this one. */
+static inline void folds_pass(struct folds *folds, const struct activity *access, uint64_t count)
+{
+    if ((access->flags & ACCESS_SCORED) && !folds_hide(folds, access))
+        folds->position += count;
 }
 
 #endif

@@ -17,11 +17,18 @@ struct score {
     double squares; /* of the weights */
 };
 
+/* For `count` accesses of this one's weight and block, of which `nr_fast` were fast. */
+static inline void score_add_alike(struct score *score, const struct activity *access,
+                                   uint64_t count, uint64_t nr_fast)
+{
+    score->total[access->block] += access->weight * (double)count;
+    score->fast[access->block] += access->weight * (double)nr_fast;
+    score->squares += access->weight * access->weight * (double)count;
+}
+
 static inline void score_add(struct score *score, const struct activity *access, bool is_fast)
 {
-    score->total[access->block] += access->weight;
-    score->fast[access->block] += access->weight * is_fast;
-    score->squares += access->weight * access->weight;
+    score_add_alike(score, access, 1, is_fast);
 }
 
 double score_weight(const struct score *score);

@@ -15,6 +15,12 @@ struct page_array {
     size_t element_size;
 };
 
+/* Of accesses in a row that are alike. */
+struct streak {
+    uint64_t count, nr_fast;
+    uint64_t fast_pages; /* summed over them */
+};
+
 struct simulator {
     struct tiering tiering; /* first, so that a policy's request finds its simulator */
     struct simulation setup;
@@ -22,13 +28,14 @@ struct simulator {
     uint8_t *tier;
     uint8_t *was_promoted; /* a bit for each page, in its present life */
     bool was_mixed;        /* at some access, both tiers held pages */
+    bool is_scaled;        /* a tick is not a nanosecond */
     bool is_running;       /* past creation and study */
 
     struct page_array prefetched[MAX_PREFETCHED];
     uint32_t nr_prefetched;
 
     uint64_t window_end;
-    uint64_t quiet_until; /* before this tick, time only passes; 0 where ticks are scaled */
+    uint64_t quiet_until; /* before this tick, time only passes */
     uint64_t tick;        /* the present, in the activities' time */
     uint64_t batch_time, batch_size;
     struct served *served; /* of the present interval */
@@ -44,7 +51,7 @@ static struct simulator *simulator_of(const struct tiering *tiering)
 
 static void rewind_time(struct simulator *sim)
 {
-    sim->tiering.now = sim->tick = sim->quiet_until = sim->setup.folds.position = 0;
+    sim->tiering.now = sim->tick = sim->setup.folds.position = 0;
     sim->tiering.interval = &g_array_index(sim->setup.intervals, struct interval, 0);
     sim->served = sim->outcome.by_interval;
     sim->throttle = (struct throttle){ 0 };
@@ -83,6 +90,7 @@ struct simulator *simulator_new(const struct simulation *simulation)
     const uint32_t nr_pages = tiering_nr_pages(&simulation->tiering);
 
     sim->setup = *simulation;
+    sim->is_scaled = simulation->ns_per_tick != 1;
     sim->tiering = simulation->tiering;
     sim->tiering.tier = sim->tier = tiering_page_array(&sim->tiering, sizeof(uint8_t));
     sim->tiering.source = simulation->policy->source;
@@ -236,26 +244,82 @@ static void leave(struct simulator *sim, uint32_t page)
         sim->setup.policy->left(sim->state, page, from);
 }
 
-static void serve(struct simulator *sim, const struct activity *access)
+static uint64_t clock_at(const struct simulator *sim, uint64_t tick)
 {
-    const uint32_t use = folds_next(&sim->setup.folds, access);
-    const bool is_fast = sim->tier[access->page] == TIER_FAST;
+    return sim->is_scaled ? (uint64_t)((double)tick * sim->setup.ns_per_tick + 0.5) : tick;
+}
 
-    sim->was_mixed |= sim->tiering.nr_fast && sim->tiering.nr_fast < sim->tiering.nr_resident;
-    if ((access->flags & ACCESS_SCORED) && !folds_hide(&sim->setup.folds, access))
-        sim->served->all += access->weight;
-    if (sim->setup.journal && (access->flags & ACCESS_SCORED))
-        journal_weigh(sim->setup.journal, access->place, access->weight);
-    if (use & USE_SCORED) {
-        score_add(&sim->score, access, is_fast);
-        sim->outcome.resident_share +=
-            access->weight * sim->tiering.nr_fast / sim->tiering.nr_resident;
-        sim->served->scored += access->weight;
-        sim->served->fast += access->weight * is_fast;
+/* Returns a tick before which the clock is surely short of `ns`. */
+static uint64_t tick_before(const struct simulator *sim, uint64_t ns)
+{
+    return sim->is_scaled
+               ? (uint64_t)CLAMP(((double)ns - 1) / sim->setup.ns_per_tick - 1, 0, 0x1p52)
+               : ns;
+}
+
+static void prefetch(const struct simulator *sim, uint32_t page)
+{
+    for (uint32_t i = 0; i < sim->nr_prefetched; i++)
+        __builtin_prefetch(sim->prefetched[i].elements + page * sim->prefetched[i].element_size);
+}
+
+static void account(struct simulator *sim, const struct activity *first, uint32_t use,
+                    struct streak streak)
+{
+    const double weight = first->weight * (double)streak.count;
+
+    folds_pass(&sim->setup.folds, first, streak.count);
+    sim->was_mixed |=
+        streak.fast_pages && streak.fast_pages < streak.count * sim->tiering.nr_resident;
+    if ((first->flags & ACCESS_SCORED) && !folds_hide(&sim->setup.folds, first))
+        sim->served->all += weight;
+    if (!(use & USE_SCORED))
+        return;
+    score_add_alike(&sim->score, first, streak.count, streak.nr_fast);
+    sim->outcome.resident_share +=
+        first->weight * (double)streak.fast_pages / sim->tiering.nr_resident;
+    sim->served->scored += weight;
+    sim->served->fast += first->weight * (double)streak.nr_fast;
+}
+
+static bool is_alike(const struct activity *a, const struct activity *b)
+{
+    return a->kind == b->kind && a->flags == b->flags && a->block == b->block &&
+           a->weight == b->weight;
+}
+
+/*
+ * Serves an access, and those after it that differ only in their pages and come before anything
+ * else is due, so that their sums can be taken in integers. Returns the next activity.
+ */
+static const struct activity *serve(struct simulator *sim, const struct activity *access,
+                                    const struct activity *end)
+{
+    const struct activity first = *access;
+    const uint32_t use = folds_use(&sim->setup.folds, access);
+    const struct activity *limit =
+        access + MIN((uint64_t)(end - access), folds_steady_for(&sim->setup.folds));
+    void (*const accessed)(void *, const struct activity *) =
+        use & USE_SEEN ? sim->setup.policy->accessed : NULL;
+    struct journal *journal = first.flags & ACCESS_SCORED ? sim->setup.journal : NULL;
+    struct streak streak = { 0 };
+
+    for (;; sim->tiering.now = clock_at(sim, access->time)) {
+        if (access + PREFETCH_AHEAD < end)
+            prefetch(sim, access[PREFETCH_AHEAD].page);
+        streak.count++;
+        streak.nr_fast += sim->tier[access->page] == TIER_FAST;
+        streak.fast_pages += sim->tiering.nr_fast;
+        if (journal)
+            journal_weigh(journal, access->place, access->weight);
+        sim->tick = access->time + 1; /* a move that answers an access comes after it */
+        if (accessed)
+            accessed(sim->state, access);
+        if (++access == limit || access->time >= sim->quiet_until || !is_alike(access, &first))
+            break;
     }
-    sim->tick = access->time + 1; /* a move that answers an access comes after it */
-    if ((use & USE_SEEN) && sim->setup.policy->accessed)
-        sim->setup.policy->accessed(sim->state, access);
+    account(sim, &first, use, streak);
+    return access;
 }
 
 /* Moves on to the interval that holds `tick`. */
@@ -268,12 +332,11 @@ static void enter_interval(struct simulator *sim, uint64_t tick)
 
 static void advance(struct simulator *sim, uint64_t tick)
 {
-    const double scale = sim->setup.ns_per_tick;
-    const uint64_t now = scale == 1 ? tick : (uint64_t)((double)tick * scale + 0.5);
+    const uint64_t now = clock_at(sim, tick);
 
     while (sim->is_running && now >= sim->window_end && sim->window_end != UINT64_MAX) {
         sim->tiering.now = sim->window_end;
-        sim->tick = scale == 1 ? sim->window_end : tick;
+        sim->tick = sim->is_scaled ? tick : sim->window_end;
         /* A window that ends with an interval belongs to it. */
         enter_interval(sim, sim->tick - (sim->tick > 0));
         sim->setup.policy->window_ended(sim->state);
@@ -282,8 +345,7 @@ static void advance(struct simulator *sim, uint64_t tick)
     sim->tiering.now = now;
     sim->tick = tick;
     enter_interval(sim, tick);
-    if (scale == 1 && sim->is_running)
-        sim->quiet_until = MIN(sim->window_end, sim->tiering.interval->end);
+    sim->quiet_until = MIN(tick_before(sim, sim->window_end), sim->tiering.interval->end);
 }
 
 void simulator_study(struct simulator *simulator, const struct activity *activities, size_t count)
@@ -294,9 +356,16 @@ void simulator_study(struct simulator *simulator, const struct activity *activit
         struct activity it = activities[i];
 
         advance(simulator, it.time);
-        if (it.kind == PAGE_ACCESSED &&
-            ((it.flags & ACCESS_NOT_RESIDENT) || !(folds_next(folds, &it) & USE_STUDIED)))
-            continue;
+        if (it.kind == PAGE_ACCESSED) {
+            if (it.flags & ACCESS_NOT_RESIDENT)
+                continue;
+
+            const uint32_t use = folds_use(folds, &it);
+
+            folds_pass(folds, &it, 1);
+            if (!(use & USE_STUDIED))
+                continue;
+        }
         it.weight *= folds_hold_out(folds) ? 2 : 1;
         simulator->setup.policy->study(simulator->state, &it);
     }
@@ -312,27 +381,21 @@ void simulator_end_study(struct simulator *simulator)
     start_running(simulator);
 }
 
-static void prefetch(const struct simulator *sim, uint32_t page)
-{
-    for (uint32_t i = 0; i < sim->nr_prefetched; i++)
-        __builtin_prefetch(sim->prefetched[i].elements + page * sim->prefetched[i].element_size);
-}
-
 void simulator_take(struct simulator *simulator, const struct activity *activities, size_t count)
 {
-    for (const struct activity *it = activities; it < activities + count; it++) {
-        if (it + PREFETCH_AHEAD < activities + count)
+    for (const struct activity *it = activities, *end = it + count; it < end;) {
+        advance(simulator, it->time);
+        if (it->kind == PAGE_ACCESSED && !(it->flags & ACCESS_NOT_RESIDENT)) {
+            it = serve(simulator, it, end);
+            continue;
+        }
+        if (it + PREFETCH_AHEAD < end)
             prefetch(simulator, it[PREFETCH_AHEAD].page);
-        if (it->time < simulator->quiet_until)
-            simulator->tiering.now = simulator->tick = it->time;
-        else
-            advance(simulator, it->time);
         if (it->kind == PAGE_ARRIVES)
             arrive(simulator, it);
         else if (it->kind == PAGE_LEAVES)
             leave(simulator, it->page);
-        else if (!(it->flags & ACCESS_NOT_RESIDENT))
-            serve(simulator, it);
+        it++;
     }
 }
 

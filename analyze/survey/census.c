@@ -13,54 +13,62 @@ static void tally_many(struct tally *tally, uint64_t count, double weight)
     tally->weight += (double)count * weight;
 }
 
-static bool is_alike(const struct reference *a, const struct reference *b)
+static void count_class(struct census *census, const struct sample_class *class, uint64_t count,
+                        uint64_t nr_usable)
 {
-    return a->weight == b->weight && a->traits == b->traits && a->stream == b->stream;
+    struct stream_tally *tally = &census->streams[class->stream];
+
+    if (!class->is_access) {
+        census->touches += count;
+        return;
+    }
+    census->samples += count;
+    census->usable_samples += nr_usable;
+    census->far_samples += class->traits & SAMPLE_FAR ? nr_usable : 0;
+    tally_many(&tally->all, count, class->weight);
+    tally_many(&tally->usable, nr_usable, class->weight);
+    tally_many(&tally->from_memory, class->traits & SAMPLE_FROM_MEMORY ? nr_usable : 0,
+               class->weight);
+    tally->nr_cache_hits += class->traits & SAMPLE_CACHE_HIT ? nr_usable : 0;
 }
 
-/* Counts the accesses from `first` on that are like it, and returns the next reference. */
-static const struct reference *count_alike(struct census *census, const struct reference *first,
-                                           const struct reference *end)
+/* Notes the gaps between the usable accesses, and returns how many of those there are. */
+static uint64_t note_gaps(struct census *census, const struct stretch *stretch)
 {
-    struct stream_tally *tally = &census->streams[first->stream];
-    const struct reference *it = first;
-    uint64_t nr_usable = 0, last = census->usable_samples ? census->last_usable : UINT64_MAX;
-    uint64_t step_less_one = census->time_step - 1;
+    const uint64_t *times = stretch->times, *addresses = stretch->addresses;
+    const size_t count = stretch->count, step = stretch->class_step;
+    uint64_t last = census->usable_samples ? census->last_usable + stretch->origin : UINT64_MAX;
+    uint64_t nr_usable = 0, step_less_one = census->time_step - 1;
 
-    for (; it < end && is_alike(it, first); it++) {
-        if (!address_is_usable(it->address))
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t time = times[i];
+
+        if (!address_is_usable(addresses[i]) || !stretch->classes[i * step].is_access)
             continue;
-        if (it->time > last) {
-            const uint64_t gap = it->time - last;
-            const int bit = 63 - __builtin_clzll(gap);
+        if (time > last) {
+            const int bit = 63 - __builtin_clzll(time - last);
 
             census->gaps[bit].count++;
-            census->gaps[bit].sum += gap;
-            step_less_one = MIN(step_less_one, gap - 1);
+            census->gaps[bit].sum += time - last;
+            step_less_one = MIN(step_less_one, time - last - 1);
         }
-        last = it->time;
+        last = time;
         nr_usable++;
     }
     census->time_step = step_less_one + 1;
-    census->last_usable = nr_usable ? last : census->last_usable;
-    census->samples += (uint64_t)(it - first);
-    census->usable_samples += nr_usable;
-    census->far_samples += first->traits & SAMPLE_FAR ? nr_usable : 0;
-    tally_many(&tally->all, (uint64_t)(it - first), first->weight);
-    tally_many(&tally->usable, nr_usable, first->weight);
-    tally_many(&tally->from_memory, first->traits & SAMPLE_FROM_MEMORY ? nr_usable : 0,
-               first->weight);
-    tally->nr_cache_hits += first->traits & SAMPLE_CACHE_HIT ? nr_usable : 0;
-    return it;
+    census->last_usable = nr_usable ? last - stretch->origin : census->last_usable;
+    return nr_usable;
 }
 
-void census_count(struct census *census, const struct reference *references, size_t count)
+void census_count(struct census *census, const struct stretch *stretch)
 {
-    for (const struct reference *it = references; it < references + count;) {
-        census->touches += !it->is_access;
-        it = it->is_access ? count_alike(census, it, references + count) : it + 1;
-        census->end = it[-1].time;
-    }
+    const uint64_t nr_usable = note_gaps(census, stretch);
+
+    if (!stretch->class_step)
+        count_class(census, stretch->classes, stretch->count, nr_usable);
+    for (size_t i = 0; i < stretch->class_step * stretch->count; i++)
+        count_class(census, &stretch->classes[i], 1, address_is_usable(stretch->addresses[i]));
+    census->end = stretch->times[stretch->count - 1] - stretch->origin;
 }
 
 uint64_t census_busy_time(const struct census *census)

@@ -33,8 +33,9 @@ struct census {
     json_t *overhead; /* owned; NULL if the input does not tell */
 };
 
-/* Times count from the input's start. */
-void census_count(struct census *census, const struct reference *references, size_t count);
+void census_count(struct census *census, const struct stretch *stretch);
+
+/* The time counts from the input's start. */
 void census_observe(struct census *census, const struct weighing *weighing, uint64_t time,
                     const struct observation *observation);
 

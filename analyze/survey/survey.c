@@ -7,45 +7,30 @@
 #include "analyze/memory/assumed.h"
 #include "common/base/units.h"
 
-/* Samples that go through each stage together, within the first-level cache. */
-enum {
-    STRETCH = 512
-};
-
 struct walk {
     struct survey *survey;
     struct model *model;
-    bool is_first, with_latency;
+    bool is_first;
     struct diag *diag;
+    struct stretch stretch;
 };
-
-static void add_latencies(const struct walk *walk, const struct samples *samples, size_t from,
-                          size_t count, struct reference *references)
-{
-    for (size_t i = 0; i < count; i++) {
-        references[i].latency =
-            (uint32_t)MIN(samples->column[COLUMN_LATENCY][from + i], UINT32_MAX);
-        if (walk->is_first && references[i].is_access && address_is_usable(references[i].address))
-            latencies_add(&walk->survey->census.latencies, samples, from + i);
-    }
-}
 
 static int on_samples(void *context, const struct samples *samples, size_t from, size_t to)
 {
-    const struct walk *walk = context;
+    struct walk *walk = context;
     struct survey *survey = walk->survey;
-    struct reference references[STRETCH];
+    struct stretch *stretch = &walk->stretch;
     int err = 0;
 
-    for (; from < to && !err; from += STRETCH) {
-        const size_t count = MIN(to - from, STRETCH);
-
-        weighing_refer(&survey->weighing, samples, from, count, survey->origin, references);
-        if (walk->with_latency)
-            add_latencies(walk, samples, from, count, references);
+    for (; from < to && !err; from += stretch->count) {
+        weighing_take(&survey->weighing, samples, from, to, stretch);
+        stretch->latencies = survey->with_latency ? samples->column[COLUMN_LATENCY] + from : NULL;
         if (walk->is_first)
-            census_count(&survey->census, references, count);
-        err = model_refer(walk->model, references, count, walk->diag);
+            census_count(&survey->census, stretch);
+        for (size_t i = 0; walk->is_first && survey->with_latency && i < stretch->count; i++)
+            if (stretch_class(stretch, i)->is_access && address_is_usable(stretch->addresses[i]))
+                latencies_add(&survey->census.latencies, samples, from + i);
+        err = model_refer(walk->model, stretch, walk->diag);
     }
     return err;
 }
@@ -79,9 +64,11 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
     places_release(&survey->places);
     places_init(&survey->places);
 
-    struct walk walk = { survey, model_new(&setup), !sink.take, survey->with_latency, diag };
-    const uint32_t columns =
-        weighing_columns(&survey->weighing) | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
+    struct walk walk = {
+        survey, model_new(&setup), !sink.take, diag, { .origin = survey->origin }
+    };
+    const uint32_t columns = weighing_columns(&survey->weighing) |
+                             (survey->with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
     const int err = input_walk(survey->input, columns, &visitor, &walk, diag);
 
     *peaks = model_finish(walk.model);

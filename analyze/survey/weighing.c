@@ -167,41 +167,43 @@ uint8_t weighing_flags(const struct weighing *weighing, const struct samples *sa
     return (scored ? ACCESS_SCORED : 0) | (is_store(samples, index) ? ACCESS_STORE : 0);
 }
 
-static void classify(const struct weighing *weighing, const struct samples *samples, size_t index,
-                     struct reference *reference)
+static struct sample_class classify(const struct weighing *weighing, const struct samples *samples,
+                                    size_t index)
 {
     const uint64_t stream = samples->column[COLUMN_STREAM][index];
 
-    *reference = (struct reference){
+    return (struct sample_class){
         .weight = weighing_weight(weighing, samples, index),
         .flags = weighing_flags(weighing, samples, index),
-        .is_access = weighing_is_access(weighing, stream),
         .traits = (uint8_t)(is_far(weighing, samples, index) * SAMPLE_FAR |
                             sample_is_memory_load(samples, index) * SAMPLE_FROM_MEMORY |
                             sample_is_cache_hit(samples, index) * SAMPLE_CACHE_HIT),
         .stream = (uint8_t)stream,
+        .is_access = weighing_is_access(weighing, stream),
     };
 }
 
-TUNED_TO_CPU void weighing_refer(const struct weighing *weighing, const struct samples *samples,
-                                 size_t from, size_t count, uint64_t origin,
-                                 struct reference *references)
+static bool is_uniform(const struct samples *samples, uint32_t columns, size_t from, size_t count)
 {
-    const uint64_t *times = samples->column[COLUMN_TIME] + from;
-    const uint64_t *addresses = samples->column[COLUMN_ADDRESS] + from;
-    const uint64_t *pids = samples->column[COLUMN_PID] + from;
-    const bool are_alike = !(weighed_columns(weighing) & ~samples->constant);
-    struct reference first;
+    uint64_t differences = 0;
 
-    if (count)
-        classify(weighing, samples, from, &first);
-    for (size_t i = 0; i < count; i++) {
-        if (are_alike)
-            references[i] = first;
-        else
-            classify(weighing, samples, from + i, &references[i]);
-        references[i].time = times[i] - origin;
-        references[i].address = addresses[i];
-        references[i].pid = (uint32_t)pids[i];
+    for (columns &= ~samples->constant; columns && !differences; columns &= columns - 1) {
+        const uint64_t *values = samples->column[__builtin_ctz(columns)] + from;
+
+        for (size_t i = 1; i < count; i++)
+            differences |= values[i] ^ values[0];
     }
+    return !differences;
+}
+
+TUNED_TO_CPU void weighing_take(const struct weighing *weighing, const struct samples *samples,
+                                size_t from, size_t to, struct stretch *stretch)
+{
+    stretch->count = MIN(to - from, STRETCH);
+    stretch->times = samples->column[COLUMN_TIME] + from;
+    stretch->addresses = samples->column[COLUMN_ADDRESS] + from;
+    stretch->pids = samples->column[COLUMN_PID] + from;
+    stretch->class_step = !is_uniform(samples, weighed_columns(weighing), from, stretch->count);
+    for (size_t i = 0; i < (stretch->class_step ? stretch->count : 1); i++)
+        stretch->classes[i] = classify(weighing, samples, from + i);
 }

@@ -44,9 +44,9 @@ void weighing_choose(struct weighing *weighing, const struct input_info *info,
 /* Returns the COLUMN_BITs that placing and weighing a sample take. */
 uint32_t weighing_columns(const struct weighing *weighing);
 
-/* Writes a reference for each of `count` samples from `from` on, with no latency or place. */
-void weighing_refer(const struct weighing *weighing, const struct samples *samples, size_t from,
-                    size_t count, uint64_t origin, struct reference *references);
+/* Points the stretch at as many of the samples as it takes, and classifies them. */
+void weighing_take(const struct weighing *weighing, const struct samples *samples, size_t from,
+                   size_t to, struct stretch *stretch);
 
 /* Returns the period. Time spent on a slow page is scaled to what a fast one would have taken. */
 double weighing_weight(const struct weighing *weighing, const struct samples *samples,

@@ -2,11 +2,6 @@
 
 #include "common/base/speed.h"
 
-/* Samples that are decoded together, within the first-level cache. */
-enum {
-    TILE = 1024
-};
-
 static uint64_t zigzag(uint64_t delta)
 {
     return (delta << 1) ^ (0 - (delta >> 63));
@@ -71,23 +66,22 @@ static void join_any(const uint8_t *planes, size_t stride, size_t width, size_t 
     /* clang-format on */
 }
 
-TUNED_TO_CPU void planes_decode(const struct block_part *part, const uint8_t *planes, size_t count,
-                                uint64_t *values)
+TUNED_TO_CPU void planes_decode(struct planes *planes, size_t count, uint64_t *values)
 {
-    uint64_t base = part->base, codes[TILE];
+    uint64_t base = planes->base;
 
-    for (size_t at = 0; at < count; at += TILE) {
-        const size_t size = MIN(count - at, TILE);
-
-        join_any(planes + at, count, part->width, size, codes);
-        if (part->encoding == ENCODING_DELTA_PLANES) {
-            for (size_t i = 0; i < size; i++)
-                codes[i] = unzigzag(codes[i]);
-            for (size_t i = 0; i < size; i++)
-                values[at + i] = base += codes[i];
-        } else {
-            for (size_t i = 0; i < size; i++)
-                values[at + i] = base + codes[i];
-        }
+    join_any(planes->next, planes->stride, planes->width, count, values);
+    if (planes->are_deltas) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = unzigzag(values[i]);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            values[i] = base += values[i];
+    } else {
+        for (size_t i = 0; i < count; i++)
+            values[i] += base;
     }
+    planes->base = base;
+    if (planes->width)
+        planes->next += count;
 }

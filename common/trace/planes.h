@@ -11,7 +11,23 @@
 void planes_encode(const uint64_t *values, size_t count, bool as_deltas, struct block_part *part,
                    uint8_t *planes);
 
-void planes_decode(const struct block_part *part, const uint8_t *planes, size_t count,
-                   uint64_t *values);
+/* A column that is being decoded. Zeroed, it holds 0 throughout. */
+struct planes {
+    const uint8_t *next; /* in the first plane */
+    size_t stride;
+    uint64_t base;
+    uint8_t width;
+    bool are_deltas;
+};
+
+static inline struct planes planes_of(const struct block_part *part, const uint8_t *planes,
+                                      size_t count)
+{
+    return (struct planes){ planes, count, part->base, part->width,
+                            part->encoding == ENCODING_DELTA_PLANES };
+}
+
+/* Decodes the next `count` values. */
+void planes_decode(struct planes *planes, size_t count, uint64_t *values);
 
 #endif

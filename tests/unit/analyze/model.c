@@ -9,9 +9,10 @@ enum {
     CHILD = 11
 };
 
-/* An observation, unless the reference has an address. */
+/* A sample if it has an address, else an observation. */
 struct step {
-    struct reference reference;
+    uint64_t time, address, pid;
+    bool is_access;
     struct observation observation;
 };
 
@@ -42,7 +43,7 @@ static void start(struct fixture *f, uint32_t shift)
 static void observe(struct fixture *f, struct observation observation)
 {
     observation.tid = observation.pid;
-    g_array_append_vals(f->steps, &(struct step){ { .time = f->time }, observation }, 1);
+    g_array_append_vals(f->steps, &(struct step){ .time = f->time, .observation = observation }, 1);
 }
 
 /* A letter for each page of one mapping: private, file, copy-on-write, or '.' if not resident. */
@@ -75,12 +76,9 @@ static void scan(struct fixture *f, uint32_t pid, const char *states)
 
 static void refer(struct fixture *f, uint32_t pid, uint64_t page, bool is_access)
 {
-    const struct reference reference = { .time = ++f->time,
-                                         .address = (FIRST_PAGE + page) * 4096 + 8,
-                                         .pid = pid,
-                                         .is_access = is_access };
+    const struct step step = { ++f->time, (FIRST_PAGE + page) * 4096 + 8, pid, is_access, { 0 } };
 
-    g_array_append_vals(f->steps, &(struct step){ .reference = reference }, 1);
+    g_array_append_val(f->steps, step);
 }
 
 static struct model_peaks walk(struct fixture *f, struct activity_sink sink)
@@ -95,10 +93,15 @@ static struct model_peaks walk(struct fixture *f, struct activity_sink sink)
 
     for (guint i = 0; i < f->steps->len; i++) {
         const struct step *step = &g_array_index(f->steps, struct step, i);
+        const struct stretch stretch = { .count = 1,
+                                         .times = &step->time,
+                                         .addresses = &step->address,
+                                         .pids = &step->pid,
+                                         .classes[0].is_access = step->is_access };
 
-        assert_int_equal(step->reference.address ? model_refer(model, &step->reference, 1, &diag)
-                                                 : model_observe(model, step->reference.time,
-                                                                 &step->observation, &diag),
+        assert_int_equal(step->address
+                             ? model_refer(model, &stretch, &diag)
+                             : model_observe(model, step->time, &step->observation, &diag),
                          0);
     }
 

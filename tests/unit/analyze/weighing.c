@@ -38,10 +38,10 @@ static void choose(struct fixture *f)
 {
     weighing_init(&f->weighing, &f->info, 2.5);
 
-    g_autofree struct reference *references = g_new(struct reference, f->samples.count);
+    struct stretch stretch = { 0 };
 
-    weighing_refer(&f->weighing, &f->samples, 0, f->samples.count, 0, references);
-    census_count(&f->census, references, f->samples.count);
+    weighing_take(&f->weighing, &f->samples, 0, f->samples.count, &stretch);
+    census_count(&f->census, &stretch);
     weighing_choose(&f->weighing, &f->info, f->census.streams, &f->diag);
 }
 
