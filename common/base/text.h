@@ -7,7 +7,10 @@
 /* Returns a copy in valid UTF-8 with '?' for each control character. Free with g_free. */
 char *text_printable(const char *text);
 
-/* Returns `word` as a shell reads it back, quoted only where needed. Free with g_free. */
+/*
+ * Returns `word` as a shell reads it back, quoted only where needed. What is not printable takes
+ * $'...', which bash and zsh know. Free with g_free.
+ */
 char *text_shell_word(const char *word);
 
 /* Returns a NULL-terminated argument list as a printable shell command. Free with g_free. */

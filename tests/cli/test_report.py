@@ -1,7 +1,6 @@
 """--report: what it answers, and how it behaves in Chromium."""
 import html
 import re
-import shlex
 
 from browser import Browser
 from drawing import HOSTILE, Drawing
@@ -91,8 +90,9 @@ class Report(Drawing):
         self.assertEqual(browser.value("document.scripts.length"), 1)
         self.assertEqual(browser.value("document.querySelector('#input-1 h1').textContent"),
                          HOSTILE.replace("\n", "?"))
-        self.assertEqual(shlex.split(browser.value("document.querySelector('code').textContent")),
-                         ["pact-analyze", *(word.replace("\n", "?") for word in words)])
+        command = browser.value("document.querySelector('code').textContent")
+        self.assertEqual(self.call("bash", "-c", f"printf '%s\\0' {command}").stdout.split("\0"),
+                         ["pact-analyze", *words, ""])
 
 
 if __name__ == "__main__":

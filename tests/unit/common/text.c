@@ -18,20 +18,21 @@ TEST(words_are_quoted_only_where_needed)
 {
     assert_and_free(text_shell_word("--fast=25%,1G"), "--fast=25%,1G");
     assert_and_free(text_shell_word(""), "''");
-    assert_and_free(text_command((char *[]){ "ls", "a b", "*\n", NULL }), "ls 'a b' '*?'");
+    assert_and_free(text_command((char *[]){ "ls", "a b", "*\n", NULL }), "ls 'a b' $'*\\n'");
 }
 
 TEST(a_shell_reads_every_word_back)
 {
-    static const char *const words[] = { "",  "it's", "$HOME", "a\\b",  "~",
-                                         "#", "\"",   "a\nb",  "{a,b}", "*" };
+    static const char *const words[] = { "",       "it's",    "$HOME", "a\\b",  "~",
+                                         "#",      "\"",      "a\nb",  "{a,b}", "*",
+                                         "'\\n\n", "\0011\t", "é\xff" };
 
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         g_autofree char *word = text_shell_word(words[i]);
         g_autofree char *script = g_strconcat("printf %s ", word, NULL);
         char *printed = NULL;
 
-        assert_true(g_spawn_sync(NULL, (char *[]){ "/bin/sh", "-c", script, NULL }, NULL,
+        assert_true(g_spawn_sync(NULL, (char *[]){ "/bin/bash", "-c", script, NULL }, NULL,
                                  G_SPAWN_DEFAULT, NULL, NULL, &printed, NULL, NULL, NULL));
         assert_and_free(printed, words[i]);
     }
