@@ -7,7 +7,7 @@
 
 enum {
     MAX_SPANS = 16,
-    MAX_FRAMES = 24
+    MAX_FRAMES = 32
 };
 
 struct span {
@@ -75,20 +75,26 @@ static bool is_plumbing(uintptr_t address)
     return false;
 }
 
-uintptr_t callers_find_site(uintptr_t caller)
+void callers_find(struct tracker_record *record)
 {
     static PER_THREAD bool is_unwinding;
     void *frames[MAX_FRAMES];
+    size_t nr_found = 0;
 
-    if (!is_plumbing(caller) || is_unwinding)
-        return caller;
+    if (!is_plumbing(record->caller) || is_unwinding)
+        return;
     is_unwinding = true;
 
     const int count = backtrace(frames, MAX_FRAMES);
 
     is_unwinding = false;
-    for (int i = 0; i < count; i++)
-        if (!is_plumbing((uintptr_t)frames[i]))
-            return (uintptr_t)frames[i];
-    return caller;
+    for (int i = 0; i < count && nr_found <= TRACKER_OUTER_CALLERS; i++) {
+        if (is_plumbing((uintptr_t)frames[i]))
+            continue;
+        if (nr_found)
+            record->outer_callers[nr_found - 1] = (uintptr_t)frames[i];
+        else
+            record->caller = (uintptr_t)frames[i];
+        nr_found++;
+    }
 }

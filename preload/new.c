@@ -83,6 +83,7 @@ static void *standard_new(struct new_form form, size_t size, uintptr_t second, u
     return runtime ? runtime(size, second, third) : NULL;
 }
 
+/* A caller within this library has the stack unwound, which finds a container's user. */
 #define DEFINE_NEW(name, is_aligned, throws)                                                       \
     EXPORTED new_function name;                                                                    \
     void *name(size_t size, uintptr_t second, uintptr_t third)                                     \
@@ -95,7 +96,7 @@ static void *standard_new(struct new_form form, size_t size, uintptr_t second, u
         void *block = next ? next(size, second, third) : standard_new(form, size, second, third);  \
                                                                                                    \
         if (report_count() == before)                                                              \
-            report_block(block, size, CALLER);                                                     \
+            report_block(block, size, (uintptr_t)resolve);                                         \
         return block;                                                                              \
     }
 

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/target/tracker_ring.h"
+
 #define EXPORTED __attribute__((visibility("default")))
 /* Any other model may allocate on first use. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
@@ -34,8 +36,12 @@ bool blocks_remove(uintptr_t address);
 /* Call once, outside the allocator. `allocator` is an address in its code. */
 void callers_init(uintptr_t allocator);
 bool callers_is_allocator(uintptr_t caller);
-/* Returns the innermost return address, from `caller` outwards, in the program's own code. */
-uintptr_t callers_find_site(uintptr_t caller);
+/*
+ * Replaces the record's caller with the innermost return address in the program's own code, and
+ * gives it the outer ones. Only a call that came through a runtime library, or through our own
+ * operator new, is worth unwinding the stack for.
+ */
+void callers_find(struct tracker_record *record);
 
 /* malloc.c */
 

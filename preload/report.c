@@ -7,7 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/target/tracker_ring.h"
 #include "preload/preload.h"
 
 /* A fork inherits it. No file stays open, so the program may close and reuse any. */
@@ -17,19 +16,20 @@ static PER_THREAD uint64_t nr_blocks;
 static void report(enum tracker_kind kind, const void *address, size_t size, uintptr_t caller)
 {
     const int saved = errno;
-    const uintptr_t site = caller ? callers_find_site(caller) : 0;
+    struct tracker_record record = {
+        .address = (uintptr_t)address,
+        .size = size,
+        .caller = caller,
+        .pid = (uint32_t)getpid(),
+        .tid = (uint32_t)gettid(),
+        .kind = kind,
+    };
     struct timespec now = { 0 };
 
+    callers_find(&record);
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    tracker_ring_write(ring, &(struct tracker_record){
-                                 .time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
-                                 .address = (uintptr_t)address,
-                                 .size = size,
-                                 .caller = site,
-                                 .pid = (uint32_t)getpid(),
-                                 .tid = (uint32_t)gettid(),
-                                 .kind = kind,
-                             });
+    record.time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    tracker_ring_write(ring, &record);
     errno = saved;
 }
 

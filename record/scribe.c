@@ -62,8 +62,8 @@ static void on_observation(void *context, const struct observation *observation)
     if (observation->kind == OBSERVED_EXEC || observation->kind == OBSERVED_EXIT)
         page_sizes_forget(scribe->page_sizes, observation->pid);
     if (observation->kind == OBSERVED_ALLOCATE && scribe->namer)
-        namer_ask(scribe->namer, spaces_find(&scribe->follower->spaces, observation->pid),
-                  NAME_OF_CALL, observation->allocation.caller);
+        namer_ask_callers(scribe->namer, spaces_find(&scribe->follower->spaces, observation->pid),
+                          &observation->allocation);
     if (observation->kind == OBSERVED_LOSS) {
         const int32_t stream = observation->loss.stream;
 

@@ -42,12 +42,17 @@ struct scan {
     GArray *runs;     /* struct page_run */
 };
 
+enum {
+    MOST_OUTER_CALLERS = 15
+};
+
 /* Memory that the program asked for, or gave back. */
 struct allocation {
     uint64_t address;
     uint64_t size;    /* 0 in a free of the whole allocation at that address */
     uint64_t caller;  /* the return address; this and the site are not for frees */
     const char *site; /* interned: "FILE+0xOFFSET" of the caller, or "" if it is in no file */
+    uint64_t outer_callers[MOST_OUTER_CALLERS]; /* the next return addresses outwards, up to a 0 */
 };
 
 enum observation_kind {
@@ -104,7 +109,11 @@ const char *mapping_name(const char *name);
 /* True if it lies in the user half of the address space. */
 static inline bool allocation_is_valid(const struct allocation *allocation)
 {
-    return (allocation->address | allocation->size | allocation->caller) >> 56 == 0;
+    uint64_t bits = allocation->address | allocation->size | allocation->caller;
+
+    for (size_t i = 0; i < MOST_OUTER_CALLERS; i++)
+        bits |= allocation->outer_callers[i];
+    return bits >> 56 == 0;
 }
 
 static inline bool mapping_has_file(const struct mapping *mapping)

@@ -156,8 +156,11 @@ static bool translate(struct tracker *tracker, const struct spaces *spaces,
         .pid = record->pid,
         .tid = record->tid,
         .allocation = { record->address, record->size, record->caller,
-                        is_allocation ? site_at(space, record->caller) : NULL },
+                        .site = is_allocation ? site_at(space, record->caller) : NULL },
     };
+    G_STATIC_ASSERT(sizeof(observation->allocation.outer_callers) == sizeof(record->outer_callers));
+    memcpy(observation->allocation.outer_callers, record->outer_callers,
+           sizeof(record->outer_callers));
     return allocation_is_valid(&observation->allocation);
 }
 

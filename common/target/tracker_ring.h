@@ -14,10 +14,11 @@
 /* "DEVICE:INODE:PATH". The numbers tell the ring from whatever has its path once it is gone. */
 #define TRACKER_VARIABLE "PACT_ALLOCATIONS"
 /* It changes with the layout. */
-#define TRACKER_MAGIC UINT64_C(0x3170617474636170)
+#define TRACKER_MAGIC UINT64_C(0x3270617474636170)
 
 enum {
     TRACKER_SLOTS = 8192,
+    TRACKER_OUTER_CALLERS = 15,
     TRACKER_SMALLEST = 64 * 1024 /* bytes in an allocation that is reported */
 };
 
@@ -37,6 +38,7 @@ struct tracker_record {
     uint64_t time;          /* CLOCK_MONOTONIC_RAW: after an allocation, before a free */
     uint64_t address, size; /* a free of size 0 is of the whole allocation at that address */
     uint64_t caller;        /* a return address */
+    uint64_t outer_callers[TRACKER_OUTER_CALLERS]; /* the next ones outwards, and then 0 */
     uint32_t pid, tid;
     uint32_t kind; /* enum tracker_kind */
 };

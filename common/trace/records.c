@@ -103,6 +103,14 @@ static void allocation_to_json(const struct allocation *allocation, json_t *reco
         json_object_set_new(record, "caller", json_integer((json_int_t)allocation->caller));
         json_object_set_new(record, "site", text_json(allocation->site));
     }
+    if (!allocation->outer_callers[0])
+        return;
+
+    json_t *callers = json_array();
+
+    for (size_t i = 0; i < MOST_OUTER_CALLERS && allocation->outer_callers[i]; i++)
+        json_array_append_new(callers, json_integer((json_int_t)allocation->outer_callers[i]));
+    json_object_set_new(record, "outer_callers", callers);
 }
 
 static int append_text(const char *text, size_t size, void *lines)
@@ -175,8 +183,11 @@ static bool parse_body(const json_t *record, struct observation *observation)
             integer_field(record, "address"),
             integer_field(record, "size"),
             integer_field(record, "caller"),
-            g_intern_string(json_string_value(json_object_get(record, "site"))),
+            .site = g_intern_string(json_string_value(json_object_get(record, "site"))),
         };
+        for (size_t i = 0; i < MOST_OUTER_CALLERS; i++)
+            observation->allocation.outer_callers[i] = (uint64_t)json_integer_value(
+                json_array_get(json_object_get(record, "outer_callers"), i));
         return allocation_is_valid(&observation->allocation) &&
                (observation->kind == OBSERVED_FREE || observation->allocation.site);
     case OBSERVED_SCAN:

@@ -203,6 +203,12 @@ static void give_symbol(struct binary *binary, bool is_data, uint64_t address, u
                      (json_int_t)source.line));
 }
 
+/* By its mangled name: std:: has the abbreviations St, Sa, Sb and Ss. */
+static bool is_of_cpp_library(const struct symbol *function)
+{
+    return function && g_regex_match_simple("^_ZZ?N?K?(S[tabs]|9__gnu_cxx)", function->name, 0, 0);
+}
+
 void binary_name(struct binary *binary, enum name_kind kind, uint64_t offset, json_t *names)
 {
     const bool is_call = kind == NAME_OF_CALL;
@@ -224,4 +230,7 @@ void binary_name(struct binary *binary, enum name_kind kind, uint64_t offset, js
         append(names, is_call ? "calls" : "lines",
                json_pack("[IoI]", (json_int_t)offset, text_json(source.file),
                          (json_int_t)source.line));
+    if (is_call && (source.file ? source_is_system_header(source)
+                                : is_of_cpp_library(symbol_at(binary->functions, address))))
+        append(names, "library_calls", json_integer((json_int_t)offset));
 }

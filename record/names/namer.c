@@ -206,6 +206,14 @@ void namer_ask(struct namer *namer, const struct space *space, enum name_kind ki
     g_array_append_val(file->questions, question);
 }
 
+void namer_ask_callers(struct namer *namer, const struct space *space,
+                       const struct allocation *allocation)
+{
+    namer_ask(namer, space, NAME_OF_CALL, allocation->caller);
+    for (size_t i = 0; i < MOST_OUTER_CALLERS && allocation->outer_callers[i]; i++)
+        namer_ask(namer, space, NAME_OF_CALL, allocation->outer_callers[i]);
+}
+
 void namer_submit(struct namer *namer)
 {
     if (!namer->thread && namer->asked->len)

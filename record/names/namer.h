@@ -20,6 +20,10 @@ struct namer *namer_new(struct diag *diag);
 void namer_ask(struct namer *namer, const struct space *space, enum name_kind kind,
                uint64_t address);
 
+/* The same for each call that led to the allocation. */
+void namer_ask_callers(struct namer *namer, const struct space *space,
+                       const struct allocation *allocation);
+
 /* Hands the questions so far to the thread. */
 void namer_submit(struct namer *namer);
 

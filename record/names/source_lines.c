@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 #include <glib.h>
-#include <stdbool.h>
 
 /* A stretch of code, and its compilation unit. */
 struct unit_range {
@@ -89,11 +88,12 @@ static struct source_line source_in(Dwarf_Die *die, uint32_t file_key, uint32_t 
     return known(dwarf_filesrc(files, file, NULL, NULL), (int64_t)line);
 }
 
-static bool is_system_header(struct source_line source)
+bool source_is_system_header(struct source_line source)
 {
     g_autofree char *path = source.file ? g_canonicalize_filename(source.file, "/") : NULL;
 
-    return path && g_str_has_prefix(path, "/usr/include/");
+    return path && (g_str_has_prefix(path, "/usr/include/") ||
+                    g_str_has_prefix(path, "/usr/local/include/") || strstr(path, "/include/c++/"));
 }
 
 struct source_line source_of_call(struct source_lines *lines, uint64_t address)
@@ -102,13 +102,13 @@ struct source_line source_of_call(struct source_lines *lines, uint64_t address)
     g_autofree Dwarf_Die *innermost = NULL;
     g_autofree Dwarf_Die *scopes = NULL;
 
-    if (!is_system_header(source) ||
+    if (!source_is_system_header(source) ||
         dwarf_getscopes(unit_at(lines, address), address, &innermost) <= 0)
         return source;
 
     const int count = dwarf_getscopes_die(innermost, &scopes);
 
-    for (int i = 0; i < count && is_system_header(source); i++)
+    for (int i = 0; i < count && source_is_system_header(source); i++)
         if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine)
             source = source_in(&scopes[i], DW_AT_call_file, DW_AT_call_line);
     return source;

@@ -175,6 +175,8 @@ static int compare_with_next(void *cursor, const struct observation *read)
     case OBSERVED_ALLOCATE:
         assert_int_equal(read->allocation.caller, written->allocation.caller);
         assert_ptr_equal(read->allocation.site, written->allocation.site);
+        assert_memory_equal(read->allocation.outer_callers, written->allocation.outer_callers,
+                            sizeof(read->allocation.outer_callers));
         __attribute__((fallthrough));
     case OBSERVED_FREE:
         assert_int_equal(read->allocation.address, written->allocation.address);
@@ -209,7 +211,11 @@ TEST(every_kind_of_observation_comes_back)
         { OBSERVED_EXIT, .pid = 7, .tid = UINT32_MAX },
         { OBSERVED_MAP, .pid = 7, .tid = 9, .mapping = mappings[1] },
         { OBSERVED_ALLOCATE, .pid = 7, .tid = 9,
-          .allocation = { 0x7f0000000010, 1 << 20, 0x401000, g_intern_string("/bin/x+0x1000") } },
+          .allocation = { 0x7f0000000010,
+                          1 << 20,
+                          0x401000,
+                          g_intern_string("/bin/x+0x1000"),
+                          { 0x402000, 0x7f0000403000 } } },
         { OBSERVED_FREE, .pid = 7, .tid = 9, .allocation = { 0x7f0000000010, 4096 } },
         { OBSERVED_SCAN, .pid = 7, .tid = 7, .scan = scan_new() },
         { OBSERVED_LOSS, .loss = { LOSS_OF_OBSERVATIONS, UINT64_C(1) << 40 } },

@@ -13,7 +13,8 @@ enum {
 /* Maps the Nth region of the process, and allocates `bytes` of it. */
 static void allocate(struct scene *scene, uint64_t n, uint64_t bytes, const char *site)
 {
-    const struct allocation allocation = { (n + 1) * 4 * SIZE, bytes, 1, g_intern_string(site) };
+    const struct allocation allocation = { (n + 1) * 4 * SIZE, bytes, 1,
+                                           .site = g_intern_string(site) };
 
     scene_map(scene, PID, allocation.address, SIZE, "");
     scene_observe(scene, OBSERVED_ALLOCATE, PID, (struct observation){ .allocation = allocation });
