@@ -69,13 +69,14 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
                             request->target_slowdown, diag);
     if (!err && (request->idle_time || analysis->survey->census.idle_scans))
         err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
-    if (!err)
-        err = objects_rank(&analysis->objects, analysis->survey, diag);
+    if (err)
+        return err;
+    heat_map_finish(analysis->heat_map);
+    err = objects_rank(&analysis->objects, analysis->survey, analysis->heat_map, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat);
     depth_finish(analysis->depth, &analysis->heat);
-    heat_map_finish(analysis->heat_map);
     caveats_give(analysis, diag);
     return 0;
 }

@@ -31,10 +31,12 @@ static void print_report(const struct request *request, const json_t *report, bo
     }
 }
 
-static void print_means(const struct request *request, const json_t *reports)
+static void print_means(const struct request *request, const json_t *reports, struct diag *diag)
 {
     json_auto_t *means = means_report(reports, request);
 
+    if (*report_text(means, "warning") && (!request->json || request_draws(request)))
+        diag_warn(diag, "%s", report_text(means, "warning"));
     if (request->csv)
         rows_print(means, false, stdout);
     else if (!request->json)
@@ -117,7 +119,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
                 status = EXIT_FAILURE;
         /* Means that left an input out would pass for means of all. */
         if (status == EXIT_SUCCESS && json_array_size(printed) > 1)
-            print_means(&request, printed);
+            print_means(&request, printed, &diag);
         fflush(stdout);
         if (status == EXIT_SUCCESS && request_draws(&request) &&
             publish(&request, printed, arguments, &diag) < 0)

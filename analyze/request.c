@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "analyze/output/comparisons.h"
 #include "analyze/output/dump.h"
 #include "analyze/output/plot.h"
 #include "common/base/options.h"
@@ -49,6 +50,8 @@ static const struct option_spec option_table[] = {
       .help = "of figures, in columns of an ACM or USENIX paper (single)" },
     { "report", "FILE.html", OPTION_TEXT, FIELD(report),
       .help = "write one page with the answer, figures and tables" },
+    { "measured", "STATS.json,...", OPTION_LIST, FIELD(measured_text),
+      .help = "draw the slowdowns that pact-replay --compare measured" },
     { "machine", "NAME|FILE", OPTION_TEXT, FIELD(cost.machine),
       .help = "the tiers to model: cxl, remote-numa or a machine file (cxl)" },
     { "calibrate", "RUNS.csv", OPTION_TEXT, FIELD(cost.calibrate),
@@ -168,6 +171,9 @@ bool request_reads(const struct request *request, const char *path)
 
     for (char **input = request->inputs; *input; input++)
         is_read |= output_is_same_file(path, strcmp(*input, "-") == 0 ? "/dev/stdin" : *input);
+    for (size_t i = 0; i < json_array_size(request->comparisons); i++)
+        is_read |= output_is_same_file(path, json_string_value(json_object_get(
+                                                 json_array_get(request->comparisons, i), "path")));
     return is_read;
 }
 
@@ -176,6 +182,9 @@ static int check_figures(const struct request *request, struct diag *diag)
     if ((request->format || request->width) && !request->plot)
         return diag_set(diag, -EINVAL, "add --plot DIR", "--%s is for figures",
                         request->format ? "format" : "width");
+    if (request->measured_text && !request_draws(request))
+        return diag_set(diag, -EINVAL, "add --plot DIR or --report FILE.html",
+                        "--measured is for figures");
     if (request->report && request_reads(request, request->report))
         return diag_set(diag, -EINVAL, "give the report another name",
                         "--report would overwrite the input %s", request->report);
@@ -231,6 +240,7 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
     *request = (struct request){
         .policies = g_array_new(FALSE, FALSE, sizeof(struct policy_choice)),
         .sizes = g_array_new(FALSE, FALSE, sizeof(struct fast_size)),
+        .comparisons = json_array(),
         .seed = 1,
         .nr_threads = g_get_num_processors(),
         .target_slowdown = NAN,
@@ -259,6 +269,8 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                       (request->depth || isatty(STDOUT_FILENO));
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
+    if (!result && request->measured_text)
+        result = comparisons_read(request->comparisons, request->measured_text, diag);
     if (!result)
         result = check_values(request, diag);
     if (!result)
@@ -275,4 +287,6 @@ void request_release(struct request *request)
     g_array_unref(request->sizes);
     g_free(request->policy_text);
     g_free(request->size_text);
+    g_free(request->measured_text);
+    json_decref(request->comparisons);
 }

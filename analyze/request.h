@@ -24,10 +24,11 @@ struct request {
     const char *dump;
     const char *schedule; /* of the first policy and size */
     const char *plot, *format, *width, *report;
-    bool is_swept; /* the sizes after the first were added for the figures */
-    bool sketch;   /* the text has a small heat map and curve */
+    json_t *comparisons; /* of --measured, as comparisons_read gives them */
+    bool is_swept;       /* the sizes after the first were added for the figures */
+    bool sketch;         /* the text has a small heat map and curve */
 
-    char *policy_text, *size_text;
+    char *policy_text, *size_text, *measured_text;
     const char *initial_text, *target_text;
 };
 

@@ -1,15 +1,21 @@
-# The measured fast share of each replay against the predicted, for each policy in names.
+# The measured quantity of each replay against the predicted, for each policy in names. Both axes
+# run to ceiling, or where that is 0, as far as the data does.
 eval measure_names
 longest = max(longest, 8)
-x_label = 'Predicted fast share (%)'
-y_label = 'Measured fast share (%)'
+x_label = 'Predicted '.quantity.' (%)'
+y_label = 'Measured '.quantity.' (%)'
+stats data using (100 * min($1, valid(3) ? $3 : $2)):(100 * max($1, valid(4) ? $4 : $2)) nooutput
+end = ceiling ? 103 * ceiling : max(1.06 * STATS_max_y, 1)
+start = ceiling || STATS_min_x > 0.03 * end ? 0 : min(STATS_min_x, 0) - 0.03 * end
+left = 37
+area_width = page_width - left - right
 area_height = 140
 eval one_plot(|names| + 1 + has_rescaled)
 
-set xrange [0:103]
-set yrange [0:103]
-set xtics 20
-set ytics 20
+set xrange [start:end]
+set yrange [start:end]
+set xtics round_up((end - start) / 7.0)
+set ytics round_up((end - start) / 7.0)
 plot for [i = 1:|names|] data index i - 1 using (100 * $1):(100 * $2):(100 * $3):(100 * $4) \
          with yerrorbars pointtype -1 linewidth 1.2 linecolor rgb colour(styles[i]) notitle, \
      for [i = 1:|names|] data index i - 1 using (100 * $1):(100 * $2) \

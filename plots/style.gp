@@ -1,6 +1,7 @@
 # What every figure shares. Lengths are in points at final size, and start at the lower left.
 set encoding utf8
 page_width = 72 * (width eq 'double' ? 7.0 : 3.33)  # fits ACM's and USENIX's templates
+tallest = 580  # of the plots, to leave a page room for the axis and a caption
 font_size = 8
 small_size = 7
 face = 'Helvetica'

@@ -260,6 +260,7 @@ void heat_map_free(struct heat_map *map)
     for (uint32_t i = 0; i < map->nr_bands; i++) {
         g_free(map->bands[i].row_pages);
         g_free(map->bands[i].cells);
+        json_decref(map->bands[i].object);
     }
     g_array_unref(map->spans);
     g_array_unref(map->by_place);

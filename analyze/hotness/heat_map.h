@@ -16,6 +16,7 @@ struct band {
     double weight;
     uint32_t *row_pages; /* by row, from the lowest address */
     double *cells;       /* by row, then by column */
+    json_t *object;      /* the heaviest site or variable in it, once those are ranked; or NULL */
 };
 
 struct heat_map {

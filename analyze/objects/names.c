@@ -1,6 +1,7 @@
 #include "analyze/objects/names.h"
 
-static const char *const list_keys[NR_NAME_LISTS] = { "functions", "variables", "lines", "calls" };
+static const char *const list_keys[NR_NAME_LISTS] = { "functions", "variables", "lines", "calls",
+                                                      "library_calls" };
 
 struct file_names {
     const char *file; /* interned */
@@ -53,22 +54,26 @@ static int compare_offsets(const void *a, const void *b, void *unused G_GNUC_UNU
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-static void add_entry(GTree *list, bool is_symbol, json_t *entry)
+static void add_entry(struct file_names *file, size_t list, json_t *entry)
 {
-    json_int_t offset, size = 1, line;
+    json_int_t offset, size = 1, line = 0;
     const char *symbol = NULL;
-    json_t *source;
-    const int err = is_symbol
-                        ? json_unpack(entry, "[IIsoI]", &offset, &size, &symbol, &source, &line)
-                        : json_unpack(entry, "[IoI]", &offset, &source, &line);
+    json_t *source = NULL;
+    int err;
 
+    if (list == NAMES_OF_FUNCTIONS || list == NAMES_OF_VARIABLES)
+        err = json_unpack(entry, "[IIsoI]", &offset, &size, &symbol, &source, &line);
+    else if (list == NAMES_OF_LIBRARY_CALLS)
+        err = json_unpack(entry, "I", &offset);
+    else
+        err = json_unpack(entry, "[IoI]", &offset, &source, &line);
     if (err || offset < 0 || size <= 0 || line < 0 || line > UINT32_MAX)
         return;
 
     const struct name name = { (uint64_t)offset, (uint64_t)size, g_intern_string(symbol),
                                g_intern_string(json_string_value(source)), (uint32_t)line };
 
-    g_tree_insert(list, GSIZE_TO_POINTER(name.offset), g_memdup2(&name, sizeof(name)));
+    g_tree_insert(file->lists[list], GSIZE_TO_POINTER(name.offset), g_memdup2(&name, sizeof(name)));
 }
 
 void names_add(struct names *names, json_t *values)
@@ -91,7 +96,7 @@ void names_add(struct names *names, json_t *values)
         size_t i;
 
         json_array_foreach (json_object_get(values, list_keys[list]), i, entry)
-            add_entry(file->lists[list], list <= NAMES_OF_VARIABLES, entry);
+            add_entry(file, list, entry);
     }
 }
 

@@ -9,6 +9,7 @@ enum name_list {
     NAMES_OF_VARIABLES,
     NAMES_OF_LINES,
     NAMES_OF_CALLS,
+    NAMES_OF_LIBRARY_CALLS, /* only their offsets */
     NR_NAME_LISTS
 };
 

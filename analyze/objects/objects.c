@@ -2,7 +2,11 @@
 
 #include "analyze/objects/holdings.h"
 #include "analyze/objects/names.h"
+#include "analyze/objects/tenants.h"
 #include "common/base/units.h"
+
+#define WITHOUT_LINE "(no source line)"
+#define WITHOUT_FILE "(code in no file)"
 
 enum {
     FUNCTIONS,
@@ -17,17 +21,18 @@ const char *const object_lists[] = { "functions", "lines", "variables", "sites",
 /* What the samples of one instruction count for. */
 struct instruction {
     struct position position;
-    struct object *function;
-    struct object *line; /* may be NULL */
+    struct object *function, *line;
 };
 
 struct walk {
     const struct weighing *weighing;
+    uint32_t page_shift;
     struct names *names;
     struct spaces spaces;
     GHashTable *holdings;
     GHashTable *instructions; /* by position */
     GHashTable *rankings[NR_LISTS];
+    struct tenants tenants;
 };
 
 static guint hash_position(const void *key)
@@ -65,6 +70,7 @@ static struct object_key key_at(const char *name, const struct name *source,
     return (struct object_key){ name, position->file, 0, which };
 }
 
+/* A position without a file stands for all generated code, and the kernel's. */
 static const struct instruction *instruction_at(struct walk *walk, const struct position *position)
 {
     struct instruction *instruction = g_hash_table_lookup(walk->instructions, position);
@@ -74,13 +80,15 @@ static const struct instruction *instruction_at(struct walk *walk, const struct 
 
     const struct name *function = names_find(walk->names, NAMES_OF_FUNCTIONS, position);
     const struct name *line = names_find(walk->names, NAMES_OF_LINES, position);
-    const char *name = code_name(function, position);
+    const char *name =
+        position->file ? code_name(function, position) : g_intern_static_string(WITHOUT_FILE);
+    const char *line_name = line || !position->file ? name : g_intern_static_string(WITHOUT_LINE);
 
     instruction = g_new(struct instruction, 1);
     *instruction = (struct instruction){
         *position,
         ranking_get(walk->rankings[FUNCTIONS], key_at(name, function, position, function)),
-        line ? ranking_get(walk->rankings[LINES], key_at(name, line, position, NULL)) : NULL,
+        ranking_get(walk->rankings[LINES], key_at(line_name, line, position, NULL)),
     };
     g_hash_table_add(walk->instructions, instruction);
     return instruction;
@@ -103,12 +111,26 @@ static struct object *variable_at(struct walk *walk, const struct space *space, 
     return variable;
 }
 
+/* Finds the innermost call that is not a library's, or else the outermost that is known. */
+static bool find_call(const struct walk *walk, const struct space *space,
+                      const struct allocation *allocation, struct position *position)
+{
+    if (!position_of_code(&space->regions, allocation->caller, position))
+        return false;
+    for (size_t i = 0; i < MOST_OUTER_CALLERS && allocation->outer_callers[i]; i++)
+        if (!names_find(walk->names, NAMES_OF_LIBRARY_CALLS, position) ||
+            !position_of_code(&space->regions, allocation->outer_callers[i], position))
+            break;
+    return true;
+}
+
 /* Calls on one line of one function are one site. Without a line, the offset tells them apart. */
-static struct object *site_of(struct walk *walk, const struct space *space, uint64_t caller)
+static struct object *site_of(struct walk *walk, const struct space *space,
+                              const struct allocation *allocation)
 {
     struct position position;
 
-    if (!position_of_code(&space->regions, caller, &position))
+    if (!find_call(walk, space, allocation, &position))
         return NULL;
 
     const struct position call = { position.file, position.inode, position.offset - 1 };
@@ -129,6 +151,32 @@ static void credit(struct object *object, double weight)
         tally_add(&object->tally, weight);
 }
 
+static void credit_code(struct walk *walk, const struct space *space, uint64_t ip, uint64_t address,
+                        double weight)
+{
+    struct position position = { 0 };
+
+    position_of_code(&space->regions, ip, &position);
+
+    const struct instruction *instruction = instruction_at(walk, &position);
+
+    credit(instruction->function, weight);
+    credit(instruction->line, weight);
+    distinct_add(&instruction->function->pages, space->id, address >> walk->page_shift);
+    distinct_add(&instruction->line->pages, space->id, address >> walk->page_shift);
+}
+
+static void credit_data(struct walk *walk, const struct space *space, uint64_t address,
+                        double weight)
+{
+    struct object *variable = variable_at(walk, space, address);
+    struct object *site = holdings_find(walk->holdings, space->pid, address);
+
+    credit(variable, weight);
+    credit(site, weight);
+    tenants_take(&walk->tenants, space->pid, address, site, variable, weight);
+}
+
 static int take_samples(void *context, const struct samples *samples, size_t from, size_t to)
 {
     struct walk *walk = context;
@@ -137,7 +185,6 @@ static int take_samples(void *context, const struct samples *samples, size_t fro
         const uint64_t address = samples->column[COLUMN_ADDRESS][i];
         const struct space *space =
             spaces_find(&walk->spaces, (uint32_t)samples->column[COLUMN_PID][i]);
-        struct position position;
 
         if (!space || !address_is_usable(address) ||
             !(weighing_flags(walk->weighing, samples, i) & ACCESS_SCORED))
@@ -145,14 +192,8 @@ static int take_samples(void *context, const struct samples *samples, size_t fro
 
         const double weight = weighing_weight(walk->weighing, samples, i);
 
-        if (position_of_code(&space->regions, samples->column[COLUMN_IP][i], &position)) {
-            const struct instruction *instruction = instruction_at(walk, &position);
-
-            credit(instruction->function, weight);
-            credit(instruction->line, weight);
-        }
-        credit(variable_at(walk, space, address), weight);
-        credit(holdings_find(walk->holdings, space->pid, address), weight);
+        credit_code(walk, space, samples->column[COLUMN_IP][i], address, weight);
+        credit_data(walk, space, address, weight);
     }
     return 0;
 }
@@ -173,7 +214,7 @@ static int take_observation(void *context, const struct observation *seen)
         holdings_free(walk->holdings, seen->pid, &seen->allocation);
     else if (seen->kind == OBSERVED_ALLOCATE)
         holdings_allocate(walk->holdings, seen->pid, &seen->allocation,
-                          site_of(walk, space, seen->allocation.caller));
+                          site_of(walk, space, &seen->allocation));
     return 0;
 }
 
@@ -188,11 +229,13 @@ static int walk_twice(struct walk *walk, struct input *input, struct diag *diag)
                             &(struct event_visitor){ take_samples, take_observation }, walk, diag);
 }
 
-int objects_rank(json_t **objects, const struct survey *survey, struct diag *diag)
+int objects_rank(json_t **objects, const struct survey *survey, struct heat_map *map,
+                 struct diag *diag)
 {
     const struct census *census = &survey->census;
     struct walk walk = {
         .weighing = &survey->weighing,
+        .page_shift = survey->pages.shift,
         .names = names_new(),
         .holdings = holdings_new(),
         .instructions = g_hash_table_new_full(hash_position, same_position, g_free, NULL),
@@ -200,6 +243,7 @@ int objects_rank(json_t **objects, const struct survey *survey, struct diag *dia
     };
 
     spaces_init(&walk.spaces, false);
+    tenants_init(&walk.tenants, map);
 
     const int err =
         census->names || census->allocations ? walk_twice(&walk, survey->input, diag) : 0;
@@ -208,6 +252,9 @@ int objects_rank(json_t **objects, const struct survey *survey, struct diag *dia
         diag_warn(diag, "%s allocations and frees were lost, so the sites' figures may be off",
                   format_count(census->lost_allocations).text);
     g_hash_table_unref(walk.holdings);
+    tenants_finish(&walk.tenants, map);
+    ranking_size_by_pages(walk.rankings[FUNCTIONS], survey_page_size(survey));
+    ranking_size_by_pages(walk.rankings[LINES], survey_page_size(survey));
     *objects = json_object();
     for (size_t i = 0; i < NR_LISTS; i++) {
         json_object_set_new(*objects, object_lists[i],

@@ -22,9 +22,17 @@ static gboolean same_key(const void *a, const void *b)
     return x->name == y->name && x->file == y->file && x->line == y->line && x->which == y->which;
 }
 
+static void object_free(void *data)
+{
+    struct object *object = data;
+
+    distinct_release(&object->pages);
+    g_free(object);
+}
+
 GHashTable *ranking_new(void)
 {
-    return g_hash_table_new_full(hash_key, same_key, NULL, g_free);
+    return g_hash_table_new_full(hash_key, same_key, NULL, object_free);
 }
 
 struct object *ranking_get(GHashTable *ranking, struct object_key key)
@@ -37,6 +45,17 @@ struct object *ranking_get(GHashTable *ranking, struct object_key key)
         g_hash_table_insert(ranking, &object->key, object);
     }
     return object;
+}
+
+void ranking_size_by_pages(GHashTable *ranking, uint64_t page_size)
+{
+    g_autoptr(GList) objects = g_hash_table_get_values(ranking);
+
+    for (const GList *it = objects; it; it = it->next) {
+        struct object *object = it->data;
+
+        object->bytes = distinct_count(&object->pages) * page_size;
+    }
 }
 
 static double density(const struct object *object)

@@ -35,6 +35,7 @@ static json_t *band_json(const struct heat_map *map, const struct band *band)
     return object_of(
         "kind", json_string(is_rest ? "rest" : region ? region_kind_names[region->identity.kind] : "unmapped"),
         "name", text_json(region ? region->name : NULL),
+        "object", shared(band->object),
         "pid", space ? count(space->pid) : json_null(),
         "start", is_rest ? json_null() : json_sprintf("0x%" PRIx64, page_address(&survey->pages, band->first_page)),
         "bytes", count(band->nr_pages * survey_page_size(survey)),

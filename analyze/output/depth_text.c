@@ -93,7 +93,7 @@ static void print_usages(const char *title, const json_t *rows, FILE *out)
         if (isnan(density))
             fprintf(out, "%15s  ", "unknown");
         else
-            fprintf(out, "%15.3g  ", density);
+            fprintf(out, "%15s  ", format_ratio(density).text);
         if (report_at(row, "start"))
             fprintf(out, "%s %s in ", report_text(row, "start"), *name ? name : "anonymous");
         fprintf(out, "%s, pid %.0f\n", *program ? program : "?", report_number(row, "pid"));

@@ -1,8 +1,11 @@
 #include "analyze/output/means.h"
 
-#include "analyze/output/report.h"
+#include "analyze/output/shown.h"
 #include "common/base/json.h"
-#include "common/base/units.h"
+
+enum {
+    MOST_NAMED = 3
+};
 
 static json_t *mean_row(const json_t *reports, size_t index, const struct request *request)
 {
@@ -38,12 +41,47 @@ static json_t *mean_row(const json_t *reports, size_t index, const struct reques
     /* clang-format on */
 }
 
+/* True if the mean hides the other inputs' shares. */
+static bool is_zeroed(const json_t *row)
+{
+    const json_t *share;
+    size_t i;
+
+    json_array_foreach (report_at(row, "fast_shares"), i, share)
+        if (report_number(share, "") > 0)
+            return report_number(row, "fast_share") == 0;
+    return false;
+}
+
+static json_t *zero_warning(const json_t *means, bool of_all_rows)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    const json_t *row;
+    size_t i, nr_zeroed = 0;
+
+    json_array_foreach (report_at(means, "policies"), i, row)
+        if ((of_all_rows || row_is_shown(means, row)) && is_zeroed(row) &&
+            ++nr_zeroed <= MOST_NAMED)
+            g_string_append_printf(rows, "%s%s at %s", rows->len ? ", " : "",
+                                   report_text(row, "label"), report_text(row, "size"));
+    if (nr_zeroed > MOST_NAMED)
+        g_string_append_printf(rows, " and %zu more", nr_zeroed - MOST_NAMED);
+    return nr_zeroed ? json_sprintf("a fast share of 0 on one input makes the geometric mean 0, "
+                                    "whatever the others have: %s",
+                                    rows->str)
+                     : json_null();
+}
+
 json_t *means_report(const json_t *reports, const struct request *request)
 {
     json_t *rows = json_array();
 
     for (size_t i = 0; i < json_array_size(report_at(reports, "0.policies")); i++)
         json_array_append_new(rows, mean_row(reports, i, request));
-    return object_of("input", json_string("geomean"), "swept", json_boolean(request->is_swept),
-                     "policies", rows, NULL);
+
+    json_t *means = object_of("input", json_string("geomean"), "swept",
+                              json_boolean(request->is_swept), "policies", rows, NULL);
+
+    json_object_set_new(means, "warning", zero_warning(means, request->csv));
+    return means;
 }

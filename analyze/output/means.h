@@ -9,7 +9,7 @@
 /*
  * `reports` is an array of at least one, made for this request. Returns the like of a report for
  * the input "geomean". A mean is null if any input lacks the figure; that of slowdowns is of the
- * run times.
+ * run times. Its `warning` is null, or names the means that a share of 0 has made 0.
  */
 json_t *means_report(const json_t *reports, const struct request *request);
 

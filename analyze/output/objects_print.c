@@ -3,6 +3,7 @@
 #include "analyze/objects/objects.h"
 #include "analyze/output/cell.h"
 #include "analyze/output/shown.h"
+#include "analyze/output/symbol.h"
 #include "common/base/text.h"
 
 enum {
@@ -13,14 +14,14 @@ enum {
 static void print_object(const json_t *object, FILE *out)
 {
     g_autofree char *whole = text_printable(report_text(object, "name"));
-    const glong length = g_utf8_strlen(whole, -1);
-    g_autofree char *name = g_utf8_substring(whole, 0, MIN(length, NAME_CHARACTERS));
+    g_autofree char *name = symbol_shorten(whole, NAME_CHARACTERS);
     g_autofree char *path = text_printable(report_text(object, "file"));
     g_autofree char *file = g_path_get_basename(path);
 
-    fprintf(out, "  %8s  %10s  %s%s in %s", PERCENT(object, "share"),
-            report_count(object, "bytes") ? SIZE(object, "bytes") : "", name,
-            length > NAME_CHARACTERS ? "..." : "", file);
+    fprintf(out, "  %8s  %10s  %s", PERCENT(object, "share"),
+            report_count(object, "bytes") ? SIZE(object, "bytes") : "", name);
+    if (*path)
+        fprintf(out, " in %s", file);
     if (report_count(object, "line"))
         fprintf(out, ":%.0f", report_number(object, "line"));
     fputc('\n', out);
@@ -31,8 +32,9 @@ void objects_print_text(const json_t *objects, FILE *out)
     static const char *const sections[][2] = {
         { "sites", "Hottest allocation sites" },
         { "variables", "Hottest global variables" },
-        { "functions", "Functions with the most accesses" },
-        { "lines", "Lines with the most accesses" },
+        { "functions",
+          "Functions with the most accesses, and the sampled pages that they touched" },
+        { "lines", "Lines with the most accesses, likewise" },
     };
 
     for (size_t section = 0; section < G_N_ELEMENTS(sections); section++) {

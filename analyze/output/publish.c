@@ -9,7 +9,8 @@ int publish(const struct request *request, json_t *reports, const char *argument
             struct diag *diag)
 {
     json_auto_t *subject =
-        json_pack("{sO so}", "reports", reports, "means", means_report(reports, request));
+        json_pack("{sO so sO}", "reports", reports, "means", means_report(reports, request),
+                  "comparisons", request->comparisons);
     g_autoptr(GPtrArray) sections = sections_new(subject);
     const int plot_err = request->plot ? plot_write(sections, request, diag) : 0;
     struct diag unheard = { 0 }; /* the first error is the one to tell */

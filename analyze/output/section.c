@@ -14,6 +14,7 @@ static const struct figure_kind *const of_all_inputs[] = {
     &share_bars_figure,
     &slowdown_bars_figure,
     &replay_figure,
+    &replay_slowdown_figure,
 };
 
 static void section_free(void *pointer)

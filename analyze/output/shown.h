@@ -13,6 +13,28 @@ static inline struct formatted known_as(formatter format, const json_t *json, co
                                                   : (struct formatted){ "unknown" };
 }
 
+/* A percentile of whole numbers lies between two of them, which is worth a decimal at most. */
+static inline struct formatted format_percentile(double value)
+{
+    struct formatted result;
+
+    if (value >= 10)
+        return format_count((uint64_t)round(value));
+    g_snprintf(result.text, sizeof(result.text), "%.2g", value);
+    return result;
+}
+
+/* Three digits, and no exponent for what is large. */
+static inline struct formatted format_ratio(double value)
+{
+    struct formatted result;
+
+    if (value >= 999)
+        return format_count((uint64_t)round(value));
+    g_snprintf(result.text, sizeof(result.text), "%.3g", value);
+    return result;
+}
+
 /* False for a row that is there only to give the figures a curve. */
 static inline bool row_is_shown(const json_t *report, const json_t *row)
 {
@@ -21,6 +43,7 @@ static inline bool row_is_shown(const json_t *report, const json_t *row)
 
 #define COUNT(json, path) known_as(format_count, json, path).text
 #define SIZE(json, path) known_as(format_size, json, path).text
+#define PERCENTILE(json, path) format_percentile(report_number(json, path)).text
 #define PERCENT(json, path) format_percent(report_number(json, path)).text
 
 #endif

@@ -96,7 +96,7 @@ static void print_shade(int shade, bool in_colour, FILE *out)
 
 static void print_map_line(const struct line *line, bool in_colour, FILE *out)
 {
-    json_auto_t *name = line->band ? band_name(line->band) : json_string("");
+    json_auto_t *name = line->band ? band_name(line->band, NAME_WIDTH) : json_string("");
     const char *text = json_string_value(name);
 
     fprintf(out, "  %*s%s |", NAME_WIDTH - (int)g_utf8_strlen(text, -1), "", text);

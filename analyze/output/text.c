@@ -53,9 +53,9 @@ static void print_hotness(const json_t *report, FILE *out)
     fprintf(out, "\nHotness, weighed by %s", weight);
     if (report_count(report, "trace.scored_samples") < report_count(report, "trace.usable_samples"))
         fprintf(out, " (%s samples are scored)", COUNT(report, "trace.scored_samples"));
-    fprintf(out, "\n  Samples per sampled page: p50 %.6g, p90 %.6g, p99 %.6g, p99.9 %.6g\n",
-            report_number(hotness, "percentiles.p50"), report_number(hotness, "percentiles.p90"),
-            report_number(hotness, "percentiles.p99"), report_number(hotness, "percentiles.p99_9"));
+    fprintf(out, "\n  Samples per sampled page: p50 %s, p90 %s, p99 %s, p99.9 %s\n",
+            PERCENTILE(hotness, "percentiles.p50"), PERCENTILE(hotness, "percentiles.p90"),
+            PERCENTILE(hotness, "percentiles.p99"), PERCENTILE(hotness, "percentiles.p99_9"));
     fprintf(out, "  Accesses to pages that were never sampled: about %s\n",
             PERCENT(hotness, "unseen_share"));
     fprintf(out, "  %8s  %12s  %12s  %s\n", "accesses", "memory", "lower bound", "pages pooled");

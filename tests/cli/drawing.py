@@ -13,7 +13,7 @@ LATENCY = {L3: 40, DRAM: 200, REMOTE: 600}
 
 
 class Drawing(Case):
-    def forge(self, path="in", name="known", nr_samples=3000, nr_snapshots=30, replay=None):
+    def forge(self, path="in", name="known", nr_samples=3000, nr_snapshots=30, replay=None, others=0):
         """Timer samples over 3 s, on two stretches of 256 pages a terabyte apart.
 
         Every fourth is on the far one. The rest are on the near one's first 16 pages for half
@@ -29,7 +29,7 @@ class Drawing(Case):
             time = i * 3000 * MS // nr_snapshots
             stat = {"anon": (90 if i == 7 else 1 + i % 5) * MIB, "file": 3 * MIB}
             events.append((time, json.dumps({"kind": "snapshot", "time": time,
-                                             "values": {"memory.stat": stat}})))
+                                             "values": {"memory.stat": stat, "other_processes": others}})))
         for i in range(nr_samples):
             time = i * 3000 * MS // nr_samples
             near = rng.randrange(16) + (240 if 2 * i >= nr_samples else 0)

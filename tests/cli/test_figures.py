@@ -9,11 +9,13 @@ import shutil
 import subprocess
 import unittest
 import zlib
+from pathlib import Path
 from xml.etree import ElementTree
 
 from drawing import HOSTILE, MS, Drawing
 from support import ANALYZE, MIB, PAGE, main, shared_data
 
+ROOT = Path(__file__).resolve().parents[2]
 FIGURES = {"heat-map", "hotness", "hotness-cdf", "fast-share", "slowdown", "moves", "working-set",
            "latency", "policies", "policies-slowdown"}
 
@@ -119,6 +121,48 @@ class Numbers(Drawing):
                                                    replay["rescaled_fast_share"]]]])
         self.assertTrue((self.dir / "figs/replay.pdf").exists())
 
+    def test_a_measured_slowdown_is_drawn_against_its_prediction(self):
+        self.forge()
+        for name, policy, predicted, measured in (("a", "topk", 0.05, [0.07, 0.03, 0.11]),
+                                                  ("b", "lru", 0.01, [-0.01, -0.04, 0.02]),
+                                                  ("unpredicted", "lru", None, [0, 0, 0])):
+            (self.dir / name).write_text(json.dumps({"schedule": {"policy": policy}, "comparison": {
+                "predicted_slowdown": predicted,
+                "schedule": {"slowdown": measured[0], "slowdown_ci": measured[1:]}}}))
+        (self.dir / "plain").write_text("{}")
+        self.call(ANALYZE, "in", "--plot", "figs", "--fast", "25%", "--measured", "a,b")
+        self.assertEqual(self.blocks("replay-slowdown"),
+                         [[[0.05, 0.07, 0.03, 0.11, None]], [[0.01, -0.01, -0.04, 0.02, None]]])
+        self.assertTrue((self.dir / "figs/replay-slowdown.pdf").exists())
+        for name, cause in (("in", "cannot read"), ("plain", "no measured"), ("unpredicted", "predicted no")):
+            self.refused(ANALYZE, "in", "--plot", "figs", "--measured", name, status=2, cause=cause)
+        self.refused(ANALYZE, "in", "--measured", "a", status=2, cause="for figures")
+        self.refused(ANALYZE, "in", "--measured", "a", "--report", "a", status=2, cause="overwrite")
+
+    def test_a_mean_that_one_input_makes_zero_has_a_warning(self):
+        self.forge("a")
+        (self.dir / "b").write_text("address\n4096\n")  # half of one page holds nothing
+        done = self.call(ANALYZE, "a", "b", "--plot", "figs", "--fast", "50%", "--policy", "lru")
+        for text in (done.stderr, *((self.dir / "figs" / name).read_text()
+                                    for name in ("policies.gp", "workloads.tex"))):
+            self.assertRegex(text, "makes the geometric mean 0.*lru at 50")
+        self.assertNotIn("geometric mean 0", self.call(ANALYZE, "a", "a").stderr)
+
+    def test_other_processes_do_not_dwarf_the_working_set(self):
+        for others in (0, 2):
+            self.forge(others=others)
+            self.call(ANALYZE, "in", "--plot", "figs", "--fast", "25%", env={"PATH": "/none"}, status=1)
+            self.assertEqual(90 * MIB in [row[2] for block in self.blocks("working-set") for row in block],
+                             others == 0)
+            self.assertEqual("left out" in (self.dir / "figs/working-set.gp").read_text(), others > 0)
+
+    def test_percentiles_have_no_false_precision(self):
+        # Pages with 1, 2 and 15 samples: p90 is 12.4, p99 14.74 and p99.9 14.974.
+        (self.dir / "in").write_text("address\n4096\n" + "8192\n" * 2 + "12288\n" * 15)
+        self.assertIn("p50 2, p90 12, p99 15, p99.9 15\n", self.call(ANALYZE, "in", "--plot", "figs").stdout)
+        self.assertIn("['p50 = 2', 'p90 = 12', 'p99 = 15', 'p99.9 = 15']",
+                      (self.dir / "figs/hotness-cdf.gp").read_text())
+
 
 class Files(Drawing):
     def test_each_script_redraws_its_figure_alone_and_names_stay_text(self):
@@ -194,6 +238,34 @@ class Files(Drawing):
         for words in ("[x]\\input{none}%", "<script>alert(1)</script>", "5% @x", "[U+6F22]"):
             self.assertIn(words, text)
 
+    @needs("pdflatex")
+    def test_long_names_fit_the_page(self):
+        for number in range(6):
+            self.forge(f"{number}", name=f"Workload-with-a-long_NAME-{number}", nr_samples=300)
+        self.call(ANALYZE, *range(6), "--plot", "figs", "--fast", "25%", "--target-slowdown", "5", "--policy",
+                  "numa-balancing,topk:label=" + "WM%m" * 30, env={"PATH": "/none"}, status=1)
+        self.call("c++", "-g", ROOT / "tests/workloads/growers.cpp", "-o", "growers")
+        self.record("./growers", options=["--allocations", "--source", "timer", "--frequency", "4000"])
+        report = self.analyze()
+        self.assertGreater(max(len(it["name"]) for it in report["objects"]["functions"]), 100)
+        self.call(ANALYZE, "trace.zst", "--plot", "figs", "--fast", "25%", env={"PATH": "/none"}, status=1)
+        tables = [path.name for path in (self.dir / "figs").glob("*.tex")]
+        (self.dir / "paper.tex").write_text(
+            r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+            + "".join(rf"\setbox0\hbox{{\input{{figs/{name}}}\unskip}}\typeout{{^^Jwidth {name} \the\wd0}}"
+                      for name in tables) + r"\end{document}")
+        widths = dict(re.findall(r"width (\S+) ([\d.]+)pt",
+                                 self.call("pdflatex", "-halt-on-error", "paper.tex").stdout))
+        self.assertLessEqual({"workloads.tex", "functions.tex", "sites.tex"}, set(widths))
+        self.assertEqual({name: width for name, width in widths.items() if float(width) > 7 * 72.27}, {})
+
+    def test_the_curve_can_be_drawn_as_text(self):
+        self.forge()
+        self.call(ANALYZE, "in", "--plot", "figs", "--fast", "25%")
+        done = self.call("gnuplot", ROOT / "docs/examples/terminal.gp", cwd=self.dir / "figs")
+        self.assertEqual(done.stderr, "")
+        self.assertGreater(sum("*" in line for line in done.stdout.splitlines()), 5)
+
 
 @needs("pdffonts")
 class Layout(Drawing):
@@ -233,6 +305,32 @@ class Layout(Drawing):
         self.forge("b", nr_samples=10)
         self.call(ANALYZE, "a", "b", "--plot", "figs", "--policy", "all")
         self.check(3.33)
+
+    def test_all_policies_on_six_inputs_with_long_names(self):
+        for number in range(6):
+            self.forge(f"{number}", name=f"a-workload-with-a-long-name-{number}", nr_samples=100)
+        self.call(ANALYZE, *range(6), "--plot", "figs", "--policy", "all", "--fast", "25%",
+                  env={"PATH": "/none"}, status=1)
+        for name in ("policies", "policies-slowdown", "moves-1", "heat-map-1", "hotness-1"):
+            self.call("gnuplot", f"{name}.gp", cwd=self.dir / "figs")
+        self.check(3.33)
+
+    def test_any_two_bars_differ_in_grey(self):
+        self.forge()
+        rows = self.analyze("--plot", "figs", "--policy", "all", "--fast", "100%", "--page-size", "4K",
+                            input="in")["policies"]
+        page = ElementTree.fromstring(self.call("pdftotext", "-bbox", "figs/policies.pdf", "-").stdout)
+        words = {word.text: word for word in page.iterfind(".//{*}word")}
+        left = float(words["topk"].get("xMax")) + 6
+        patches = {}
+        for row in rows:
+            middle = sum(float(words[row["policy"]].get(key)) for key in ("yMin", "yMax")) / 2
+            patches[row["policy"]] = self.call(
+                "pdftoppm", "-gray", "-r", 288, "-x", round(4 * left), "-y", round(4 * middle) - 8,
+                "-W", 64, "-H", 16, "figs/policies.pdf", text=False).stdout[-64 * 16:]
+        self.assertGreaterEqual(len(patches), 19)
+        for (a, first), (b, second) in itertools.combinations(patches.items(), 2):
+            self.assertGreater(sum(abs(x - y) > 30 for x, y in zip(first, second)), 64, (a, b))
 
     def test_real_pebs(self):
         self.call(ANALYZE, shared_data("perf-mem/pebs-weight-struct.data"),

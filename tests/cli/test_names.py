@@ -4,15 +4,17 @@ import os
 import re
 import shutil
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from support import ANALYZE, BUILD, MIB, RECORD, REPLAY, WORKLOADS, Case, main
+from support import ANALYZE, BUILD, MIB, PAGE, RECORD, REPLAY, WORKLOADS, Case, main
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE, CPP_SOURCE = (ROOT / "tests/workloads" / name for name in ("allocators.c", "containers.cpp"))
+GROWERS = ROOT / "tests/workloads/growers.cpp"
 ALLOCATORS = WORKLOADS / "allocators"
 JEMALLOC = "libjemalloc.so.2"
 OPTIONS = ("--allocations", "--source", "timer", "--frequency", "4000")
@@ -162,6 +164,33 @@ class Cpp(NamesCase):
         self.check_allocations(self.SIZES, r"shop\.so")
 
 
+class Containers(NamesCase):
+    def site_names(self):
+        return {site["name"].split("(")[0]: site for site in self.analyze()["objects"]["sites"]}
+
+    def test_each_vector_counts_for_the_line_that_grew_it(self):
+        for level, preload in (("-O0", ""), ("-O2", JEMALLOC)):
+            with self.subTest(level):
+                self.call("c++", level, "-g", GROWERS, "-o", "growers")
+                self.record_with("./growers", LD_PRELOAD=preload)
+                sites = self.site_names()
+                self.assertEqual([name for name in sites if "std::" in name], [])
+                for name in ("orders", "prices"):
+                    site = sites[f"load_{name}"]
+                    self.assertEqual(place(site)[1:], (GROWERS.name, line_of(GROWERS, f"/* {name} */")))
+                    # While it last doubles, it holds the old 8 MiB and the new 16.
+                    self.assertEqual(site["bytes"], 24 * MIB)
+
+    def test_symbols_are_enough_and_replay_sees_the_same_sites_in_every_run(self):
+        self.call("c++", "-O0", GROWERS, "-o", "growers")
+        runs = []
+        for _ in range(2):
+            self.record_with("./growers")
+            runs.append([(seen["size"], seen["site"]) for seen in self.observations("allocate")])
+        self.assertEqual(*runs)
+        self.assertLessEqual({"load_orders", "load_prices"}, set(self.site_names()))
+
+
 class Names(NamesCase):
     def test_three_allocations_of_known_heat_need_no_binary(self):
         shutil.copy(ALLOCATORS, self.dir / "gone")
@@ -190,6 +219,17 @@ class Names(NamesCase):
         self.assertEqual(objects["sites"][0]["samples"], len(inside))
         self.assertAlmostEqual(objects["sites"][0]["share"], len(inside) / report["trace"]["scored_samples"])
 
+        ip = statistics.mode(sample["ip"] for sample in inside)
+        reading = [sample for sample in samples if sample["ip"] == ip]
+        pages = [{int(sample["address"], 16) // PAGE for sample in some} for some in (reading, samples)]
+        for entry in (objects["functions"][0], objects["lines"][0]):
+            self.assertTrue(0.9 * len(pages[0]) <= entry["bytes"] / PAGE <= 1.1 * len(pages[1]), entry)
+            self.assertAlmostEqual(entry["share_per_byte"] * entry["bytes"], entry["share"])
+
+        self.call(ANALYZE, "trace.zst", "--plot", "figs", "--fast", "50%", env={"PATH": "/none"}, status=1)
+        bands = re.search(r"array names.*", (self.dir / "figs/heat-map.gp").read_text())[0]
+        self.assertRegex(bands, rf"\.c:{heat_sites()[0][2]}\b")
+
         rows = [row for row in self.dump("objects") if row["list"] == "sites"]
         self.assertEqual([(row["name"], int(row["line"]), int(row["samples"])) for row in rows],
                          [(site["name"], site["line"], site["samples"]) for site in objects["sites"]])
@@ -211,11 +251,21 @@ class Names(NamesCase):
 
         (self.dir / "bare.debug").unlink()
         self.record_with("./bare", *HEAT)
-        site = self.analyze()["objects"]["sites"][0]
+        objects = self.analyze()["objects"]
+        self.assertEqual(place(objects["lines"][0]), ("(no source line)", "bare", None))
+        self.assertGreaterEqual(objects["lines"][0]["samples"], sum(
+            function["samples"] for function in objects["functions"] if function["name"].startswith("bare+")))
+        site = objects["sites"][0]
         self.assertEqual((Path(site["file"]).name, site["line"]), ("bare", None))
         call = hex(int(re.fullmatch(r"bare\+(0x[0-9a-f]+)", site["name"])[1], 16) - 1)
         self.assertRegex(self.call("addr2line", "-e", ALLOCATORS, call).stdout,
                          rf"allocators\.c:{heat_sites()[0][2]}\b")
+
+    def test_generated_code_keeps_its_share(self):
+        self.record_with(WORKLOADS / "jit", 1, 0.5)
+        objects = self.analyze()["objects"]
+        for entries in (objects["functions"], objects["lines"]):
+            self.assertIn(("(code in no file)", None), [(it["name"], it["file"]) for it in entries])
 
     def test_names_stay_text(self):
         self.call("objcopy", "--redefine-sym", 'lookup_table==1+1,"\x1b[31m', ALLOCATORS, "odd")

@@ -80,7 +80,8 @@ static const char *fill_hotness_cdf(struct figure *figure, const json_t *report)
         const double value = report_number(report_at(report, "hotness.percentiles"), marks[i].key);
 
         FIGURE_ROW(figure, value, marks[i].rank);
-        json_array_append_new(names, json_sprintf("p%g = %.6g", 100 * marks[i].rank, value));
+        json_array_append_new(
+            names, json_sprintf("p%g = %s", 100 * marks[i].rank, format_percentile(value).text));
     }
     figure_set_array(figure, "names", names);
     figure_set_number(figure, "largest", report_number(histogram, "max"));

@@ -3,6 +3,11 @@
 #include "analyze/output/figures/kinds.h"
 #include "analyze/output/shown.h"
 
+enum {
+    BAND_CHARACTERS = 17,
+    MOST_SHARED_FACTOR = 4
+};
+
 extern const char heat_map_gp[], working_set_gp[];
 
 static void add_band(struct figure *figure, const json_t *band, double bottom, double length)
@@ -42,7 +47,7 @@ static const char *fill_heat_map(struct figure *figure, const json_t *report)
         add_band(figure, band, top, length);
         top += report_number(band, "height");
         bytes += report_number(band, "bytes");
-        json_array_append_new(names, band_name(band));
+        json_array_append_new(names, band_name(band, BAND_CHARACTERS));
         json_array_append_new(sizes, json_string(SIZE(band, "bytes")));
         json_array_append_new(tops, json_real(top));
     }
@@ -72,20 +77,30 @@ struct level {
     bool is_of_cgroup;
 };
 
-/* Returns its largest value; NAN, adding nothing, if it is never known. */
-static double add_level(struct figure *figure, const json_t *report, const struct level *level)
+static const json_t *points_of(const json_t *report, const struct level *level)
 {
-    const json_t *point,
-        *points = report_at(report, level->is_of_cgroup ? "memory_stat.readings"
-                                                        : "hotness.working_set.slices");
-    const double length = report_number(report, "hotness.working_set.slice_length");
+    return report_at(report,
+                     level->is_of_cgroup ? "memory_stat.readings" : "hotness.working_set.slices");
+}
+
+/* NAN if it is never known. */
+static double peak_of(const json_t *report, const struct level *level)
+{
+    const json_t *points = points_of(report, level), *point;
     double largest = NAN;
     size_t i;
 
     json_array_foreach (points, i, point)
         largest = fmax(largest, report_number(point, level->key));
-    if (isnan(largest))
-        return NAN;
+    return largest;
+}
+
+static void add_level(struct figure *figure, const json_t *report, const struct level *level)
+{
+    const json_t *points = points_of(report, level), *point;
+    const double length = report_number(report, "hotness.working_set.slice_length");
+    size_t i;
+
     figure_start_block(figure, level->name, "start end bytes");
     json_array_foreach (points, i, point) {
         const double start = report_number(point, level->is_of_cgroup ? "time_ns" : "start");
@@ -93,7 +108,6 @@ static double add_level(struct figure *figure, const json_t *report, const struc
         FIGURE_ROW(figure, start, start + (level->is_of_cgroup ? 0 : length),
                    report_number(point, level->key));
     }
-    return largest;
 }
 
 static const char *fill_working_set(struct figure *figure, const json_t *report)
@@ -108,6 +122,7 @@ static const char *fill_working_set(struct figure *figure, const json_t *report)
     const json_t *set = report_at(report, "hotness.working_set");
     const bool is_shared = report_count(report, "memory_stat.other_processes");
     double largest = 0;
+    bool has_left_out = false;
 
     if (!report_count(report, "trace.scored_samples") && !report_count(report, "trace.snapshots"))
         return NO_SAMPLES;
@@ -115,10 +130,14 @@ static const char *fill_working_set(struct figure *figure, const json_t *report)
     json_t *names = json_array(), *styles = json_array();
 
     for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-        const double peak = add_level(figure, report, &levels[i]);
+        const double peak = peak_of(report, &levels[i]);
+        const bool would_dwarf = levels[i].is_of_cgroup && is_shared && largest > 0 &&
+                                 peak > MOST_SHARED_FACTOR * largest;
 
-        if (isnan(peak))
+        has_left_out |= would_dwarf;
+        if (isnan(peak) || would_dwarf)
             continue;
+        add_level(figure, report, &levels[i]);
         largest = MAX(largest, peak);
         json_array_append_new(names,
                               json_sprintf("%s%s", levels[i].name,
@@ -139,6 +158,8 @@ static const char *fill_working_set(struct figure *figure, const json_t *report)
                         ? "The input has no memory.stat."
                     : is_shared ? "The cgroup's memory.stat counts other processes too."
                                 : "The cgroup's figures are those of memory.stat.");
+    if (has_left_out)
+        g_string_append(figure->caption, " What would dwarf the workload is left out.");
     return NULL;
 }
 

@@ -184,13 +184,12 @@ static const char *fill_moves(struct figure *figure, const json_t *report)
     if (json_array_size(heads) > MOST_SERIES)
         return TOO_MANY_SERIES;
     series_name(figure, heads);
-    figure_set_size_unit(figure, largest);
     figure_set_time_unit(figure, report,
                          report_number(heads, "0.moves.slice_length") *
                              (double)json_array_size(report_at(heads, "0.moves.promotions")));
     g_string_printf(figure->caption,
                     "Simulated promotions and demotions so far, with a fast tier of %s. Each "
-                    "panel has its own scale.",
+                    "panel has its own scale; K, M and G are powers of 1,024.",
                     SIZE(heads, "0.fast_bytes"));
     if (sizes_differ)
         g_string_append(figure->caption, " The size differs for policies on larger pages.");

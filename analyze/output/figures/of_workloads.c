@@ -9,7 +9,7 @@ enum {
     NAME_CHARACTERS = 16
 };
 
-extern const char bars_gp[];
+extern const char hatching_gp[], bars_gp[];
 
 static void add_bars(struct figure *figure, const json_t *groups, size_t series, const char *key)
 {
@@ -76,11 +76,14 @@ static const char *fill_share_bars(struct figure *figure, const json_t *subject)
 
     g_string_append(figure->caption, "the simulated share of each input's sample weight that it "
                                      "serves, with 95% intervals.");
+    if (*report_text(subject, "means.warning"))
+        g_string_append_printf(figure->caption, " Note that %s.",
+                               report_text(subject, "means.warning"));
     return skipped;
 }
 
 const struct figure_kind share_bars_figure = {
-    "policies", "Fast share by policy", bars_gp, NULL, fill_share_bars, false,
+    "policies", "Fast share by policy", hatching_gp, bars_gp, fill_share_bars, false,
 };
 
 static const char *fill_slowdown_bars(struct figure *figure, const json_t *subject)
@@ -100,5 +103,5 @@ static const char *fill_slowdown_bars(struct figure *figure, const json_t *subje
 }
 
 const struct figure_kind slowdown_bars_figure = {
-    "policies-slowdown", "Slowdown by policy", bars_gp, NULL, fill_slowdown_bars, false,
+    "policies-slowdown", "Slowdown by policy", hatching_gp, bars_gp, fill_slowdown_bars, false,
 };

@@ -2,11 +2,17 @@
 
 #include "analyze/output/figures/series.h"
 #include "analyze/output/shown.h"
+#include "analyze/output/symbol.h"
 #include "analyze/output/workloads.h"
+
+#define SIZE_OF_CODE                                                                               \
+    "The size is that of the distinct pages that its samples fell on. It touched more than that, " \
+    "so the share per MiB errs high, and most where samples are few."
 
 enum {
     MOST_OBJECTS = 100,
-    MOST_OBJECTS_ON_PAPER = 25
+    MOST_OBJECTS_ON_PAPER = 25,
+    SYMBOL_CHARACTERS = 72
 };
 
 /* A heading that starts with '#' is that of numbers. */
@@ -155,20 +161,26 @@ static void add_weights(struct sheet *sheet, const json_t *row, double share_per
     add_whole(sheet, format_count, row, "samples");
     add_whole(sheet, format_size, row, "bytes");
     if (isfinite(share_per_byte))
-        sheet_add_cell(sheet, share_per_byte, "%.3g", 100 * share_per_byte * (double)MIB);
+        sheet_add_cell(sheet, share_per_byte, "%s",
+                       format_ratio(100 * share_per_byte * (double)MIB).text);
     else
         add_text(sheet, "unknown");
 }
 
-static struct sheet *objects_sheet(const char *name, const char *title, const json_t *list)
+struct object_list {
+    const char *key, *title, *note;
+};
+
+static struct sheet *objects_sheet(const struct object_list *kind, const json_t *list)
 {
-    struct sheet *sheet = with_columns(sheet_new(name, title, ""),
+    struct sheet *sheet = with_columns(sheet_new(kind->key, kind->title, kind->note),
                                        "Name|#Share|#Samples|#Size|#Share per MiB (%)|Source");
 
     sheet->nr_paper_rows = MOST_OBJECTS_ON_PAPER;
     for (size_t i = 0; i < MIN(json_array_size(list), MOST_OBJECTS); i++) {
         const json_t *row = json_array_get(list, i);
-        const char *object = report_text(row, "name"), *path = report_text(row, "file");
+        g_autofree char *object = symbol_shorten(report_text(row, "name"), SYMBOL_CHARACTERS);
+        const char *path = report_text(row, "file");
         /* Its folders would not fit in a paper, and can give away the author. */
         const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 
@@ -206,18 +218,20 @@ static struct sheet *mappings_sheet(const json_t *mappings)
 
 void sheets_of_report(GPtrArray *sheets, const json_t *report)
 {
-    static const char *const objects[][2] = { { "sites", "Hottest allocation sites" },
-                                              { "variables", "Hottest global variables" },
-                                              { "functions", "Hottest functions" },
-                                              { "lines", "Hottest source lines" } };
+    static const struct object_list objects[] = {
+        { "sites", "Hottest allocation sites",
+          "The size is the most that was allocated at one time, touched or not." },
+        { "variables", "Hottest global variables", "" },
+        { "functions", "Hottest functions", SIZE_OF_CODE },
+        { "lines", "Hottest source lines", SIZE_OF_CODE },
+    };
     const json_t *named = report_at(report, "objects");
 
     keep_if_filled(sheets, policies_sheet(report));
     keep_if_filled(sheets, target_sheet(report_at(report, "target")));
     keep_if_filled(sheets, hot_sets_sheet(report));
     for (size_t i = 0; i < G_N_ELEMENTS(objects); i++)
-        keep_if_filled(
-            sheets, objects_sheet(objects[i][0], objects[i][1], report_at(named, objects[i][0])));
+        keep_if_filled(sheets, objects_sheet(&objects[i], report_at(named, objects[i].key)));
     /* Functions and lines name code, so without sites the mappings still name most of the data. */
     if (!json_array_size(report_at(named, "sites")))
         keep_if_filled(sheets, mappings_sheet(report_at(report, "hotness.mappings")));
@@ -225,12 +239,13 @@ void sheets_of_report(GPtrArray *sheets, const json_t *report)
 
 void sheets_of_means(GPtrArray *sheets, const json_t *means, const json_t *reports)
 {
+    const char *warning = report_text(means, "warning");
+    g_autofree char *note = g_strdup_printf(
+        "Simulated, in each policy's whole pages. The mean slowdown is modelled, and is the "
+        "geometric mean of the run times%s%s.",
+        *warning ? ". Note that " : "", warning);
     struct sheet *sheet =
-        with_columns(sheet_new("workloads", "Fast share by workload",
-                               "Simulated, in each policy's whole pages. The mean slowdown is "
-                               "modelled, and is the geometric mean of the run "
-                               "times."),
-                     "Policy|Fast tier");
+        with_columns(sheet_new("workloads", "Fast share by workload", note), "Policy|Fast tier");
     const json_t *row, *share;
     size_t i, j;
 

@@ -77,12 +77,26 @@ static void the_densest_are_listed_besides_the_heaviest(void **unused G_GNUC_UNU
                          i < 50 ? 100 - i : 60 - i);
 }
 
+static void pages_count_once_in_each_space(void **unused G_GNUC_UNUSED)
+{
+    struct distinct pages = { 0 };
+
+    for (uint32_t i = 0; i < 3 * MOST_EXACT_PAGES; i++)
+        distinct_add(&pages, i % 2, i % MOST_EXACT_PAGES / 2);
+    assert_int_equal(distinct_count(&pages), MOST_EXACT_PAGES);
+    for (uint32_t i = 0; i < 2000000; i++)
+        distinct_add(&pages, 2, i % 1000000);
+    assert_in_range(distinct_count(&pages) - MOST_EXACT_PAGES, 970000, 1030000);
+    distinct_release(&pages);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_address_belongs_to_its_latest_allocation),
         cmocka_unit_test(a_site_is_as_large_as_its_peak_and_forks_add_nothing),
         cmocka_unit_test(the_densest_are_listed_besides_the_heaviest),
+        cmocka_unit_test(pages_count_once_in_each_space),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include "analyze/output/figures/bands.h"
+#include "analyze/output/symbol.h"
 #include "analyze/output/tables/latex.h"
 #include "analyze/output/tables/sheets.h"
 
@@ -46,11 +48,57 @@ TEST(objects_are_named_with_their_source_and_what_is_unknown)
     assert_null(strstr(latex, "heap"));
 }
 
+TEST(a_symbol_loses_its_deepest_brackets_first)
+{
+    static const struct {
+        const char *name;
+        glong most;
+        const char *expected;
+    } cases[] = {
+        { "map<int, list<long> >::at(int)", 30, "map<int, list<long> >::at(int)" },
+        { "map<int, list<long> >::at(int)", 29, "map<int, list<...> >::at(int)" },
+        { "map<int, list<long> >::at(int)", 28, "map<...>::at(...)" },
+        { "map<int, list<long> >::at(int)", 10, "...at(...)" },
+        { "box<unsigned>::operator<<(long)", 25, "box<...>::operator<<(...)" },
+        { "box<unsigned>::operator()()", 25, "box<...>::operator()()" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = symbol_shorten(cases[i].name, cases[i].most);
+
+        assert_string_equal(name, cases[i].expected);
+    }
+}
+
+TEST(a_band_is_named_after_an_object_with_enough_of_its_weight)
+{
+    static const struct {
+        const char *mapping, *kind;
+        double share;
+        const char *expected;
+    } cases[] = {
+        { "", "site", 0.95, "t.c:12" },      { "", "variable", 0.95, "table" },
+        { "", "site", 0.5, "t.c:12 etc." },  { "", "site", 0.05, "anonymous" },
+        { "[heap]", "site", 0.5, "[heap]" }, { "[heap]", "site", 0.95, "t.c:12" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        json_auto_t *band = json_pack("{ss s{ss ss ss si sf}}", "name", cases[i].mapping, "object",
+                                      "kind", cases[i].kind, "name", "table", "file", "a/t.c",
+                                      "line", 12, "share", cases[i].share);
+        json_auto_t *name = band_name(band, 14);
+
+        assert_string_equal(json_string_value(name), cases[i].expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mappings_stand_in_for_objects),
         cmocka_unit_test(objects_are_named_with_their_source_and_what_is_unknown),
+        cmocka_unit_test(a_symbol_loses_its_deepest_brackets_first),
+        cmocka_unit_test(a_band_is_named_after_an_object_with_enough_of_its_weight),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
