@@ -48,7 +48,10 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         .sizes = request->sizes,
         .tune = request->tune,
         .schedule = request->schedule ? &analysis->schedule : NULL,
+        .cells = analysis->cells,
     };
+    /* Of an input's shards, the first finds what is not about a policy. */
+    const bool is_first = !analysis->cells || analysis->cells->first == 0;
     int err = lab_open(&analysis->lab, &analysis->input, &lab_options, diag);
 
     if (err)
@@ -56,27 +59,29 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
     analysis->survey = analysis->lab.survey;
     heat_init(&analysis->heat, &analysis->survey->pages);
     analysis->depth = request_needs_depth(request) ? depth_new(analysis->survey) : NULL;
-    if (analysis->depth || request->sketch)
+    if (analysis->depth || request->sketch || (analysis->cells && is_first))
         analysis->heat_map = heat_map_new(analysis->survey);
     err = table_fill(&analysis->table, &analysis->lab, &table_options,
                      &(struct activity_sink){ look_on, analysis }, diag);
-    if (!err)
+    if (!err && is_first)
         err = replayed_measure(&analysis->replay, analysis->survey, diag);
     /* A report's own target is not worth an error. */
     if (!err && !isnan(request->target_slowdown) &&
         (request->target_text || analysis->lab.pricing.basis))
         err = target_search(analysis->sizings, &analysis->table, &analysis->lab,
                             request->target_slowdown, diag);
-    if (!err && (request->idle_time || analysis->survey->census.idle_scans))
+    if (!err && is_first && (request->idle_time || analysis->survey->census.idle_scans))
         err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
-    if (!err)
+    if (!err && is_first)
         err = objects_rank(&analysis->objects, analysis->survey, diag);
     if (err)
         return err;
     hotness_summarise(&analysis->hotness, &analysis->heat);
     depth_finish(analysis->depth, &analysis->heat);
     heat_map_finish(analysis->heat_map);
-    caveats_give(analysis, diag);
+    if (is_first)
+        caveats_give(analysis, diag);
+    table_drop_left_out(&analysis->table);
     return 0;
 }
 

@@ -12,6 +12,7 @@ struct analysis {
     const char *path;
     const struct request *request;
     const struct machine_model *machine;
+    const struct cells *cells; /* a shard's part of the table; NULL for all of it */
     struct input input;
     struct lab lab;
     const struct survey *survey; /* the lab's */

@@ -2,6 +2,9 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "analyze/cluster/merge.h"
+#include "analyze/cluster/shard.h"
+#include "analyze/cluster/slurm.h"
 #include "analyze/output/course_json.h"
 #include "analyze/output/dump.h"
 #include "analyze/output/means.h"
@@ -11,34 +14,36 @@
 #include "analyze/output/text.h"
 #include "analyze/output/text_rows.h"
 #include "common/base/options.h"
+#include "common/base/output.h"
 #include "common/base/text.h"
 
 enum {
     EXIT_USAGE = 2
 };
 
-static void print_report(const struct request *request, const json_t *report, bool is_first)
+static void print_report(const struct request *request, const json_t *report, bool is_first,
+                         FILE *out)
 {
     if (request->json) {
-        json_dumpf(report, stdout, JSON_REAL_PRECISION(12));
-        putchar('\n');
+        json_dumpf(report, out, JSON_REAL_PRECISION(12));
+        fputc('\n', out);
     } else if (request->csv) {
-        rows_print(report, is_first, stdout);
+        rows_print(report, is_first, out);
     } else {
         if (!is_first)
-            putchar('\n');
-        text_print(report, request, stdout);
+            fputc('\n', out);
+        text_print(report, request, out);
     }
 }
 
-static void print_means(const struct request *request, const json_t *reports)
+static void print_means(const struct request *request, const json_t *reports, FILE *out)
 {
     json_auto_t *means = means_report(reports, request);
 
     if (request->csv)
-        rows_print(means, false, stdout);
+        rows_print(means, false, out);
     else if (!request->json)
-        text_print_means(means, stdout);
+        text_print_means(means, out);
 }
 
 static int write_results(struct analysis *analysis, json_t *printed, struct diag *diag)
@@ -51,7 +56,7 @@ static int write_results(struct analysis *analysis, json_t *printed, struct diag
         return err;
     course_json_add(report, analysis);
     if (!request->dump)
-        print_report(request, report, json_array_size(printed) == 0);
+        print_report(request, report, json_array_size(printed) == 0, stdout);
     json_array_append(printed, report);
     return 0;
 }
@@ -92,39 +97,92 @@ static int analyze_input(const struct request *request, size_t number, json_t *p
     return err;
 }
 
+/* Goes on after an input that fails. */
+static int analyze_inputs(const struct request *request, struct diag *diag)
+{
+    g_autofree char *arguments = text_command(request->cluster.words.argv);
+    json_auto_t *printed = json_array();
+    int err = 0;
+
+    for (size_t i = 0; request->inputs[i]; i++)
+        if (analyze_input(request, i, printed) < 0)
+            err = -EINVAL;
+    /* Means that left an input out would pass for means of all. */
+    if (!err && json_array_size(printed) > 1)
+        print_means(request, printed, stdout);
+    fflush(stdout);
+    return !err && request_draws(request) ? publish(request, printed, arguments, diag) : err;
+}
+
+static void repeat_warnings(const json_t *report, bool names_input)
+{
+    const json_t *warnings = report_at(report, "warnings"), *warning;
+    struct diag diag = { 0 };
+    size_t i;
+
+    json_array_foreach (warnings, i, warning)
+        diag_warn(&diag, "%s", report_text(warning, ""));
+    if (names_input)
+        name_input_in_warnings(report_text(report, "input"), &diag);
+    diag_print(&diag);
+    diag_clear(&diag);
+}
+
+/* The result comes last, so that a file of it tells that the figures are there too. */
+static int merge(struct request *request, struct diag *diag)
+{
+    json_auto_t *reports = json_array();
+    g_autofree char *arguments = NULL, *text = NULL;
+    size_t size = 0;
+    int err = merge_shards(request, reports, &arguments, diag);
+
+    if (err)
+        return err;
+
+    const size_t count = json_array_size(reports);
+    FILE *out = request->cluster.output ? open_memstream(&text, &size) : stdout;
+
+    for (size_t i = 0; i < count; i++) {
+        print_report(request, json_array_get(reports, i), i == 0, out);
+        repeat_warnings(json_array_get(reports, i), count > 1);
+    }
+    if (count > 1)
+        print_means(request, reports, out);
+    if (ferror(out) || (out == stdout ? fflush(out) : fclose(out)) != 0)
+        return diag_errno(diag, "check where stdout leads", "cannot write the results");
+    err = request_draws(request) ? publish(request, reports, arguments, diag) : 0;
+    return !err && text ? output_save(request->cluster.output, text, size, diag) : err;
+}
+
+static int carry_out(struct request *request, struct diag *diag)
+{
+    if (request->list_policies) {
+        g_autofree char *text = policies_describe();
+
+        fputs(text, stdout);
+        return 0;
+    }
+    if (cost_is_command(&request->cost))
+        return cost_command(&request->cost, &request->machine, stdout, diag);
+    if (request->cluster.shard_text)
+        return shard_run(request, diag);
+    if (request->cluster.slurm)
+        return slurm_submit(request, stdout, diag);
+    return request->cluster.merge ? merge(request, diag) : analyze_inputs(request, diag);
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
-    g_autofree char *arguments = text_command(argv + (argv[0] != NULL));
     struct request request;
     struct diag diag = { 0 };
     const int result = request_parse(&request, argv, &diag);
     int status = result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
-    json_auto_t *printed = json_array();
 
     diag_print(&diag);
-    if (result == 0 && request.list_policies) {
-        g_autofree char *text = policies_describe();
-
-        fputs(text, stdout);
-    } else if (result == 0 && cost_is_command(&request.cost)) {
-        if (cost_command(&request.cost, &request.machine, stdout, &diag) < 0)
-            status = EXIT_FAILURE;
-        diag_print(&diag);
-        diag_clear(&diag);
-    } else if (result == 0) {
-        for (size_t i = 0; request.inputs[i]; i++)
-            if (analyze_input(&request, i, printed) < 0)
-                status = EXIT_FAILURE;
-        /* Means that left an input out would pass for means of all. */
-        if (status == EXIT_SUCCESS && json_array_size(printed) > 1)
-            print_means(&request, printed);
-        fflush(stdout);
-        if (status == EXIT_SUCCESS && request_draws(&request) &&
-            publish(&request, printed, arguments, &diag) < 0)
-            status = EXIT_FAILURE;
-        diag_print(&diag);
-        diag_clear(&diag);
-    }
+    if (result == 0 && carry_out(&request, &diag) < 0)
+        status = EXIT_FAILURE;
+    diag_print(&diag);
+    diag_clear(&diag);
     request_release(&request);
     return status;
 }

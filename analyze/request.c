@@ -53,10 +53,18 @@ static const struct option_spec option_table[] = {
       .help = "the tiers to model: cxl, remote-numa or a machine file (cxl)" },
     { "calibrate", "RUNS.csv", OPTION_TEXT, FIELD(cost.calibrate),
       .help = "fit the slowdown model to measured runs" },
-    { "output", "MACHINE.json", OPTION_TEXT, FIELD(cost.output),
-      .help = "the machine file that --calibrate writes", .letter = 'o' },
+    { "output", "FILE", OPTION_TEXT, FIELD(cost.output),
+      .help = "what --calibrate, --shard or --merge writes", .letter = 'o' },
     { "predict", "RUNS.csv", OPTION_TEXT, FIELD(cost.predict),
       .help = "print each run's slowdown with all memory slow" },
+    { "shard", "I/N", OPTION_TEXT, FIELD(cluster.shard_text),
+      .help = "run part I of N of the inputs, policies and sizes" },
+    { "merge", NULL, OPTION_FLAG, FIELD(cluster.merge),
+      .help = "join shards, given as files or a folder, into the whole result" },
+    { "slurm", "DIR", OPTION_TEXT, FIELD(cluster.slurm),
+      .help = "submit the shards that DIR lacks, and their merge, to Slurm" },
+    { "jobs", "N", OPTION_COUNT, FIELD(cluster.nr_jobs),
+      .help = "shards for --slurm (one per input and size)", .min = 1, .max = MAX_SHARDS },
     { "list-policies", NULL, OPTION_FLAG, FIELD(list_policies),
       .help = "describe the policies and their parameters" },
     { 0 },
@@ -72,7 +80,8 @@ static const struct program_spec program = {
     .examples = "  pact-analyze trace.zst\n"
                 "  pact-analyze trace.zst --policy topk:decay=0.5/0.9 --fast 10%,25%,1G --csv\n"
                 "  pact-analyze trace.zst --policy topk --fast 25% --schedule plan\n"
-                "  pact-analyze trace.zst --policy all --plot figures --report report.html\n",
+                "  pact-analyze trace.zst --policy all --plot figures --report report.html\n"
+                "  pact-analyze *.zst --policy all --fast 10%,25%,50% --csv --slurm sweep\n",
     .options = option_table,
 };
 
@@ -217,6 +226,12 @@ static int check_combination(const struct request *request, struct diag *diag)
     return 0;
 }
 
+bool request_sketches(const struct request *request)
+{
+    return !request->json && !request->csv && !request->dump &&
+           (request->depth || (!request->cluster.output && isatty(STDOUT_FILENO)));
+}
+
 static bool wants_analysis(const struct request *request)
 {
     return request->inputs[0] || request->policy_text || request->size_text || request->json ||
@@ -232,8 +247,8 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
         .policies = g_array_new(FALSE, FALSE, sizeof(struct policy_choice)),
         .sizes = g_array_new(FALSE, FALSE, sizeof(struct fast_size)),
         .seed = 1,
-        .nr_threads = g_get_num_processors(),
         .target_slowdown = NAN,
+        .cluster.words = { option_table, argv + (argv[0] != NULL) },
     };
 
     int result = options_parse(&program, argv, request, &operands, diag);
@@ -244,6 +259,12 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                g_strv_length(operands.after) * sizeof(char *));
     if (result || request->list_policies)
         return result;
+    if (!request->nr_threads)
+        request->nr_threads = request->cluster.slurm ? 1 : g_get_num_processors();
+    if (cluster_options_resolve(request, diag))
+        return -EINVAL;
+    if (request->cluster.merge)
+        return check_values(request, diag) ? -EINVAL : check_combination(request, diag);
     result = cost_options_resolve(&request->cost, wants_analysis(request), &request->machine, diag);
     if (result || cost_is_command(&request->cost))
         return result;
@@ -255,8 +276,7 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                                     : add_default_size(request);
     if (request->report)
         request->target_slowdown = DEFAULT_TARGET;
-    request->sketch = !request->json && !request->csv && !request->dump &&
-                      (request->depth || isatty(STDOUT_FILENO));
+    request->sketch = request_sketches(request);
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
     if (!result)

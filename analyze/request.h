@@ -2,6 +2,7 @@
 #ifndef ANALYZE_REQUEST_H
 #define ANALYZE_REQUEST_H
 
+#include "analyze/cluster/options.h"
 #include "analyze/cost/commands.h"
 #include "analyze/lab/trial.h"
 
@@ -19,6 +20,7 @@ struct request {
     bool starts_slow, tune, depth;
     struct cost_options cost;
     struct machine_model machine;
+    struct cluster_options cluster;
 
     bool json, csv, list_policies;
     const char *dump;
@@ -37,6 +39,9 @@ void request_release(struct request *request);
 
 /* True if the path leads to a file that the command reads. */
 bool request_reads(const struct request *request, const char *path);
+
+/* Tells what `sketch` should be. */
+bool request_sketches(const struct request *request);
 
 static inline bool request_draws(const struct request *request)
 {

@@ -27,7 +27,7 @@ static int check_options(const struct cost_options *options, bool wants_analysis
         return diag_set(diag, -EINVAL, "add -o MACHINE.json", "--calibrate needs a file to write");
     if (options->output && !options->calibrate)
         return diag_set(diag, -EINVAL, "other results go to stdout: redirect it",
-                        "-o is for --calibrate");
+                        "-o is for --calibrate, --shard and --merge");
     for (size_t i = 0; options->output && i < G_N_ELEMENTS(inputs); i++)
         if (inputs[i] && output_is_same_file(options->output, inputs[i]))
             return diag_set(diag, -EINVAL, "give the machine file another name",

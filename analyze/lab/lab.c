@@ -85,6 +85,21 @@ static int survey_for(struct lab *lab, const struct trial *trial, struct diag *d
     return survey_take(survey, lab->survey->input, &options, diag);
 }
 
+static uint64_t bytes_of(const struct lab *lab, struct fast_size size)
+{
+    return size.is_share ? (uint64_t)llround(size.share * (double)lab->survey->footprint)
+                         : size.bytes;
+}
+
+int lab_size(struct lab *lab, struct trial *trial, struct diag *diag)
+{
+    const uint64_t wanted = bytes_of(lab, trial->size);
+
+    trial->outcome.page_size = page_size_of(lab, trial->choice);
+    trial->fast_bytes = wanted - wanted % trial->outcome.page_size;
+    return survey_for(lab, trial, diag);
+}
+
 static struct tiering tiering_for(const struct lab *lab, const struct survey *survey,
                                   uint64_t fast_bytes)
 {
@@ -109,9 +124,7 @@ static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
     const struct lab *lab = pass->lab;
     const struct survey *survey = pass->survey;
     const struct policy_ops *policy = trial->choice->ops;
-    const uint64_t wanted =
-        trial->size.is_share ? (uint64_t)llround(trial->size.share * (double)lab->survey->footprint)
-                             : trial->size.bytes;
+    const uint64_t wanted = bytes_of(lab, trial->size);
     double params[NR_VALUES] = { 0 };
     struct simulation simulation = {
         .policy = policy,

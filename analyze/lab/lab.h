@@ -34,6 +34,9 @@ int lab_open(struct lab *lab, struct input *input, const struct lab_options *opt
 int lab_run(struct lab *lab, struct trial *trials, size_t count,
             const struct activity_sink *onlooker, struct diag *diag);
 
+/* Fills in only the trial's fast_bytes and page size. Returns as lab_run does. */
+int lab_size(struct lab *lab, struct trial *trial, struct diag *diag);
+
 /* Returns the survey at the choice's page size; NULL until a trial has needed it. */
 const struct survey *lab_survey_of(const struct lab *lab, const struct policy_choice *choice);
 

@@ -15,47 +15,83 @@ static struct trial *trial_at(const GArray *trials, size_t index)
     return &g_array_index(trials, struct trial, index);
 }
 
-static GArray *every_combination(const struct table_options *options, enum tuning tuning)
+static const struct policy_choice *choice_at(const GArray *choices, size_t index)
 {
-    GArray *trials = trials_new();
-
-    for (guint c = 0; c < options->choices->len; c++) {
-        for (guint s = 0; s < options->sizes->len; s++) {
-            const struct trial trial = {
-                .choice = &g_array_index(options->choices, struct policy_choice, c),
-                .size = g_array_index(options->sizes, struct fast_size, s),
-                .tuning = tuning,
-            };
-
-            g_array_append_val(trials, trial);
-        }
-    }
-    return trials;
+    return &g_array_index(choices, struct policy_choice, index);
 }
 
-/* Leaves in the table's trials, for each sweep and size, the choice that cost least. */
-static int tune(struct table *table, struct lab *lab, const struct table_options *options,
-                struct diag *diag)
+/* Returns the end of the choices that compete with `first` for a row. */
+static guint end_of_rivals(const GArray *choices, guint first, bool tune)
 {
-    g_autoptr(GArray) tried = every_combination(options, TUNING);
-    const size_t nr_sizes = options->sizes->len;
-    const int err = lab_run(lab, trial_at(tried, 0), tried->len, NULL, diag);
+    guint end = first + 1;
 
+    while (tune && end < choices->len &&
+           choice_at(choices, end)->sweep == choice_at(choices, first)->sweep)
+        end++;
+    return end;
+}
+
+uint32_t table_nr_policies(const GArray *choices, bool tune)
+{
+    uint32_t count = 0;
+
+    for (guint first = 0; first < choices->len; first = end_of_rivals(choices, first, tune))
+        count++;
+    return count;
+}
+
+/* Gives each row a trial, of the first of its choices. */
+static void lay_out(struct table *table, const struct table_options *options)
+{
+    const GArray *choices = options->choices, *sizes = options->sizes;
+    const size_t nr_policies = table_nr_policies(choices, options->tune);
+
+    table->rows = g_new0(struct row, nr_policies * sizes->len);
     table->trials = trials_new();
-    for (size_t first = 0, end = 0; first < tried->len; first = end) {
-        while (end < tried->len &&
-               trial_at(tried, end)->choice->sweep == trial_at(tried, first)->choice->sweep)
-            end++;
-        for (size_t size = 0; size < nr_sizes; size++) {
-            const struct trial *best = trial_at(tried, first + size);
+    table->left_out = trials_new();
+    for (guint first = 0, end; first < choices->len; first = end) {
+        end = end_of_rivals(choices, first, options->tune);
+        for (guint size = 0; size < sizes->len; size++, table->nr_rows++) {
+            struct row *row = &table->rows[table->nr_rows];
+            const struct trial trial = {
+                .choice = choice_at(choices, first),
+                .size = g_array_index(sizes, struct fast_size, size),
+                .tuning = options->tune ? TUNED : NOT_TUNED,
+                .cost.ns = NAN,
+            };
 
-            for (size_t i = first + size; i < end; i += nr_sizes)
-                best = cost_is_lower(&trial_at(tried, i)->cost, &best->cost) ? trial_at(tried, i)
-                                                                             : best;
-            table->rows[table->trials->len].nr_tried = (uint32_t)((end - first) / nr_sizes);
-            g_array_append_vals(table->trials,
-                                &(struct trial){ best->choice, best->size, .tuning = TUNED }, 1);
+            row->nr_tried = options->tune ? end - first : 0;
+            row->is_left_out = options->cells && !cells_hold(*options->cells, table->nr_rows,
+                                                             nr_policies, sizes->len);
+            g_array_append_val(row->is_left_out ? table->left_out : table->trials, trial);
         }
+    }
+}
+
+/* Gives each trial the one of its row's choices that cost least. */
+static int tune(struct table *table, struct lab *lab, struct diag *diag)
+{
+    g_autoptr(GArray) tried = trials_new();
+    const struct row *end = table->rows + table->nr_rows;
+    struct trial *trial = trial_at(table->trials, 0);
+
+    for (const struct row *row = table->rows; row < end; trial += !row->is_left_out, row++)
+        for (uint32_t i = 0; !row->is_left_out && i < row->nr_tried; i++)
+            g_array_append_vals(
+                tried, &(struct trial){ trial->choice + i, trial->size, .tuning = TUNING }, 1);
+
+    const int err = lab_run(lab, trial_at(tried, 0), tried->len, NULL, diag);
+    const struct trial *rival = trial_at(tried, 0);
+
+    trial = trial_at(table->trials, 0);
+    for (const struct row *row = table->rows; row < end; row++) {
+        const struct trial *best = rival;
+
+        if (row->is_left_out)
+            continue;
+        for (uint32_t i = 0; i < row->nr_tried; i++, rival++)
+            best = cost_is_lower(&rival->cost, &best->cost) ? rival : best;
+        trial++->choice = best->choice;
     }
     return err;
 }
@@ -67,17 +103,21 @@ static bool has_bound(const struct trial *trial)
 
 static void add_bounds(struct table *table)
 {
-    for (size_t i = 0; i < table->nr_rows; i++) {
+    const size_t nr_trials = table->trials->len;
+    size_t next = 0, next_left_out = 0, next_bound = nr_trials;
+
+    for (size_t i = 0; i < nr_trials; i++) {
         const struct trial *trial = trial_at(table->trials, i);
         const struct trial bound = { trial->choice, trial->size, .as_bound = true };
 
         if (has_bound(trial))
             g_array_append_val(table->trials, bound);
     }
-    for (size_t i = 0, bound = table->nr_rows; i < table->nr_rows; i++) {
-        table->rows[i].trial = trial_at(table->trials, i);
-        if (has_bound(table->rows[i].trial))
-            table->rows[i].bound = trial_at(table->trials, bound++);
+    for (struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
+        row->trial = row->is_left_out ? trial_at(table->left_out, next_left_out++)
+                                      : trial_at(table->trials, next++);
+        if (!row->is_left_out && has_bound(row->trial))
+            row->bound = trial_at(table->trials, next_bound++);
     }
 }
 
@@ -86,7 +126,7 @@ static bool is_ranked(const struct row *row)
     return row->trial->choice->ops->scoring != SCORING_BOUND && !isnan(row->trial->cost.ns);
 }
 
-static void compare_rows(struct table *table, size_t nr_sizes)
+void table_compare(struct table *table, size_t nr_sizes)
 {
     for (size_t i = 0; i < table->nr_rows; i++) {
         struct row *row = &table->rows[i];
@@ -106,28 +146,55 @@ static void compare_rows(struct table *table, size_t nr_sizes)
     }
 }
 
-int table_fill(struct table *table, struct lab *lab, const struct table_options *options,
-               const struct activity_sink *onlooker, struct diag *diag)
+/* Surveys, and with them their warnings, come in the order of a whole table. */
+static int size_left_out(struct table *table, struct lab *lab, const struct table_options *options,
+                         struct diag *diag)
 {
     int err = 0;
 
-    table->rows = g_new0(struct row, (size_t)options->choices->len * options->sizes->len);
-    if (options->tune)
-        err = tune(table, lab, options, diag);
-    else
-        table->trials = every_combination(options, NOT_TUNED);
+    for (guint i = 0; i < options->choices->len && !err; i++)
+        err = lab_size(lab, &(struct trial){ .choice = choice_at(options->choices, i) }, diag);
+    for (guint i = 0; i < table->left_out->len && !err; i++)
+        err = lab_size(lab, trial_at(table->left_out, i), diag);
+    return err;
+}
+
+int table_fill(struct table *table, struct lab *lab, const struct table_options *options,
+               const struct activity_sink *onlooker, struct diag *diag)
+{
+    lay_out(table, options);
+
+    int err =
+        options->cells && options->cells->first == 0 ? size_left_out(table, lab, options, diag) : 0;
+
+    if (!err && options->tune)
+        err = tune(table, lab, diag);
     if (err)
         return err;
-    table->nr_rows = table->trials->len;
     add_bounds(table);
     trial_at(table->trials, 0)->schedule = options->schedule;
     err = lab_run(lab, trial_at(table->trials, 0), table->trials->len, onlooker, diag);
-    compare_rows(table, options->sizes->len);
+    table_compare(table, options->sizes->len);
     return err;
+}
+
+void table_drop_left_out(struct table *table)
+{
+    const size_t nr_before = table->nr_rows;
+
+    if (!table->left_out->len)
+        return;
+    table->nr_rows = 0;
+    for (size_t i = 0; i < nr_before; i++) {
+        table->rows[i].optimal = NULL;
+        if (!table->rows[i].is_left_out)
+            table->rows[table->nr_rows++] = table->rows[i];
+    }
 }
 
 void table_release(struct table *table)
 {
     g_clear_pointer(&table->trials, g_array_unref);
+    g_clear_pointer(&table->left_out, g_array_unref);
     g_free(table->rows);
 }

@@ -78,6 +78,12 @@ static double largest_share(const struct lab *lab, const struct policy_choice *c
                  1, 1e6);
 }
 
+int target_refuse_bounds(struct diag *diag)
+{
+    return diag_set(diag, -EINVAL, "add a policy that is no bound, such as topk",
+                    "--target-slowdown: a bound is not sized");
+}
+
 int target_search(GArray *sizings, const struct table *table, struct lab *lab, double slowdown,
                   struct diag *diag)
 {
@@ -94,8 +100,7 @@ int target_search(GArray *sizings, const struct table *table, struct lab *lab, d
     }
 
     if (!sizings->len)
-        return diag_set(diag, -EINVAL, "add a policy that is no bound, such as topk",
-                        "--target-slowdown: a bound is not sized");
+        return table->left_out->len ? 0 : target_refuse_bounds(diag);
 
     g_autofree struct search *searches = g_new(struct search, sizings->len);
 

@@ -21,6 +21,9 @@ struct sizing {
 int target_search(GArray *sizings, const struct table *table, struct lab *lab, double slowdown,
                   struct diag *diag);
 
+/* Gives the error for a whole table that has nothing to size. */
+int target_refuse_bounds(struct diag *diag);
+
 /* Returns an array that releases its sizings. */
 GArray *sizings_new(void);
 

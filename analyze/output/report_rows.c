@@ -71,6 +71,12 @@ static json_t *gap_json(const struct row *row)
     /* clang-format on */
 }
 
+json_t *report_comparison(const struct row *row)
+{
+    return object_of("size_index", count(row->size_index), "rank", count_if(row->rank, row->rank),
+                     "gap_to_optimal", gap_json(row), NULL);
+}
+
 json_t *report_policies(const struct analysis *analysis)
 {
     const struct table *table = &analysis->table;
@@ -79,12 +85,10 @@ json_t *report_policies(const struct analysis *analysis)
     for (const struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
         json_t *json = trial_json(analysis, row->trial);
 
+        json_object_update_new(json, report_comparison(row));
         /* clang-format off */
         json_object_update_new(json, object_of(
-            "size_index", count(row->size_index),
-            "rank", count_if(row->rank, row->rank),
             "tuned_among", count_if(row->nr_tried, row->nr_tried),
-            "gap_to_optimal", gap_json(row),
             "bound", row->bound ? trial_json(analysis, row->bound) : json_null(),
             NULL));
         /* clang-format on */

@@ -1,0 +1,19 @@
+/* analyze/cluster/words.h - a command line with some of its options taken out. */
+#ifndef ANALYZE_CLUSTER_WORDS_H
+#define ANALYZE_CLUSTER_WORDS_H
+
+#include "common/base/options.h"
+
+/* Arguments that have been parsed with these options. */
+struct words {
+    const struct option_spec *options;
+    char *const *argv; /* after the program */
+};
+
+/*
+ * Returns the words but for the named options, however abbreviated, and their values. `names` is
+ * separated by spaces. Free with g_strfreev.
+ */
+char **words_without(struct words words, const char *names);
+
+#endif
