@@ -48,6 +48,8 @@ static const struct option_spec option_table[] = {
       .help = "between snapshots of memory.stat (1s)", .min = NS_PER_MS, .max = A_YEAR },
     { "duration", "T", OPTION_TIME, FIELD(duration),
       .help = "stop recording after this long; the workload runs on", .min = NS_PER_MS, .max = A_YEAR },
+    { "backlog", "SIZE", OPTION_SIZE, FIELD(backlog),
+      .help = "memory that may wait for a slow disk before samples are lost (64M)", .min = 64 * KIB, .max = 1024 * GIB },
     { "cpu", "N", OPTION_COUNT, FIELD(cpu),
       .help = "pin the recorder, not the workload, to this CPU", .max = ID_LIMIT - 1 },
     { "name", "LABEL", OPTION_TEXT, FIELD(name), .help = "what reports call the workload" },
@@ -126,7 +128,7 @@ int record_options_parse(struct record_options *options, char **argv, struct dia
     *options = (struct record_options){
         .output = "trace.zst",
         .source = "auto",
-        .snapshot_interval = NS_PER_S,
+        .snapshot_interval = NS_PER_S, .backlog = DEFAULT_BACKLOG,
         .cpu = UINT64_MAX,
         .root = "",
     };

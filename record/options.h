@@ -2,7 +2,10 @@
 #ifndef RECORD_OPTIONS_H
 #define RECORD_OPTIONS_H
 
+#include "common/base/units.h"
 #include "record/sources/source.h"
+
+#define DEFAULT_BACKLOG (64 * MIB)
 
 struct record_options {
     const char *output;
@@ -14,6 +17,7 @@ struct record_options {
     bool no_names;
     struct source_request request;
     uint64_t snapshot_interval;
+    uint64_t backlog;  /* bytes that may wait for the disk before samples are dropped */
     uint64_t duration; /* 0 for none */
     uint64_t cpu;      /* UINT64_MAX for any */
     bool no_counters;

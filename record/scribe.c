@@ -13,6 +13,34 @@ static uint64_t node_column(uint32_t tid, uint64_t address)
     return node < 0 ? 0 : (uint64_t)node + 1;
 }
 
+static void describe_access(struct scribe *scribe, const struct space *space,
+                            struct neighbourhood *near, uint64_t *value)
+{
+    const uint64_t address = value[COLUMN_ADDRESS];
+
+    if (scribe->source->plan.columns & COLUMN_BIT(COLUMN_NODE))
+        value[COLUMN_NODE] = node_column(space_live_thread(space), address);
+    if (scribe->page_sizes && !value[COLUMN_PAGE_SIZE]) {
+        if (!near->page_size)
+            near->page_size = page_sizes_find(scribe->page_sizes, space, address);
+        value[COLUMN_PAGE_SIZE] = near->page_size;
+    }
+    if (scribe->namer && recent_is_new_code(&scribe->recent, space->pid, value[COLUMN_IP]))
+        namer_ask(scribe->namer, space, NAME_OF_CODE, value[COLUMN_IP]);
+    if (scribe->namer && near->may_have_names)
+        namer_ask(scribe->namer, space, NAME_OF_DATA, address);
+}
+
+static void count_access(struct scribe *scribe, const uint64_t *value)
+{
+    const bool is_usable = address_is_usable(value[COLUMN_ADDRESS]);
+
+    scribe->totals->samples++;
+    scribe->totals->usable_samples += is_usable;
+    scribe->totals->scored_samples +=
+        is_usable && source_plan_scores(&scribe->source->plan, value[COLUMN_STREAM]);
+}
+
 static void on_sample(void *context, struct perf_sample *sample)
 {
     struct scribe *scribe = context;
@@ -21,35 +49,32 @@ static void on_sample(void *context, struct perf_sample *sample)
     uint64_t *value = sample->sample.value;
     const struct space *space = spaces_find(&follower->spaces, (uint32_t)value[COLUMN_PID]);
     const bool is_access = scribe->source->plan.streams[value[COLUMN_STREAM]].role == ROLE_ACCESS;
+    const bool has_room = trace_writer_has_room(scribe->writer);
 
     spending->nr_samples += is_access;
     spending->nr_touches += !is_access;
-    if (is_access) {
-        if (!scribe->source->ops->finish_sample(scribe->source->state, &follower->spaces, sample))
-            return;
-        scribe->totals->samples++;
-        scribe->totals->usable_samples += address_is_usable(value[COLUMN_ADDRESS]);
-        scribe->totals->scored_samples +=
-            address_is_usable(value[COLUMN_ADDRESS]) &&
-            source_plan_scores(&scribe->source->plan, value[COLUMN_STREAM]);
-    }
+    if (is_access &&
+        !scribe->source->ops->finish_sample(scribe->source->state, &follower->spaces, sample))
+        return;
     if (space && address_is_usable(value[COLUMN_ADDRESS])) {
+        struct neighbourhood *near =
+            recent_neighbourhood(&scribe->recent, space, value[COLUMN_ADDRESS]);
+
         if (is_access)
             follower_note_access(follower, space->pid, value[COLUMN_ADDRESS]);
         else
             follower_note_touch(follower, space->pid);
-        if (is_access && (scribe->source->plan.columns & COLUMN_BIT(COLUMN_NODE)))
-            value[COLUMN_NODE] = node_column(space_live_thread(space), value[COLUMN_ADDRESS]);
-        if (is_access && scribe->page_sizes && !value[COLUMN_PAGE_SIZE])
-            value[COLUMN_PAGE_SIZE] =
-                page_sizes_find(scribe->page_sizes, space, value[COLUMN_ADDRESS]);
-        if (is_access && scribe->namer) {
-            namer_ask(scribe->namer, space, NAME_OF_CODE, value[COLUMN_IP]);
-            namer_ask(scribe->namer, space, NAME_OF_DATA, value[COLUMN_ADDRESS]);
-        }
-        if (!regions_find(&space->regions, value[COLUMN_ADDRESS]))
+        if (near->start == near->end)
             follower_want_scan(follower);
+        if (is_access && has_room)
+            describe_access(scribe, space, near, value);
     }
+    if (!has_room) {
+        scribe->unwritten[value[COLUMN_STREAM]]++;
+        return;
+    }
+    if (is_access)
+        count_access(scribe, value);
     value[COLUMN_TIME] = tsc_stamp(&scribe->tsc, value[COLUMN_TIME]);
     trace_write_sample(scribe->writer, &sample->sample);
 }
@@ -59,6 +84,7 @@ static void on_observation(void *context, const struct observation *observation)
     struct scribe *scribe = context;
     struct observation stamped = *observation;
 
+    recent_forget(&scribe->recent);
     if (observation->kind == OBSERVED_EXEC || observation->kind == OBSERVED_EXIT)
         page_sizes_forget(scribe->page_sizes, observation->pid);
     if (observation->kind == OBSERVED_ALLOCATE && scribe->namer)
@@ -95,6 +121,24 @@ void scribe_write_names(struct scribe *scribe, bool is_last)
     for (json_t *names; (names = namer_take(scribe->namer));)
         scribe_write(scribe, OBSERVED_NAMES, names);
     account_add(&scribe->totals->overhead.account, ACTIVITY_NAMES, namer_take_cost(scribe->namer));
+}
+
+void scribe_write_loss(struct scribe *scribe)
+{
+    const struct source_plan *plan = &scribe->source->plan;
+
+    for (size_t stream = 0; stream < plan->nr_streams; stream++) {
+        const uint64_t count = scribe->unwritten[stream];
+
+        if (!count)
+            continue;
+        *(plan->streams[stream].role == ROLE_ACCESS ? &scribe->totals->unwritten
+                                                    : &scribe->totals->unwritten_touches) += count;
+        scribe->unwritten[stream] = 0;
+        on_observation(scribe, &(struct observation){ .kind = OBSERVED_LOSS,
+                                                      .time = scribe->follower->time,
+                                                      .loss = { (int32_t)stream, count } });
+    }
 }
 
 void scribe_write_clock(struct scribe *scribe)

@@ -5,6 +5,7 @@
 #include "common/trace/writer.h"
 #include "record/anonymize.h"
 #include "record/names/namer.h"
+#include "record/recent.h"
 #include "record/sources/choice.h"
 #include "record/sources/page_sizes.h"
 #include "record/totals.h"
@@ -22,6 +23,8 @@ struct scribe {
     struct trace_writer *writer;
     struct tsc tsc;
     struct anonymizer anonymizer;
+    struct recent recent;
+    uint64_t unwritten[MAX_STREAMS]; /* samples left out since their loss was last written */
 };
 
 struct follower_sink scribe_sink(struct scribe *scribe);
@@ -31,6 +34,9 @@ void scribe_write(struct scribe *scribe, enum observation_kind kind, json_t *val
 
 /* Writes the names that have been found; with `is_last`, waits for all. */
 void scribe_write_names(struct scribe *scribe, bool is_last);
+
+/* Writes the loss of the samples that the writer had no room for. */
+void scribe_write_loss(struct scribe *scribe);
 
 /* Ties the TSC to the system's clocks anew. */
 void scribe_write_clock(struct scribe *scribe);

@@ -18,6 +18,8 @@
 /* Under a second, so that a chunk reaches the file every second even after a late wake-up. */
 #define FLUSH_INTERVAL (900 * NS_PER_MS)
 #define COUNTER_INTERVAL (100 * NS_PER_MS)
+/* Observations are never dropped, and may wait in this much memory beyond --backlog. */
+#define OBSERVATION_BACKLOG (256 * MIB)
 #define IDLE_INTERVAL NS_PER_S
 /* Of one CPU, at that interval. */
 #define IDLE_SCAN_SHARE 0.01
@@ -113,8 +115,16 @@ static void write_idle(struct session *session)
         scribe_write(&session->scribe, OBSERVED_IDLE, values);
 }
 
+static void charge_writer(struct session *session)
+{
+    account_add(&session->totals->overhead.account, ACTIVITY_WRITING,
+                trace_writer_take_cost(session->scribe.writer));
+}
+
 static void flush(struct session *session)
 {
+    charge_writer(session);
+    scribe_write_loss(&session->scribe);
     scribe_write_names(&session->scribe, false);
     scribe_write_clock(&session->scribe);
     trace_writer_flush(session->scribe.writer);
@@ -225,6 +235,11 @@ static int prepare(struct session *session)
     if (err)
         return err;
     write_header(session);
+    if (!trace_writer_detach(session->scribe.writer,
+                             (struct backlog_limits){ options->backlog,
+                                                      options->backlog + OBSERVATION_BACKLOG }))
+        diag_warn(diag, "cannot start a thread (check ulimit -u), so a slow disk will cost "
+                        "mapping events too");
     return trace_writer_error(session->scribe.writer);
 }
 
@@ -332,6 +347,9 @@ static int finish(struct session *session)
     write_counters(session);
     scribe_write_clock(&session->scribe);
     scribe_write_names(&session->scribe, true);
+    scribe_write_loss(&session->scribe);
+    trace_writer_rejoin(session->scribe.writer);
+    charge_writer(session);
     write_end(session);
 
     const int err = trace_writer_finish(session->scribe.writer);

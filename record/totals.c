@@ -9,11 +9,20 @@ enum {
 
 void totals_warn(const struct record_totals *totals, struct diag *diag)
 {
-    if (totals->lost || totals->lost_touches || totals->lost_observations)
+    const uint64_t samples = totals->lost - totals->unwritten;
+    const uint64_t touches = totals->lost_touches - totals->unwritten_touches;
+
+    if (totals->unwritten || totals->unwritten_touches)
+        diag_warn(diag,
+                  "writing fell behind, and %s samples and %s first touches were lost; write to a "
+                  "faster disk, raise --backlog, or sample less often",
+                  format_count(totals->unwritten).text,
+                  format_count(totals->unwritten_touches).text);
+    if (samples || touches || totals->lost_observations)
         diag_warn(diag,
                   "the kernel dropped %s samples, %s first touches and %s mapping events; give "
                   "the recorder a free CPU with --cpu, or sample less often",
-                  format_count(totals->lost).text, format_count(totals->lost_touches).text,
+                  format_count(samples).text, format_count(touches).text,
                   format_count(totals->lost_observations).text);
     if (totals->scored_samples < FEW_SAMPLES)
         diag_warn(diag, "few samples: run longer, or raise --frequency (4000 suits short runs)");

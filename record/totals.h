@@ -11,6 +11,7 @@ struct record_totals {
     uint64_t samples, usable_samples, lost;
     uint64_t scored_samples; /* the usable ones in the first stream's unit */
     uint64_t lost_touches, lost_observations;
+    uint64_t unwritten, unwritten_touches; /* those of the lost that the output had no room for */
     uint64_t duration_ns;
     uint64_t bytes;
     struct overhead overhead; /* zeroed for a conversion */

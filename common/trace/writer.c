@@ -1,184 +1,211 @@
 #include "common/trace/writer.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <zstd.h>
+#include <stdatomic.h>
 
-#include "common/trace/planes.h"
+#include "common/clock/clock.h"
+#include "common/trace/packer.h"
 #include "common/trace/records.h"
 
 enum {
-    CHUNK_SAMPLES = 1 << 16,
     CHUNK_TEXT_BYTES = 1 << 22,
-    COMPRESSION_LEVEL = 3
+    FIRST_CAPACITY = 256
 };
-
-#define DELTA_COLUMNS (COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_IP))
 
 struct trace_writer {
-    struct output *output;
     struct diag *diag;
     int error;
-    uint64_t size;
-    uint32_t sequence;
-    ZSTD_CCtx *zstd;
-    GString *index; /* a line per chunk */
+    struct chunk *chunk; /* in the making */
+    struct backlog_limits limits;
+    GThread *thread; /* NULL while the caller does the writing */
 
-    /* The block in the making. */
-    struct samples samples;
-    GString *observations;
-    uint64_t first, last;
-    struct block block;
-    GByteArray *frames;
-    uint8_t planes[CHUNK_SAMPLES * sizeof(uint64_t)];
+    /* Whoever writes owns these; the diag is anyone's once `failure` is set. */
+    struct packer *packer;
+    struct diag failure_diag;
+
+    /* Shared. */
+    GAsyncQueue *queue; /* struct chunk; the writer itself ends the thread */
+    _Atomic(struct chunk *) spare;
+    _Atomic uint64_t backlog; /* the memory of the chunks that are queued or being written */
+    _Atomic uint64_t cost_ns;
+    _Atomic int failure;
 };
 
-static void add_part(struct trace_writer *writer, struct block_part part, const void *data,
-                     size_t size)
+static struct chunk *fresh_chunk(struct trace_writer *writer)
 {
-    const guint at = writer->frames->len;
+    struct chunk *chunk = atomic_exchange(&writer->spare, NULL);
 
-    if (size > MAX_PART_BYTES) {
-        writer->error =
-            diag_set(writer->diag, -EFBIG, "record a smaller part of the workload",
-                     "one observation exceeds the trace's limit of %d MiB", MAX_PART_BYTES >> 20);
+    if (!chunk) {
+        chunk = g_new0(struct chunk, 1);
+        chunk->observations = g_string_new(NULL);
+    }
+    chunk->nr_samples = 0;
+    chunk->first = UINT64_MAX;
+    g_string_truncate(chunk->observations, 0);
+    return chunk;
+}
+
+static void chunk_free(struct chunk *chunk)
+{
+    if (!chunk)
         return;
-    }
-    if (part.encoding != ENCODING_CONSTANT) {
-        const size_t room = ZSTD_compressBound(size);
-
-        g_byte_array_set_size(writer->frames, at + (guint)room);
-
-        const size_t stored =
-            ZSTD_compress2(writer->zstd, writer->frames->data + at, room, data, size);
-
-        if (ZSTD_isError(stored)) {
-            writer->error = diag_set(writer->diag, -ENOMEM, NULL, "cannot compress: %s",
-                                     ZSTD_getErrorName(stored));
-            return;
-        }
-        part.stored = (uint32_t)stored;
-        g_byte_array_set_size(writer->frames, at + part.stored);
-    }
-    writer->block.parts[writer->block.head.nr_parts++] = part;
+    g_free(chunk->samples);
+    g_string_free(chunk->observations, TRUE);
+    g_free(chunk);
 }
 
-static void add_text(struct trace_writer *writer, const char *text, size_t size)
+static uint64_t memory_of(const struct chunk *chunk)
 {
-    add_part(writer, (struct block_part){ .id = PART_JSON, .base = size }, text, size);
-}
-
-static int write_block(struct trace_writer *writer, enum block_kind kind)
-{
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-
-    writer->block.head.version = TRACE_VERSION;
-    writer->block.head.kind = (uint8_t)kind;
-    writer->block.head.sequence = writer->sequence++;
-    block_append(bytes, &writer->block, writer->frames->data);
-    if (!writer->error)
-        writer->error = output_write(writer->output, bytes->data, bytes->len, writer->diag);
-    if (!writer->error)
-        writer->size += bytes->len;
-    writer->block.head = (struct block_head){ 0 };
-    g_byte_array_set_size(writer->frames, 0);
-    return writer->error;
+    return chunk->capacity * sizeof(struct sample) + chunk->observations->allocated_len;
 }
 
 struct trace_writer *trace_writer_new(struct output *output, const json_t *header,
                                       struct diag *diag)
 {
     struct trace_writer *writer = g_new0(struct trace_writer, 1);
-    char *text = json_dumps(header, JSON_COMPACT);
+    g_autofree char *text = json_dumps(header, JSON_COMPACT);
 
-    writer->output = output;
     writer->diag = diag;
-    writer->zstd = ZSTD_createCCtx();
-    writer->index = g_string_new(NULL);
-    writer->observations = g_string_new(NULL);
-    writer->frames = g_byte_array_new();
-    writer->first = UINT64_MAX;
-    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
-    add_text(writer, text, strlen(text));
-    write_block(writer, BLOCK_HEADER);
-    free(text);
+    writer->limits = (struct backlog_limits){ UINT64_MAX, UINT64_MAX };
+    writer->chunk = fresh_chunk(writer);
+    writer->packer = packer_new(output);
+    writer->error = packer_write_header(writer->packer, text, diag);
     return writer;
+}
+
+/* Takes the chunk, and keeps it as the spare. */
+static void write_chunk(struct trace_writer *writer, struct chunk *chunk)
+{
+    const uint64_t memory = memory_of(chunk);
+
+    if (!writer->failure)
+        writer->failure = packer_write_chunk(writer->packer, chunk, &writer->failure_diag);
+    chunk_free(atomic_exchange(&writer->spare, chunk));
+    writer->backlog -= memory;
+}
+
+static void *work(void *context)
+{
+    struct trace_writer *writer = context;
+    uint64_t spent = 0;
+
+    for (void *chunk; (chunk = g_async_queue_pop(writer->queue)) != writer;) {
+        write_chunk(writer, chunk);
+
+        const uint64_t now = clock_spent();
+
+        writer->cost_ns += now - spent;
+        spent = now;
+    }
+    return NULL;
+}
+
+bool trace_writer_detach(struct trace_writer *writer, struct backlog_limits limits)
+{
+    writer->limits = limits;
+    writer->queue = g_async_queue_new();
+    writer->thread = g_thread_try_new("writer", work, writer, NULL);
+    return writer->thread != NULL;
+}
+
+bool trace_writer_has_room(const struct trace_writer *writer)
+{
+    return atomic_load_explicit(&writer->backlog, memory_order_relaxed) < writer->limits.samples;
 }
 
 static void added_event(struct trace_writer *writer, uint64_t time)
 {
-    writer->first = MIN(writer->first, time);
-    writer->last = time;
-    if (writer->samples.count == CHUNK_SAMPLES || writer->observations->len >= CHUNK_TEXT_BYTES)
+    struct chunk *chunk = writer->chunk;
+
+    chunk->first = MIN(chunk->first, time);
+    chunk->last = time;
+    if (chunk->nr_samples == CHUNK_SAMPLES || chunk->observations->len >= CHUNK_TEXT_BYTES)
         trace_writer_flush(writer);
 }
 
 void trace_write_sample(struct trace_writer *writer, const struct sample *sample)
 {
-    samples_append(&writer->samples, sample);
+    struct chunk *chunk = writer->chunk;
+
+    if (chunk->nr_samples == chunk->capacity) {
+        chunk->capacity = MAX(2 * chunk->capacity, FIRST_CAPACITY);
+        chunk->samples = g_renew(struct sample, chunk->samples, chunk->capacity);
+    }
+    chunk->samples[chunk->nr_samples++] = *sample;
     added_event(writer, sample->value[COLUMN_TIME]);
 }
 
 void trace_write_observation(struct trace_writer *writer, const struct observation *observation)
 {
-    record_append(writer->observations, observation);
+    record_append(writer->chunk->observations, observation);
     added_event(writer, observation->time);
 }
 
 int trace_writer_flush(struct trace_writer *writer)
 {
-    const size_t count = writer->samples.count;
+    struct chunk *chunk = writer->chunk;
 
-    if (count == 0 && writer->observations->len == 0)
-        return writer->error;
-    for (size_t c = 0; count > 0 && c < NR_COLUMNS; c++) {
-        struct block_part part = { .id = (uint8_t)c };
-
-        planes_encode(writer->samples.column[c], count, DELTA_COLUMNS & COLUMN_BIT(c), &part,
-                      writer->planes);
-        if (part.width || part.base)
-            add_part(writer, part, writer->planes, part.width * count);
+    if (!chunk->nr_samples && !chunk->observations->len)
+        return trace_writer_error(writer);
+    if (!trace_writer_error(writer) && writer->backlog >= writer->limits.all)
+        writer->error = diag_set(writer->diag, -ENOBUFS, "write the trace to a faster disk",
+                                 "the recording ends early: %s wait to be written",
+                                 format_size(writer->backlog).text);
+    if (writer->error) {
+        chunk_free(chunk);
+    } else {
+        writer->backlog += memory_of(chunk);
+        if (writer->thread)
+            g_async_queue_push(writer->queue, chunk);
+        else
+            write_chunk(writer, chunk);
     }
-    if (writer->observations->len)
-        add_text(writer, writer->observations->str, writer->observations->len);
-    writer->block.head.nr_samples = (uint32_t)count;
-    writer->block.head.first = writer->first;
-    writer->block.head.last = writer->last;
-    g_string_append_printf(writer->index, "[%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%zu]\n",
-                           writer->size, writer->first, writer->last, count);
-    writer->samples.count = 0;
-    writer->first = UINT64_MAX;
-    g_string_truncate(writer->observations, 0);
-    return write_block(writer, BLOCK_CHUNK);
+    writer->chunk = fresh_chunk(writer);
+    return trace_writer_error(writer);
+}
+
+void trace_writer_rejoin(struct trace_writer *writer)
+{
+    if (!writer->thread)
+        return;
+    g_async_queue_push(writer->queue, writer);
+    g_thread_join(g_steal_pointer(&writer->thread));
 }
 
 int trace_writer_finish(struct trace_writer *writer)
 {
-    trace_writer_flush(writer);
-    add_text(writer, writer->index->str, writer->index->len);
-    return write_block(writer, BLOCK_INDEX);
+    trace_writer_rejoin(writer);
+    if (!trace_writer_flush(writer))
+        writer->error = packer_write_index(writer->packer, writer->diag);
+    return writer->error;
 }
 
-int trace_writer_error(const struct trace_writer *writer)
+int trace_writer_error(struct trace_writer *writer)
 {
+    if (!writer->error && writer->failure)
+        writer->error = diag_set(writer->diag, writer->failure, writer->failure_diag.remedy, "%s",
+                                 writer->failure_diag.cause);
     return writer->error;
+}
+
+uint64_t trace_writer_take_cost(struct trace_writer *writer)
+{
+    return atomic_exchange(&writer->cost_ns, 0);
 }
 
 uint64_t trace_writer_size(const struct trace_writer *writer)
 {
-    return writer->size;
+    return packer_size(writer->packer);
 }
 
 void trace_writer_free(struct trace_writer *writer)
 {
     if (!writer)
         return;
-    ZSTD_freeCCtx(writer->zstd);
-    g_string_free(writer->index, TRUE);
-    g_string_free(writer->observations, TRUE);
-    g_byte_array_unref(writer->frames);
-    samples_release(&writer->samples);
+    trace_writer_rejoin(writer);
+    g_clear_pointer(&writer->queue, g_async_queue_unref);
+    packer_free(writer->packer);
+    chunk_free(writer->chunk);
+    chunk_free(writer->spare);
     g_free(writer);
 }

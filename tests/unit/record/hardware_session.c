@@ -80,7 +80,8 @@ static void record(const char *root, struct source_request request, struct findi
                                             .source = "auto",
                                             .request = request,
                                             .snapshot_interval = NS_PER_S,
-                                            .cpu = UINT64_MAX,
+                                            .backlog = DEFAULT_BACKLOG,
+.cpu = UINT64_MAX,
                                             .root = root,
                                             .command = command };
     struct workload workload = { 0 };
