@@ -17,7 +17,16 @@ int analysis_open(struct analysis *analysis, const char *path, const struct requ
         .sizings = sizings_new(),
     };
     schedule_init(&analysis->schedule);
-    return input_open(&analysis->input, path, diag);
+    meter_init(&analysis->meter, stderr);
+    meter_enter(&analysis->meter, "open");
+
+    int err = input_open(&analysis->input, path, diag);
+
+    analysis->input.meter = &analysis->meter;
+    if (!err && (request->start || request->end))
+        err = survey_narrow(&analysis->input, request->start, request->end, diag);
+    meter_enter(&analysis->meter, NULL);
+    return err;
 }
 
 static void look_on(void *context, const struct activity *activities, size_t count)
@@ -29,7 +38,7 @@ static void look_on(void *context, const struct activity *activities, size_t cou
     depth_take(analysis->depth, activities, count);
 }
 
-int analysis_run(struct analysis *analysis, struct diag *diag)
+static int work_out(struct analysis *analysis, struct diag *diag)
 {
     const struct request *request = analysis->request;
     const struct lab_options lab_options = {
@@ -37,7 +46,8 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
                     .footprint = request->footprint,
                     .seed = (uint32_t)request->seed,
                     .latency_ratio = machine_latency_ratio(analysis->machine),
-                    .with_latency = request_needs_depth(request) },
+                    .with_latency = request_needs_depth(request),
+                    .starts_late = request->start > 0 },
         .window = request->window,
         .nr_threads = (uint32_t)request->nr_threads,
         .starts_slow = request->starts_slow,
@@ -63,13 +73,14 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         analysis->heat_map = heat_map_new(analysis->survey);
     err = table_fill(&analysis->table, &analysis->lab, &table_options,
                      &(struct activity_sink){ look_on, analysis }, diag);
-    if (!err && is_first)
-        err = replayed_measure(&analysis->replay, analysis->survey, diag);
     /* A report's own target is not worth an error. */
     if (!err && !isnan(request->target_slowdown) &&
         (request->target_text || analysis->lab.pricing.basis))
         err = target_search(analysis->sizings, &analysis->table, &analysis->lab,
                             request->target_slowdown, diag);
+    meter_enter(&analysis->meter, "objects");
+    if (!err && is_first)
+        err = replayed_measure(&analysis->replay, analysis->survey, diag);
     if (!err && is_first && (request->idle_time || analysis->survey->census.idle_scans))
         err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
     if (err)
@@ -79,6 +90,7 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
         err = objects_rank(&analysis->objects, analysis->survey, analysis->heat_map, diag);
     if (err)
         return err;
+    meter_enter(&analysis->meter, "summarise");
     hotness_summarise(&analysis->hotness, &analysis->heat);
     depth_finish(analysis->depth, &analysis->heat);
     if (is_first)
@@ -87,8 +99,20 @@ int analysis_run(struct analysis *analysis, struct diag *diag)
     return 0;
 }
 
+int analysis_run(struct analysis *analysis, struct diag *diag)
+{
+    const int err = work_out(analysis, diag);
+
+    meter_enter(&analysis->meter, NULL);
+    return err;
+}
+
 void analysis_close(struct analysis *analysis)
 {
+    if (analysis->request->verbose)
+        meter_print(&analysis->meter, stderr);
+    if (analysis->request->verbose && analysis->lab.crew)
+        crew_print(analysis->lab.crew, stderr);
     g_array_unref(analysis->sizings);
     table_release(&analysis->table);
     json_decref(analysis->replay);

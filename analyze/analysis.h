@@ -13,6 +13,7 @@ struct analysis {
     const struct request *request;
     const struct machine_model *machine;
     const struct cells *cells; /* a shard's part of the table; NULL for all of it */
+    struct meter meter;
     struct input input;
     struct lab lab;
     const struct survey *survey; /* the lab's */
@@ -36,6 +37,7 @@ int analysis_open(struct analysis *analysis, const char *path, const struct requ
                   struct diag *diag);
 int analysis_run(struct analysis *analysis, struct diag *diag);
 
+/* Tells the time of each phase and thread, if that was asked for. */
 void analysis_close(struct analysis *analysis);
 
 #endif

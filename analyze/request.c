@@ -27,12 +27,18 @@ static const struct option_spec option_table[] = {
       .help = "where new pages start (first-touch)" },
     { "footprint", "SIZE", OPTION_SIZE, FIELD(footprint),
       .help = "peak resident memory, for an input that does not tell", .min = 4 * KIB, .max = INT64_MAX },
+    { "start", "T", OPTION_TIME, FIELD(start),
+      .help = "leave out the samples before this time of the run", .max = INT64_MAX },
+    { "end", "T", OPTION_TIME, FIELD(end),
+      .help = "leave out the run from this time on", .min = 1, .max = INT64_MAX },
     { "target-slowdown", "PCT%", OPTION_TEXT, FIELD(target_text),
       .help = "find each policy's smallest fast tier that keeps to it" },
     { "tune", NULL, OPTION_FLAG, FIELD(tune),
       .help = "choose parameters on half the run, and score on the other" },
     { "threads", "N", OPTION_COUNT, FIELD(nr_threads),
       .help = "that share the simulations (one per CPU)", .min = 1, .max = 4096 },
+    { "verbose", NULL, OPTION_FLAG, FIELD(verbose),
+      .help = "tell the time taken by each phase and each thread" },
     { "idle-time", "T", OPTION_TIME, FIELD(idle_time),
       .help = "report memory untouched for this long (the longest watched)", .min = 1, .max = INT64_MAX },
     { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
@@ -216,8 +222,14 @@ static int check_combination(const struct request *request, struct diag *diag)
     if (request->inputs[1] && (request->dump || request->schedule))
         return diag_set(diag, -EINVAL, "call once for each input", "--%s takes one input",
                         request->dump ? "dump" : "schedule");
+    if (request->end && request->end <= request->start)
+        return diag_set(diag, -EINVAL, "both count from the start of the run",
+                        "--end is not after --start");
     if (!request->schedule)
         return 0;
+    if (request->start)
+        return diag_set(diag, -EINVAL, "leave out --start",
+                        "a schedule must begin where the run does");
 
     const struct policy_choice *last =
         &g_array_index(request->policies, struct policy_choice, request->policies->len - 1);

@@ -16,13 +16,13 @@ struct request {
     GArray *sizes;    /* struct fast_size */
     uint64_t page_size, window, footprint, seed, nr_threads;
     double target_slowdown; /* NAN for none */
-    uint64_t idle_time;
+    uint64_t idle_time, start, end;
     bool starts_slow, tune, depth;
     struct cost_options cost;
     struct machine_model machine;
     struct cluster_options cluster;
 
-    bool json, csv, list_policies;
+    bool json, csv, list_policies, verbose;
     const char *dump;
     const char *schedule; /* of the first policy and size */
     const char *plot, *format, *width, *report;

@@ -221,16 +221,20 @@ static void end_study(void *context, size_t item)
 static int walk(struct pass *pass, struct diag *diag)
 {
     const struct activity_sink sink = { take, pass };
+    struct meter *meter = pass->survey->input->meter;
     int err = 0;
 
     for (guint i = 0; i < pass->runs->len; i++)
         pass->is_study |=
             g_array_index(pass->runs, struct run, i).trial->choice->ops->study != NULL;
     if (pass->is_study) {
+        meter_enter(meter, "study");
         err = survey_replay(pass->survey, sink, diag);
+        meter_enter(meter, "plan");
         crew_run(pass->lab->crew, end_study, pass, pass->runs->len);
         pass->is_study = false;
     }
+    meter_enter(meter, "simulate");
     return err ? err : survey_replay(pass->survey, sink, diag);
 }
 

@@ -167,6 +167,10 @@ static void note_peak(const struct model *model, uint64_t *peak)
 
 static void advance(struct model *model, uint64_t time)
 {
+    if (model->setup.starts_late && model->time == 0 && time > 0)
+        model->peaks = (struct model_peaks){ .touched_bytes = residency_bytes(model->residency),
+                                             .pages = model->nr_pages,
+                                             .guessed_bytes = model->peaks.guessed_bytes };
     if (model->in_round && time > model->time) {
         note_peak(model, &model->peaks.scanned_bytes);
         model->in_round = false;

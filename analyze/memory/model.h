@@ -20,9 +20,10 @@ struct model_setup {
     bool has_scans;
     /* If set, every page arrives at the start, in this order, and none leaves. */
     const uint32_t *assumed_order;
-    uint64_t origin;           /* the input's time at its start */
-    uint64_t peak_bytes;       /* if known: pages that no scan confirms leave, to keep within it */
-    uint64_t nr_scored;        /* for cutting the samples into blocks */
+    uint64_t origin;     /* the input's time at its start */
+    bool starts_late;    /* time 0 holds an earlier part of the run, whose peaks do not count */
+    uint64_t peak_bytes; /* if known: pages that no scan confirms leave, to keep within it */
+    uint64_t nr_scored;  /* for cutting the samples into blocks */
     struct activity_sink sink; /* `take` may be NULL */
 };
 

@@ -81,6 +81,7 @@ static json_t *trace_json(const struct analysis *analysis)
         "page_size", count(survey_page_size(survey)),
         "footprint_bytes", count(survey->footprint),
         "footprint_basis", json_string(bases[survey->footprint_basis]),
+        "start_s", real(survey_is_timed(survey) ? (double)analysis->request->start / NS_PER_S : NAN),
         "duration_s", real(survey_is_timed(survey) ? (double)census->end / NS_PER_S : NAN),
         "tsc_hz", count_if(info->tsc_hz, info->tsc_hz),
         "snapshots", count(census->snapshots.count),

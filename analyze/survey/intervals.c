@@ -18,7 +18,7 @@ struct readings {
 struct measure {
     const struct survey *survey;
     GArray *intervals;
-    struct readings last;
+    struct readings first, last;
     double weight; /* since then */
 };
 
@@ -74,8 +74,9 @@ static int on_observation(void *context, const struct observation *observation)
     struct readings now = {
         .time = observation->time - MIN(observation->time, measure->survey->origin),
     };
+    const bool is_baseline = measure->survey->starts_late && now.time == 0;
 
-    if (observation->kind != OBSERVED_COUNTERS || now.time <= measure->last.time)
+    if (observation->kind != OBSERVED_COUNTERS || (now.time <= measure->last.time && !is_baseline))
         return 0;
     now.cpu_ns = number_in(observation->values, "cpu_ns");
     for (size_t c = 0; c < NR_COUNTERS; c++) {
@@ -84,6 +85,10 @@ static int on_observation(void *context, const struct observation *observation)
         now.counters[c] =
             (struct reading){ number_in(counter, "value"), number_in(counter, "enabled_ns"),
                               number_in(counter, "running_ns") };
+    }
+    if (is_baseline) {
+        measure->first = measure->last = now;
+        return 0;
     }
 
     const struct interval interval = between(&measure->last, &now, measure->weight);
@@ -104,7 +109,7 @@ int intervals_measure(GArray *intervals, struct interval *whole, const struct su
                                      &measure, diag)
                         : 0;
 
-    *whole = between(&(struct readings){ 0 }, &measure.last, survey->weighing.scored.weight);
+    *whole = between(&measure.first, &measure.last, survey->weighing.scored.weight);
     if (!intervals->len)
         g_array_append_val(intervals, *whole);
 

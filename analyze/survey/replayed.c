@@ -58,7 +58,8 @@ int replayed_measure(json_t **replay, const struct survey *survey, struct diag *
                            .fast_nodes = json_object_get(facts, "fast_nodes") };
 
     *replay = NULL;
-    if (!json_is_array(gauge.fast_nodes))
+    /* The prediction is of the whole run. */
+    if (!json_is_array(gauge.fast_nodes) || survey->input->info.is_narrowed)
         return 0;
 
     const int err =

@@ -56,6 +56,7 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
         .has_scans = survey->has_scans,
         .assumed_order = survey->assumed_order,
         .origin = survey->origin,
+        .starts_late = survey->starts_late,
         .peak_bytes = survey->has_scans ? survey->footprint : 0,
         .nr_scored = survey->weighing.scored.count,
         .sink = sink,
@@ -112,7 +113,27 @@ static int look_ahead(struct survey *survey, struct diag *diag)
         err = input_walk(survey->input, 0, &for_scan, survey, diag);
     if (survey->has_scans)
         survey->origin = 0;
+    if (survey->input->info.is_narrowed)
+        survey->origin = survey->input->info.range.first;
     return err == -ECANCELED ? 0 : err;
+}
+
+int survey_narrow(struct input *input, uint64_t start, uint64_t end, struct diag *diag)
+{
+    g_autofree struct survey *survey = g_new0(struct survey, 1);
+
+    survey->input = input;
+    if (!survey_is_timed(survey))
+        return diag_set(diag, -EINVAL, "leave out --start and --end, or add a time column",
+                        "a range of time is given, but the input has no times");
+
+    const int err = look_ahead(survey, diag);
+    const uint64_t most = UINT64_MAX - survey->origin;
+
+    input->info.is_narrowed = true;
+    input->info.range = (struct time_range){ survey->origin + MIN(start, most),
+                                             survey->origin + (end ? MIN(end - 1, most) : most) };
+    return err;
 }
 
 uint64_t survey_usable_memory(void)
@@ -173,9 +194,11 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
     *survey = (struct survey){
         .input = input,
         .with_latency = options->with_latency,
+        .starts_late = options->starts_late,
         .pages.shift = g_bit_storage(options->page_size ? options->page_size : recorded) - 1,
     };
     weighing_init(&survey->weighing, &input->info, options->latency_ratio);
+    meter_enter(input->meter, "survey");
 
     int err = look_ahead(survey, diag);
 
@@ -183,6 +206,10 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
         err = walk_input(survey, (struct activity_sink){ 0 }, &peaks, diag);
     if (err)
         return err;
+    if (input->info.is_narrowed && !survey->census.samples)
+        return diag_set(diag, -ERANGE,
+                        "times count from the input's start; see its length without them",
+                        "no sample lies between --start and --end");
     weighing_choose(&survey->weighing, &input->info, survey->census.streams, diag);
     settle_footprint(survey, peaks);
     pages_sort(&survey->pages);

@@ -25,12 +25,13 @@ struct survey_options {
     uint32_t seed;
     double latency_ratio;
     bool with_latency; /* replayed accesses carry theirs, which is one more column to decode */
+    bool starts_late;  /* the input is narrowed, and its earlier events all come at time 0 */
 };
 
 struct survey {
     struct input *input;
     uint64_t origin; /* the input's time at its start */
-    bool has_scans, with_latency;
+    bool has_scans, with_latency, starts_late;
     struct census census;
     struct weighing weighing;
     struct pages pages;
@@ -42,6 +43,12 @@ struct survey {
     uint64_t guessed_bytes; /* whose order of arrival no touch tells */
     uint32_t *assumed_order;
 };
+
+/*
+ * Leaves to all later walks the input from `start` up to `end`, or to its own end if that is 0.
+ * Both count from the input's start. Returns 0, or -errno with diag filled.
+ */
+int survey_narrow(struct input *input, uint64_t start, uint64_t end, struct diag *diag);
 
 /* Returns 0, or -errno with diag filled. Release the survey in any case. */
 int survey_take(struct survey *survey, struct input *input, const struct survey_options *options,

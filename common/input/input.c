@@ -10,6 +10,7 @@
 #include "common/base/output.h"
 #include "common/base/units.h"
 #include "common/input/perf/streams.h"
+#include "common/input/range.h"
 
 #define FORMATS_HINT                                                                               \
     "give a trace made by pact-record, a perf.data, the output of perf script or of valgrind's "   \
@@ -120,24 +121,29 @@ static size_t first_from(const struct samples *samples, size_t from, uint64_t ti
     return from;
 }
 
-static int visit_batch(const struct batch *batch, const struct event_visitor *visitor,
-                       void *context)
+static int visit_batch(const struct input_info *info, struct batch *batch,
+                       const struct event_visitor *visitor, void *context)
 {
+    const struct time_range range =
+        info->is_narrowed ? info->range : (struct time_range){ 0, UINT64_MAX };
     const struct samples *samples = &batch->samples;
     size_t from = 0;
     int err = 0;
 
     for (guint i = 0; i <= batch->observations->len && !err; i++) {
-        const struct observation *next =
-            i < batch->observations->len
-                ? &g_array_index(batch->observations, struct observation, i)
-                : NULL;
+        struct observation *next = i < batch->observations->len
+                                       ? &g_array_index(batch->observations, struct observation, i)
+                                       : NULL;
         const size_t to = next ? first_from(samples, from, next->time) : samples->count;
 
+        for (size_t early = from; early < to && samples->column[COLUMN_TIME][early] < range.first;)
+            samples->column[COLUMN_TIME][early++] = range.first;
         if (to > from && visitor->samples)
             err = visitor->samples(context, samples, from, to);
-        if (!err && next && visitor->observation)
+        if (!err && next && visitor->observation) {
+            next->time = CLAMP(next->time, range.first, range.last);
             err = visitor->observation(context, next);
+        }
         from = to;
     }
     return err;
@@ -154,18 +160,26 @@ int input_walk(struct input *input, uint32_t columns, const struct event_visitor
 {
     struct batch batch = { .observations = g_array_new(FALSE, FALSE, sizeof(struct observation)) };
     size_t held_from = 0;
-    int result;
+    bool has_more = true;
+    int result = 0;
 
     g_array_set_clear_func(batch.observations, observation_clear);
     input->ops->rewind(input->state);
-    columns = visitor->samples ? columns | COLUMN_BIT(COLUMN_TIME) : 0;
-    do {
+    meter_update(input->meter, 0);
+    columns = visitor->samples ? columns | COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_STREAM) : 0;
+    while (has_more && (result = input->ops->read(input->state, columns, &batch, diag)) > 0) {
+        const size_t position = input->ops->position(input->state);
+
+        for (; held_from + 2 * STRIDE < position; held_from += STRIDE)
+            let_go(input, held_from, held_from + STRIDE);
+        meter_update(input->meter, (double)position / (double)bytes_of(input).size);
+        if (input->info.is_narrowed)
+            has_more = range_clip(&input->info, columns, &batch);
+        result = visit_batch(&input->info, &batch, visitor, context);
+        has_more = has_more && result == 0;
         batch.samples.count = 0;
         g_array_set_size(batch.observations, 0);
-        result = input->ops->read(input->state, columns, &batch, diag);
-        for (; held_from + 2 * STRIDE < input->ops->position(input->state); held_from += STRIDE)
-            let_go(input, held_from, held_from + STRIDE);
-    } while (result > 0 && (result = visit_batch(&batch, visitor, context)) == 0);
+    }
     let_go(input, 0, bytes_of(input).size);
     samples_release(&batch.samples);
     g_array_unref(batch.observations);

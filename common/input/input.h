@@ -2,6 +2,7 @@
 #ifndef COMMON_INPUT_INPUT_H
 #define COMMON_INPUT_INPUT_H
 
+#include "common/base/meter.h"
 #include "common/events/observation.h"
 #include "common/input/reader.h"
 
@@ -10,6 +11,7 @@ struct input {
     GMappedFile *file;
     const struct reader_ops *ops;
     void *state;
+    struct meter *meter; /* told of each walk; may be NULL */
 };
 
 /* Either may be NULL. Each returns 0 to go on, or -errno with the diag filled. */

@@ -14,6 +14,11 @@ struct file_bytes {
     size_t size;
 };
 
+/* Both ends are included. */
+struct time_range {
+    uint64_t first, last;
+};
+
 /* What is known of an input as a whole. Starts zeroed; filled by the reader. */
 struct input_info {
     char source[16]; /* pebs, ibs, timer, or the imported format */
@@ -24,6 +29,10 @@ struct input_info {
     uint64_t tsc_hz;    /* 0 if the input was not stamped by a TSC */
     json_t *header;     /* owned; a trace's header (docs/formats.md), else NULL */
     bool truncated;     /* part of the file is missing or damaged; final after one pass */
+
+    /* The caller's to set: see range.h. A reader may pass over samples that this leaves out. */
+    bool is_narrowed;
+    struct time_range range;
 };
 
 /*

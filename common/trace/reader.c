@@ -1,6 +1,7 @@
 /* common/trace/reader.c - read every intact chunk of a trace, and say what is not. */
 #include <errno.h>
 
+#include "common/input/range.h"
 #include "common/trace/chunk.h"
 #include "common/trace/records.h"
 
@@ -154,6 +155,33 @@ static void report_damage(struct reader *reader, size_t offset, struct diag *dia
     diag_warn(diag, "the trace is damaged at byte %zu; the samples there are left out", offset);
 }
 
+/* True if the descriptor shows that the range leaves out all of a chunk's samples. */
+static bool is_out_of_range(const struct reader *reader, const struct block *block)
+{
+    const struct input_info *info = reader->info;
+    struct block_part streams = { .encoding = ENCODING_CONSTANT };
+
+    if (!info->is_narrowed || block->head.kind != BLOCK_CHUNK)
+        return false;
+    for (size_t i = 0; i < block->head.nr_parts; i++)
+        streams = block->parts[i].id == COLUMN_STREAM ? block->parts[i] : streams;
+    return tick_clock_ns(reader->chunk.clock, block->head.first) > info->range.last ||
+           (tick_clock_ns(reader->chunk.clock, block->head.last) < info->range.first &&
+            streams.encoding == ENCODING_CONSTANT && !range_keeps_earlier(info, streams.base));
+}
+
+/* The observations of a chunk out of range are still guarded by zstd's own checksum. */
+static bool is_intact(const struct reader *reader, const struct block *block, size_t frames_at)
+{
+    const size_t left = reader->file.size - frames_at;
+
+    if (block_stored_size(block) > left)
+        return false;
+    return frames_at + block_stored_size(block) <= reader->checked ||
+           is_out_of_range(reader, block) ||
+           block_frames_intact(block, reader->file.data + frames_at, left);
+}
+
 /*
  * Moves past the next whole block, and returns its frames; NULL at the end of the file. All the
  * frames are checked, so that passes which ask for different columns see the same samples.
@@ -168,8 +196,7 @@ static const uint8_t *next_block(struct reader *reader, struct block *block, str
         const size_t size = block_parse(file.data + start, file.size - start, block);
 
         if (size && block->head.sequence >= reader->sequence &&
-            (start + size + block_stored_size(block) <= reader->checked ||
-             block_frames_intact(block, file.data + start + size, file.size - start - size))) {
+            is_intact(reader, block, start + size)) {
             if (start != expected || block->head.sequence != reader->sequence)
                 report_damage(reader, expected, diag);
             reader->sequence = block->head.sequence + 1;
@@ -199,7 +226,8 @@ static int open_next_chunk(struct reader *reader, uint32_t columns, struct diag 
 
         const int result = block.head.first < reader->last_tsc
                                ? CHUNK_DAMAGED
-                               : chunk_open(&reader->chunk, &block, frames, columns, diag);
+                               : chunk_open(&reader->chunk, &block, frames,
+                                            is_out_of_range(reader, &block) ? 0 : columns, diag);
 
         if (result == 0)
             reader->last_tsc = block.head.last;

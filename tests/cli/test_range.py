@@ -1,0 +1,103 @@
+"""--start and --end against inputs that were cut beforehand; --verbose."""
+import json
+import random
+import re
+
+from lab import BASE, MS, Lab, counters, memory_bound
+from support import ANALYZE, BUILD, MIB, PAGE, RECORD, main
+
+HEADER = {
+    "source": "pebs", "columns": [0, 1, 3, 6, 13], "tsc": {"hz": 10**9, "start": 0},
+    "streams": [{"event": "a", "unit": "loads", "threshold": 0, "role": "access"},
+                {"event": "b", "unit": "faults", "threshold": 0, "role": "first-touch"}],
+}
+
+
+def sample(ms, page, is_touch=False):
+    return f"{ms * MS} {BASE + page * PAGE} 0 1 1 0 1 0 0 0 0 0 0 {int(is_touch)}"
+
+
+def scan(ms, nr_pages):
+    return json.dumps({"kind": "scan", "time": ms * MS, "pid": 1, "tid": 1,
+                       "mappings": [[BASE, MIB, 3, False, 0, 0, ""]],
+                       "resident": [BASE // PAGE, nr_pages, 0]})
+
+
+def loss(ms, count):
+    return json.dumps({"kind": "loss", "time": ms * MS, "pid": 1, "tid": 1, "stream": 0,
+                       "count": count})
+
+
+class Ranges(Lab):
+    def test_a_range_gives_what_a_cut_file_gives(self):
+        draw = random.Random(1)
+        rows = [f"{10**9 + i * 10000},{BASE + int(draw.paretovariate(0.3) + i / 99) % 999 * PAGE}\n"
+                for i in range(250000)]
+        (self.dir / "all.csv").write_text("time_ns,address\n" + "".join(rows))
+        self.call(RECORD, "--from", "all.csv")
+        for options, part in ((["--start", "700ms", "--end", "1.4s"], rows[70000:140000]),
+                              (["--start", "2s"], rows[200000:]), (["--end", "1ms"], rows[:100])):
+            (self.dir / "cut.csv").write_text("time_ns,address\n" + "".join(part))
+            policies = "--policy", "lru,topk,static"
+            expected = self.analyze(*policies, input="cut.csv")
+            for name in "all.csv", "trace.zst":
+                with self.subTest(name, options=options):
+                    report = self.analyze(*policies, *options, input=name)
+                    self.assertEqual(report["trace"]["samples"], len(part))
+                    for key in "hotness", "policies":
+                        self.assertEqual(report[key], expected[key])
+                    dumped = self.dump("samples", *options, input=name)
+                    self.assertEqual([f"{row['time_ns']},{int(row['address'], 16)}\n"
+                                      for row in dumped], part)
+
+    def test_earlier_touches_place_the_pages_and_earlier_peaks_do_not_count(self):
+        lines = [json.dumps(HEADER), *(sample(1 + i, page, True) for i, page in enumerate((3, 2, 1, 0))),
+                 scan(10, 4), scan(20, 200), sample(21, 0), loss(22, 50), scan(30, 4),
+                 sample(101, 3), sample(102, 2), loss(103, 7), sample(104, 3), sample(105, 0),
+                 sample(200, 0), scan(210, 100)]
+        self.call(BUILD / "tools/forge", "in", input="\n".join(lines) + "\n")
+        report = self.simulate("--policy", "first-touch", "--start", "100ms", "--end", "200ms")
+        self.assertEqual([report["trace"][key] for key in
+                          ("samples", "lost", "footprint_bytes", "start_s", "duration_s")],
+                         [4, 7, 4 * PAGE, 0.1, 0.005])
+        self.assertEqual(report["policies"][0]["fast_share"], 0.75)
+
+    def test_slowdown_rests_on_the_counters_of_the_range(self):
+        def slowdown(seconds, mlp, *options):
+            self.forge([(i * 10 * MS, 0) for i in range(100 * seconds)], period=50000,
+                       counters=counters(seconds, lambda s: memory_bound(5e6, mlp(s))))
+            return self.simulate("--policy", "first-touch", "--fast", 0, *options)["policies"][0]["slowdown"]
+
+        def two_phases(second):
+            return 8 if second < 5 else 1
+
+        overlapped, alone = slowdown(5, lambda _: 8), slowdown(5, lambda _: 1)
+        self.assertGreater(alone, 2 * overlapped)
+        self.assertAlmostEqual(slowdown(10, two_phases, "--start", "5s"), alone, places=6)
+        self.assertAlmostEqual(slowdown(10, two_phases, "--end", "5s"), overlapped, delta=0.03 * overlapped)
+
+    def test_refusals(self):
+        self.write(range(10))
+        (self.dir / "untimed").write_text("address\n4096\n")
+        for words, status, cause in (("in --start 5ms --end 5ms", 2, "not after"),
+                                     ("in --start 1ms --schedule plan", 2, "must begin"),
+                                     ("in --start 1h", 1, "no sample lies"),
+                                     ("untimed --end 1s", 1, "no times")):
+            with self.subTest(words):
+                self.refused(ANALYZE, *words.split(), status=status, cause=cause)
+
+
+class Verbose(Lab):
+    def test_phases_and_workers_go_to_stderr(self):
+        self.write([i % 7 for i in range(100)])
+        command = ANALYZE, "in", "--policy", "lru,topk,first-touch", "--threads", 2
+        quiet, verbose = self.call(*command), self.call(*command, "--verbose")
+        self.assertEqual(quiet.stdout, verbose.stdout)
+        self.assertNotIn("survey", quiet.stderr)
+        self.assertRegex(verbose.stderr, r"\nsurvey +1 +\d+\.\d+ +\d+\.\d+\nsimulate +1 ")
+        tasks = re.findall(r"^[01] +(\d+) ", verbose.stderr, re.MULTILINE)
+        self.assertEqual((len(tasks), sum(map(int, tasks))), (2, 4))  # hotness is the fourth
+
+
+if __name__ == "__main__":
+    main()
