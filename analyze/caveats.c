@@ -13,7 +13,7 @@ static void of_recording(const struct census *census, struct diag *diag)
 {
     if (census->lost)
         diag_warn(
-            diag, "the kernel dropped %s samples, %s of all; busy moments are under-counted",
+            diag, "%s samples were lost, %s of all; busy moments are under-counted",
             format_count(census->lost).text,
             format_percent((double)census->lost / (double)(census->lost + census->samples)).text);
     if (census->lost_touches)

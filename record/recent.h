@@ -26,6 +26,7 @@ struct seen_code {
 /* Starts zeroed. */
 struct recent {
     uint64_t epoch;
+    const struct space *space; /* the last that was found, or NULL */
     struct neighbourhood neighbourhoods[1 << RECENT_BITS];
     struct seen_code code[1 << RECENT_BITS];
 };
@@ -34,6 +35,15 @@ struct recent {
 static inline void recent_forget(struct recent *recent)
 {
     recent->epoch++;
+    recent->space = NULL;
+}
+
+static inline const struct space *recent_space(struct recent *recent, const struct spaces *spaces,
+                                               uint32_t pid)
+{
+    if (!recent->space || recent->space->pid != pid)
+        recent->space = spaces_find(spaces, pid);
+    return recent->space;
 }
 
 /* The result is good until the next call. */

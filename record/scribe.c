@@ -1,16 +1,31 @@
 #include "record/scribe.h"
 
-#include <numaif.h>
-
 #include "common/clock/clock.h"
 
-static uint64_t node_column(uint32_t tid, uint64_t address)
+void scribe_settle(struct scribe *scribe)
 {
-    void *page = (void *)(address & ~(uint64_t)(BASE_PAGE_SIZE - 1));
-    int node = -1;
+    struct node_batch *batch = &scribe->node_batch;
 
-    move_pages((int)tid, 1, &page, NULL, &node, 0);
-    return node < 0 ? 0 : (uint64_t)node + 1;
+    node_batch_resolve(batch);
+    for (size_t i = 0; i < batch->count; i++)
+        trace_write_sample(scribe->writer, &batch->samples[i]);
+    batch->count = 0;
+}
+
+/* `space` is NULL for a sample that needs no node. */
+static void write_sample(struct scribe *scribe, const struct sample *sample,
+                         const struct space *space)
+{
+    struct node_batch *batch = &scribe->node_batch;
+
+    if (!(scribe->source->plan.columns & COLUMN_BIT(COLUMN_NODE))) {
+        trace_write_sample(scribe->writer, sample);
+        return;
+    }
+    batch->tids[batch->count] = space ? space_live_thread(space) : 0;
+    batch->samples[batch->count++] = *sample;
+    if (batch->count == NODE_BATCH)
+        scribe_settle(scribe);
 }
 
 static void describe_access(struct scribe *scribe, const struct space *space,
@@ -18,8 +33,6 @@ static void describe_access(struct scribe *scribe, const struct space *space,
 {
     const uint64_t address = value[COLUMN_ADDRESS];
 
-    if (scribe->source->plan.columns & COLUMN_BIT(COLUMN_NODE))
-        value[COLUMN_NODE] = node_column(space_live_thread(space), address);
     if (scribe->page_sizes && !value[COLUMN_PAGE_SIZE]) {
         if (!near->page_size)
             near->page_size = page_sizes_find(scribe->page_sizes, space, address);
@@ -47,7 +60,8 @@ static void on_sample(void *context, struct perf_sample *sample)
     struct follower *follower = scribe->follower;
     struct spending *spending = &scribe->totals->overhead.spending;
     uint64_t *value = sample->sample.value;
-    const struct space *space = spaces_find(&follower->spaces, (uint32_t)value[COLUMN_PID]);
+    const struct space *space =
+        recent_space(&scribe->recent, &follower->spaces, (uint32_t)value[COLUMN_PID]);
     const bool is_access = scribe->source->plan.streams[value[COLUMN_STREAM]].role == ROLE_ACCESS;
     const bool has_room = trace_writer_has_room(scribe->writer);
 
@@ -56,7 +70,10 @@ static void on_sample(void *context, struct perf_sample *sample)
     if (is_access &&
         !scribe->source->ops->finish_sample(scribe->source->state, &follower->spaces, sample))
         return;
-    if (space && address_is_usable(value[COLUMN_ADDRESS])) {
+
+    const bool is_placed = space && address_is_usable(value[COLUMN_ADDRESS]);
+
+    if (is_placed) {
         struct neighbourhood *near =
             recent_neighbourhood(&scribe->recent, space, value[COLUMN_ADDRESS]);
 
@@ -76,7 +93,7 @@ static void on_sample(void *context, struct perf_sample *sample)
     if (is_access)
         count_access(scribe, value);
     value[COLUMN_TIME] = tsc_stamp(&scribe->tsc, value[COLUMN_TIME]);
-    trace_write_sample(scribe->writer, &sample->sample);
+    write_sample(scribe, &sample->sample, is_access && is_placed ? space : NULL);
 }
 
 static void on_observation(void *context, const struct observation *observation)
@@ -84,6 +101,7 @@ static void on_observation(void *context, const struct observation *observation)
     struct scribe *scribe = context;
     struct observation stamped = *observation;
 
+    scribe_settle(scribe);
     recent_forget(&scribe->recent);
     if (observation->kind == OBSERVED_EXEC || observation->kind == OBSERVED_EXIT)
         page_sizes_forget(scribe->page_sizes, observation->pid);

@@ -5,6 +5,7 @@
 #include "common/trace/writer.h"
 #include "record/anonymize.h"
 #include "record/names/namer.h"
+#include "record/nodes.h"
 #include "record/recent.h"
 #include "record/sources/choice.h"
 #include "record/sources/page_sizes.h"
@@ -24,10 +25,14 @@ struct scribe {
     struct tsc tsc;
     struct anonymizer anonymizer;
     struct recent recent;
+    struct node_batch node_batch;
     uint64_t unwritten[MAX_STREAMS]; /* samples left out since their loss was last written */
 };
 
 struct follower_sink scribe_sink(struct scribe *scribe);
+
+/* Writes the samples that wait for their nodes. Call it before sleeping: pages may move. */
+void scribe_settle(struct scribe *scribe);
 
 /* Writes an observation at the follower's time. Takes `values`. */
 void scribe_write(struct scribe *scribe, enum observation_kind kind, json_t *values);

@@ -235,9 +235,9 @@ static int prepare(struct session *session)
     if (err)
         return err;
     write_header(session);
-    if (!trace_writer_detach(session->scribe.writer,
-                             (struct backlog_limits){ options->backlog,
-                                                      options->backlog + OBSERVATION_BACKLOG }))
+    if (!trace_writer_detach(
+            session->scribe.writer,
+            (struct backlog_limits){ options->backlog, options->backlog + OBSERVATION_BACKLOG }))
         diag_warn(diag, "cannot start a thread (check ulimit -u), so a slow disk will cost "
                         "mapping events too");
     return trace_writer_error(session->scribe.writer);
@@ -314,6 +314,7 @@ static void run(struct session *session, void (*warn)(struct diag *diag))
             return;
         warn(session->diag);
         target_wait(&session->target, follower, deadline);
+        scribe_settle(&session->scribe);
         charge(session, ACTIVITY_SAMPLES);
     }
 }
@@ -384,15 +385,14 @@ static void release(struct session *session)
 int session_record(const struct record_options *options, struct workload *workload,
                    struct record_totals *totals, void (*warn)(struct diag *diag), struct diag *diag)
 {
-    g_autofree struct session *session = g_new(struct session, 1);
+    g_autofree struct session *session = g_new0(struct session, 1);
 
-    *session = (struct session){
-        .options = options,
-        .totals = totals,
-        .diag = diag,
-        .scribe = { .follower = &session->follower, .source = &session->source, .totals = totals,
-                    .anonymizes = options->anonymize, },
-    };
+    session->options = options;
+    session->totals = session->scribe.totals = totals;
+    session->diag = diag;
+    session->scribe.follower = &session->follower;
+    session->scribe.source = &session->source;
+    session->scribe.anonymizes = options->anonymize;
 
     int err = target_prepare(&session->target, options, workload, diag);
 

@@ -102,7 +102,9 @@ void tsc_renew(struct tsc *tsc)
 
 uint64_t tsc_stamp(struct tsc *tsc, uint64_t ns)
 {
-    const __int128 ticks = (__int128)(int64_t)(ns - tsc->pair.ns) * tsc->hz / NS_PER_S;
+    /* Exact to a tick within weeks of the pair. */
+    const int64_t ticks =
+        (int64_t)((double)(int64_t)(ns - tsc->pair.ns) * (double)(int64_t)tsc->hz * 1e-9);
 
     tsc->last = MAX(tsc->last, tsc->pair.tsc + (uint64_t)ticks);
     return tsc->last;

@@ -64,7 +64,7 @@ endforeach()
 # It stands in for the PMU, and fills the recorder's rings itself.
 add_executable(feed_rings tools/feed_rings.c)
 target_link_libraries(feed_rings PRIVATE record PkgConfig::CMOCKA -no-pie)
-target_link_options(feed_rings PRIVATE LINKER:--wrap=channel_open)
+target_link_options(feed_rings PRIVATE LINKER:--wrap=channel_open,--wrap=topology_memory_nodes)
 set_target_properties(feed_rings PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 
 add_library(sweep MODULE ${PROJECT_SOURCE_DIR}/docs/examples/sweep.c)

@@ -19,9 +19,14 @@ static struct perf_event_header open_record(const uint8_t *record, struct cursor
     return header;
 }
 
+/* Few bits are set, and without an instruction for it the builtin is a call. */
 static uint64_t count_bits(uint64_t bits)
 {
-    return (uint64_t)__builtin_popcountll(bits);
+    uint64_t count = 0;
+
+    for (; bits; bits &= bits - 1)
+        count++;
+    return count;
 }
 
 uint64_t perf_record_time(const struct perf_event_attr *attr, const uint8_t *record)
@@ -120,6 +125,9 @@ static void decode_middle(const struct perf_event_attr *attr, struct cursor *cur
     sample->stack_size = MIN(filled, stack_size);
 }
 
+/* Clearing a sample first would take as long as decoding it. */
+_Static_assert(NR_COLUMNS == COLUMN_STREAM + 1, "decode_sample must set every column");
+
 static void decode_sample(const struct perf_event_attr *attr, struct cursor *cursor,
                           struct perf_sample *sample)
 {
@@ -128,10 +136,8 @@ static void decode_sample(const struct perf_event_attr *attr, struct cursor *cur
 
     take_if(cursor, type & PERF_SAMPLE_IDENTIFIER);
     value[COLUMN_IP] = take_if(cursor, type & PERF_SAMPLE_IP);
-    if (type & PERF_SAMPLE_TID) {
-        value[COLUMN_PID] = take32(cursor);
-        value[COLUMN_TID] = take32(cursor);
-    }
+    value[COLUMN_PID] = type & PERF_SAMPLE_TID ? take32(cursor) : 0;
+    value[COLUMN_TID] = type & PERF_SAMPLE_TID ? take32(cursor) : 0;
     value[COLUMN_TIME] = take_if(cursor, type & PERF_SAMPLE_TIME);
     value[COLUMN_ADDRESS] = take_if(cursor, type & PERF_SAMPLE_ADDR);
     take_if(cursor, type & PERF_SAMPLE_ID);
@@ -152,6 +158,8 @@ static void decode_sample(const struct perf_event_attr *attr, struct cursor *cur
     take_if(cursor, type & PERF_SAMPLE_CGROUP);
     value[COLUMN_PAGE_SIZE] = take_if(cursor, type & PERF_SAMPLE_DATA_PAGE_SIZE);
     value[COLUMN_OPERATION] = perf_operation(value[COLUMN_DATA_SOURCE]);
+    value[COLUMN_NODE] = 0;
+    value[COLUMN_ORIGIN] = ORIGIN_GIVEN;
 }
 
 static bool decode_mapping(struct perf_event_header header, struct cursor *cursor,
@@ -228,10 +236,9 @@ void perf_decode(const struct perf_event_attr *attr, int32_t stream, const uint8
 
     if (header.type == PERF_RECORD_SAMPLE) {
         event->kind = EVENT_SAMPLE;
-        event->sample = (struct perf_sample){
-            .sample.value[COLUMN_STREAM] = (uint64_t)stream,
-            .in_user_mode = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER,
-        };
+        event->sample.sample.value[COLUMN_STREAM] = (uint64_t)stream;
+        event->sample.in_user_mode =
+            (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
         decode_sample(attr, &cursor, &event->sample);
     } else if (header.type == PERF_RECORD_THROTTLE) {
         event->kind = EVENT_THROTTLE;

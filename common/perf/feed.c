@@ -205,7 +205,8 @@ static void deliver_record(struct feed *feed, struct channel *channel, feed_hand
     perf_decode(&channel->request.attr, channel->request.stream, record, &event);
     channel->at += header->size;
     feed->delivered = MAX(feed->delivered, channel->time);
-    if (is_repeated(feed, channel, record, &event))
+    if ((channel->request.attr.sample_type & PERF_SAMPLE_IDENTIFIER) &&
+        is_repeated(feed, channel, record, &event))
         return;
     if (event.kind == EVENT_SAMPLE) {
         event.sample.sample.value[COLUMN_TIME] = feed->delivered;

@@ -24,6 +24,7 @@
 #define DEFAULT_SCAN_SHARE 0.02
 
 struct scan_state {
+    uint32_t pid;
     uint64_t digest, reported; /* of the last scan that was reported, and its time */
     GArray *runs;              /* of that scan; NULL before it */
     bool changed;              /* an event since may have made that scan stale */
@@ -97,13 +98,17 @@ void follower_add_tracker(struct follower *follower, struct tracker *tracker)
 
 static struct scan_state *scan_state_of(struct follower *follower, uint32_t pid)
 {
+    if (follower->last_state && follower->last_state->pid == pid)
+        return follower->last_state;
+
     struct scan_state *state = g_hash_table_lookup(follower->scan_states, GUINT_TO_POINTER(pid));
 
     if (!state) {
         state = g_new0(struct scan_state, 1);
+        state->pid = pid;
         g_hash_table_insert(follower->scan_states, GUINT_TO_POINTER(pid), state);
     }
-    return state;
+    return follower->last_state = state;
 }
 
 static void observe(struct follower *follower, const struct observation *observation)
@@ -111,6 +116,7 @@ static void observe(struct follower *follower, const struct observation *observa
     spaces_observe(&follower->spaces, observation);
     if (follower->tracker)
         tracker_observe(follower->tracker, &follower->spaces, observation, follower->diag);
+    follower->last_state = NULL;
     if (!spaces_find(&follower->spaces, observation->pid))
         g_hash_table_remove(follower->scan_states, GUINT_TO_POINTER(observation->pid));
     else if (observation->kind != OBSERVED_SCAN)
@@ -289,7 +295,8 @@ static void scan_space(struct follower *follower, const struct space *space, boo
         if (state->changed || digest != state->digest ||
             seen.time - state->reported >= CHECKPOINT_INTERVAL) {
             g_clear_pointer(&state->runs, g_array_unref);
-            *state = (struct scan_state){ .digest = digest,
+            *state = (struct scan_state){ .pid = state->pid,
+                                          .digest = digest,
                                           .reported = seen.time,
                                           .runs = g_array_ref(seen.scan.runs) };
             observe(follower, &seen);

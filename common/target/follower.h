@@ -30,7 +30,8 @@ struct follower {
     GArray *cpu_clocks; /* int: one for each thread that was opened */
     bool is_attached;
     bool has_lost_events;
-    GHashTable *scan_states; /* by pid */
+    GHashTable *scan_states;       /* by pid */
+    struct scan_state *last_state; /* the one last looked up, or NULL */
     uint64_t start;
     uint64_t next_scan, earliest_scan;
     double scan_share;

@@ -16,6 +16,7 @@
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_FILE (UINT64_C(1) << 61)
 #define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
+#define PAGEMAP_STATE (PAGEMAP_PRESENT | PAGEMAP_FILE | PAGEMAP_EXCLUSIVE)
 
 enum {
     SLICE_PAGES = 8192
@@ -99,14 +100,14 @@ static void drop_zero_pages(struct walk *walk, uint64_t first, size_t count)
             walk->entries[((uintptr_t)walk->doubtful[i] >> BASE_PAGE_SHIFT) - first] = 0;
 }
 
-static void add_page(GArray *runs, uint64_t page, uint64_t entry)
+static void add_pages(GArray *runs, uint64_t page, uint64_t count, uint64_t entry)
 {
     const enum page_state anonymous = entry & PAGEMAP_EXCLUSIVE ? PAGE_PRIVATE : PAGE_COPY_ON_WRITE;
-    const struct page_run run = { page, 1, entry & PAGEMAP_FILE ? PAGE_OF_FILE : anonymous };
+    const struct page_run run = { page, count, entry & PAGEMAP_FILE ? PAGE_OF_FILE : anonymous };
     struct page_run *last = runs->len ? &g_array_index(runs, struct page_run, runs->len - 1) : NULL;
 
     if (last && last->first + last->count == page && last->state == run.state)
-        last->count++;
+        last->count += count;
     else
         g_array_append_val(runs, run);
 }
@@ -126,9 +127,11 @@ static int scan_mapping(struct walk *walk, const struct mapping *mapping, GArray
             return -ESRCH;
         if (!mapping_has_file(mapping))
             drop_zero_pages(walk, page, count);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0, next = 0; i < count; i = next) {
+            while (next < count && !((walk->entries[next] ^ walk->entries[i]) & PAGEMAP_STATE))
+                next++;
             if (walk->entries[i] & PAGEMAP_PRESENT) {
-                add_page(runs, page + i, walk->entries[i]);
+                add_pages(runs, page + i, next - i, walk->entries[i]);
                 any = true;
             }
         }

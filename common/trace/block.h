@@ -33,7 +33,8 @@ enum encoding {
     ENCODING_TEXT,
     ENCODING_CONSTANT,
     ENCODING_PLANES,
-    ENCODING_DELTA_PLANES
+    ENCODING_DELTA_PLANES,
+    ENCODING_LOOKUP
 };
 
 /* Both layouts are the file's own, little-endian. */
@@ -43,7 +44,7 @@ struct __attribute__((packed)) block_part {
     uint8_t encoding;
     uint8_t width;   /* byte planes */
     uint32_t stored; /* bytes of its zstd frame; 0 for a constant */
-    uint64_t base;   /* the constant, what planes add to, or the length of text */
+    uint64_t base;   /* the constant, what planes add to, or the length of text or a list */
 };
 
 struct __attribute__((packed)) block_head {

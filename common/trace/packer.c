@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <zstd.h>
 
+#include "common/base/speed.h"
+#include "common/trace/lookup.h"
 #include "common/trace/planes.h"
 
 enum {
@@ -13,11 +15,16 @@ enum {
     PLANES_MIN_MATCH = 7,
     /* From here on a plane earns a Huffman table of its own. */
     SEPARATE_PLANE_BYTES = 256,
+    /* A lookup takes a sort. */
+    MAX_LOOKUP_SAMPLES = CHUNK_SAMPLES / 4,
+    TRIAL_INTERVAL = 16,
     /* Keeps the columns from sharing sets of the cache. */
     COLUMN_PADDING = 8
 };
 
-#define DELTA_COLUMNS (COLUMN_BIT(COLUMN_TIME) | COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_IP))
+/* Which encoding suits these depends on the workload. */
+#define WIDE_COLUMNS                                                                               \
+    (COLUMN_BIT(COLUMN_ADDRESS) | COLUMN_BIT(COLUMN_IP) | COLUMN_BIT(COLUMN_PERIOD))
 
 struct packer {
     struct output *output;
@@ -25,10 +32,12 @@ struct packer {
     uint32_t sequence;
     ZSTD_CCtx *zstd;
     GString *index; /* a line per chunk */
+    uint64_t nr_full_chunks;
+    uint8_t encodings[NR_COLUMNS]; /* the best at the last trial; 0 before */
 
     /* The block in the making. */
     struct block block;
-    GByteArray *frames;
+    GByteArray *frames, *bytes;
     uint64_t columns[NR_COLUMNS][CHUNK_SAMPLES + COLUMN_PADDING];
     uint8_t planes[CHUNK_SAMPLES * sizeof(uint64_t)];
 };
@@ -41,6 +50,7 @@ struct packer *packer_new(struct output *output)
     packer->zstd = ZSTD_createCCtx();
     packer->index = g_string_new(NULL);
     packer->frames = g_byte_array_new();
+    packer->bytes = g_byte_array_new();
     ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
     return packer;
 }
@@ -49,14 +59,14 @@ struct packer *packer_new(struct output *output)
 static size_t compress(struct packer *packer, const uint8_t *data, size_t size, size_t step)
 {
     const guint at = packer->frames->len;
-    const size_t room = ZSTD_compressBound(step) * (step ? size / step : 1);
+    const size_t room = ZSTD_compressBound(step) * (step ? (size + step - 1) / step : 1);
     ZSTD_outBuffer out = { g_byte_array_set_size(packer->frames, at + (guint)room)->data + at, room,
                            0 };
     ZSTD_inBuffer in = { data, 0, 0 };
     size_t result = ZSTD_CCtx_setPledgedSrcSize(packer->zstd, size);
 
     for (bool is_last = false; !is_last && !ZSTD_isError(result);) {
-        in.size += step;
+        in.size = MIN(in.size + step, size);
         is_last = in.size == size;
         result = ZSTD_compressStream2(packer->zstd, &out, &in, is_last ? ZSTD_e_end : ZSTD_e_flush);
     }
@@ -65,15 +75,15 @@ static size_t compress(struct packer *packer, const uint8_t *data, size_t size, 
 }
 
 static int add_part(struct packer *packer, struct block_part part, const void *data, size_t size,
-                    struct diag *diag)
+                    size_t plane, struct diag *diag)
 {
     const guint at = packer->frames->len;
     const bool is_text = part.encoding == ENCODING_TEXT;
-    const size_t plane = part.width ? size / part.width : 0;
 
     if (size > MAX_PART_BYTES)
         return diag_set(diag, -EFBIG, "record a smaller part of the workload",
-                        "one observation exceeds the trace's limit of %d MiB", MAX_PART_BYTES >> 20);
+                        "one observation exceeds the trace's limit of %d MiB",
+                        MAX_PART_BYTES >> 20);
     if (part.encoding != ENCODING_CONSTANT) {
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel,
                                is_text ? TEXT_LEVEL : PLANES_LEVEL);
@@ -92,11 +102,12 @@ static int add_part(struct packer *packer, struct block_part part, const void *d
 
 static int add_text(struct packer *packer, const char *text, size_t size, struct diag *diag)
 {
-    return add_part(packer, (struct block_part){ .id = PART_JSON, .base = size }, text, size, diag);
+    return add_part(packer, (struct block_part){ .id = PART_JSON, .base = size }, text, size, 0,
+                    diag);
 }
 
 /* Returns the COLUMN_BITs of the columns that vary. Only those are filled. */
-static uint32_t transpose(struct packer *packer, const struct chunk *chunk)
+TUNED_TO_CPU static uint32_t transpose(struct packer *packer, const struct chunk *chunk)
 {
     const struct sample *samples = chunk->samples;
     uint64_t differences[NR_COLUMNS] = { 0 };
@@ -119,28 +130,75 @@ static uint32_t transpose(struct packer *packer, const struct chunk *chunk)
     return mask;
 }
 
+static int add_column(struct packer *packer, enum column column, size_t count,
+                      enum encoding encoding, struct diag *diag)
+{
+    struct block_part part = { .id = (uint8_t)column };
+    const bool is_lookup = encoding == ENCODING_LOOKUP;
+
+    if (is_lookup)
+        lookup_encode(packer->columns[column], count, &part, packer->planes);
+    else
+        planes_encode(packer->columns[column], count, encoding == ENCODING_DELTA_PLANES, &part,
+                      packer->planes);
+    return add_part(packer, part, packer->planes,
+                    is_lookup ? lookup_size(&part, count) : part.width * count, count, diag);
+}
+
+/* Tries every encoding, and keeps the smallest. */
+static int add_smallest(struct packer *packer, enum column column, size_t count, struct diag *diag)
+{
+    const enum encoding last =
+        count <= MAX_LOOKUP_SAMPLES ? ENCODING_LOOKUP : ENCODING_DELTA_PLANES;
+    struct block_part *best = &packer->block.parts[packer->block.head.nr_parts];
+    const guint at = packer->frames->len;
+    int err = add_column(packer, column, count, ENCODING_PLANES, diag);
+
+    for (enum encoding encoding = ENCODING_DELTA_PLANES; encoding <= last && !err; encoding++) {
+        err = add_column(packer, column, count, encoding, diag);
+        if (err)
+            break;
+        packer->block.head.nr_parts--;
+        if (best[1].stored < best->stored) {
+            g_byte_array_remove_range(packer->frames, at, best->stored);
+            *best = best[1];
+        }
+        g_byte_array_set_size(packer->frames, at + best->stored);
+    }
+    packer->encodings[column] = best->encoding;
+    return err;
+}
+
+/* Full chunks come at high rates, and mostly take what was best for an earlier one. */
 static int add_columns(struct packer *packer, const struct chunk *chunk, struct diag *diag)
 {
     const uint32_t varying = transpose(packer, chunk);
+    const size_t count = chunk->nr_samples;
+    const bool tries = count < CHUNK_SAMPLES || packer->nr_full_chunks++ % TRIAL_INTERVAL == 0;
     int err = 0;
 
-    for (size_t c = 0; c < NR_COLUMNS && !err; c++) {
-        struct block_part part = { .id = (uint8_t)c,
-                                   .encoding = ENCODING_CONSTANT,
-                                   .base = chunk->samples[0].value[c] };
+    for (enum column c = 0; c < NR_COLUMNS && !err; c++) {
+        const struct block_part constant = { .id = (uint8_t)c,
+                                             .encoding = ENCODING_CONSTANT,
+                                             .base = chunk->samples[0].value[c] };
 
-        if (varying & COLUMN_BIT(c))
-            planes_encode(packer->columns[c], chunk->nr_samples, DELTA_COLUMNS & COLUMN_BIT(c),
-                          &part, packer->planes);
-        if (part.width || part.base)
-            err = add_part(packer, part, packer->planes, part.width * chunk->nr_samples, diag);
+        if (!(varying & COLUMN_BIT(c)))
+            err = constant.base ? add_part(packer, constant, NULL, 0, 0, diag) : 0;
+        else if (c == COLUMN_TIME)
+            err = add_column(packer, c, count, ENCODING_DELTA_PLANES, diag);
+        else if (!(WIDE_COLUMNS & COLUMN_BIT(c)))
+            err = add_column(packer, c, count, ENCODING_PLANES, diag);
+        else if (tries || !packer->encodings[c] || packer->encodings[c] == ENCODING_LOOKUP)
+            err = add_smallest(packer, c, count, diag);
+        else
+            err = add_column(packer, c, count, packer->encodings[c], diag);
     }
     return err;
 }
 
 static int write_block(struct packer *packer, enum block_kind kind, struct diag *diag)
 {
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    GByteArray *bytes = g_byte_array_set_size(packer->bytes, 0);
 
     packer->block.head.version = TRACE_VERSION;
     packer->block.head.kind = (uint8_t)kind;
@@ -193,5 +251,6 @@ void packer_free(struct packer *packer)
     ZSTD_freeCCtx(packer->zstd);
     g_string_free(packer->index, TRUE);
     g_byte_array_unref(packer->frames);
+    g_byte_array_unref(packer->bytes);
     g_free(packer);
 }

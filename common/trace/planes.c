@@ -2,7 +2,7 @@
 
 #include "common/base/speed.h"
 
-/* Samples that are decoded together, within the first-level cache. */
+/* Samples that are coded together, within the first-level cache. */
 enum {
     TILE = 1024
 };
@@ -17,27 +17,45 @@ static uint64_t unzigzag(uint64_t code)
     return (code >> 1) ^ (0 - (code & 1));
 }
 
-void planes_encode(const uint64_t *values, size_t count, bool as_deltas, struct block_part *part,
-                   uint8_t *planes)
+static inline uint64_t code_at(const uint64_t *values, size_t i, bool as_deltas, uint64_t base)
+{
+    return as_deltas ? zigzag(values[i] - values[i - 1]) : values[i] - base;
+}
+
+/* A plane at a time, since planes a power of two apart would share the cache's sets. */
+static inline void split(const uint64_t *restrict values, size_t count, bool as_deltas,
+                         const struct block_part *part, uint8_t *restrict planes)
+{
+    const uint64_t base = part->base;
+    uint64_t codes[TILE] = { 0 };
+
+    for (size_t at = 0; at < count; at += TILE) {
+        const size_t size = MIN(count - at, TILE);
+
+        for (size_t i = as_deltas && at == 0; i < size; i++)
+            codes[i] = code_at(values, at + i, as_deltas, base);
+        for (size_t plane = 0; plane < part->width; plane++)
+            for (size_t i = 0; i < size; i++)
+                planes[plane * count + at + i] = (uint8_t)(codes[i] >> (8 * plane));
+    }
+}
+
+TUNED_TO_CPU void planes_encode(const uint64_t *values, size_t count, bool as_deltas,
+                                struct block_part *part, uint8_t *planes)
 {
     uint64_t base = values[0];
     uint64_t bits = 0;
 
     for (size_t i = 1; i < count && !as_deltas; i++)
         base = MIN(base, values[i]);
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t code =
-            as_deltas ? zigzag(values[i] - (i ? values[i - 1] : base)) : values[i] - base;
-
-        bits |= code;
-        for (size_t plane = 0; plane < sizeof(code); plane++)
-            planes[plane * count + i] = (uint8_t)(code >> (8 * plane));
-    }
+    for (size_t i = as_deltas; i < count; i++)
+        bits |= code_at(values, i, as_deltas, base);
     part->base = base;
     part->width = bits ? (uint8_t)(8 - __builtin_clzll(bits) / 8) : 0;
     part->encoding = !bits       ? ENCODING_CONSTANT
                      : as_deltas ? ENCODING_DELTA_PLANES
                                  : ENCODING_PLANES;
+    split(values, count, as_deltas, part, planes);
 }
 
 /* With a constant width the planes are joined in registers, many samples at once. */

@@ -4,6 +4,7 @@
 
 #include "common/base/units.h"
 #include "common/input/reader.h"
+#include "common/trace/lookup.h"
 #include "common/trace/planes.h"
 #include "common/trace/records.h"
 
@@ -98,7 +99,7 @@ static int check_known(const struct block *block, struct diag *diag)
                 return diag_set(diag, -ENOTSUP, UPGRADE, "the trace needs the unknown part %d",
                                 part->id);
         } else if (is_text != (part->encoding == ENCODING_TEXT) ||
-                   part->encoding > ENCODING_DELTA_PLANES) {
+                   part->encoding > ENCODING_LOOKUP) {
             return diag_set(diag, -ENOTSUP, UPGRADE, "part %d has the unknown encoding %d",
                             part->id, part->encoding);
         }
@@ -224,15 +225,23 @@ static int read_observations(struct reader *reader, const struct block_head *hea
 static int read_column(struct reader *reader, const struct block_part *part, const uint8_t *frame,
                        struct samples *samples)
 {
+    const bool is_lookup = part->encoding == ENCODING_LOOKUP;
+    const uint64_t size =
+        is_lookup ? lookup_size(part, samples->count) : part->width * samples->count;
+
     if (part->width > sizeof(uint64_t) ||
         (part->width == 0) != (part->encoding == ENCODING_CONSTANT) ||
-        (part->width && !unpack(reader, frame, part->stored, part->width * samples->count)))
+        (part->width && !unpack(reader, frame, part->stored, size)))
         return DAMAGED;
     if (part->encoding == ENCODING_CONSTANT && part->id != COLUMN_TIME) {
         samples_fill(samples, part->id, part->base);
         return 0;
     }
     samples->constant &= ~COLUMN_BIT(part->id);
+    if (is_lookup)
+        return lookup_decode(part, reader->plain->data, samples->count, samples->column[part->id])
+                   ? 0
+                   : DAMAGED;
     planes_decode(part, reader->plain->data, samples->count, samples->column[part->id]);
     return 0;
 }

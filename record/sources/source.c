@@ -23,5 +23,5 @@ struct event_request *source_plan_add(struct source_plan *plan, const char *even
 
 bool source_plan_scores(const struct source_plan *plan, size_t stream)
 {
-    return g_str_equal(plan->streams[stream].unit, plan->streams[0].unit);
+    return stream == 0 || g_str_equal(plan->streams[stream].unit, plan->streams[0].unit);
 }

@@ -10,7 +10,7 @@ import sys
 import support
 
 HEADER, CHUNK, INDEX = range(3)
-TEXT, CONSTANT, PLANES, DELTA_PLANES = range(4)
+TEXT, CONSTANT, PLANES, DELTA_PLANES, LOOKUP = range(5)
 JSON_PART = 128
 SYNC = bytes.fromhex("89 50 41 43 54 0D 0A 1A")
 Sample = collections.namedtuple(
@@ -39,6 +39,10 @@ def decode_part(encoding, width, base, plain, count):
         return [json.loads(line) for line in plain.splitlines()]
     if encoding == CONSTANT:
         return [base] * count
+    if encoding == LOOKUP:
+        indexes = decode_part(PLANES, width, 0, plain[:width * count], count)
+        entries = list(itertools.accumulate(decode_part(PLANES, 8, 0, plain[width * count:], base)))
+        return [entries[index] % 2**64 for index in indexes]
     require(len(plain) == width * count, "length of planes")
     codes = [int.from_bytes(plain[i::count], "little") for i in range(count)]
     if encoding == PLANES:

@@ -1,10 +1,12 @@
 /*
- * feed_rings TRACE COUNT RATE - record COUNT made-up PEBS samples with the whole recorder.
+ * feed_rings TRACE COUNT RATE NODES MIB - record made-up PEBS samples with the whole recorder.
  *
  * A thread plays the kernel of an Ice Lake server: it writes records in the layout that the
  * recorder asked for, into the ring of every CPU. It offers RATE samples a second and drops those
  * that find their ring full; with a RATE of 0 it waits for room instead. The workload is a real
- * process with 1 GiB resident, which sleeps. Prints counts and CPU times as JSON.
+ * process with MIB resident, which sleeps. With NODES above 1 the recorder takes the machine for
+ * one with as many, and asks the real kernel for every sample's node. Prints counts and CPU times
+ * as JSON.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -12,12 +14,12 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include "common/numa/topology.h"
 #include "common/perf/channel.h"
 #include "record/session.h"
 #include "tests/unit/record/fake_kernel.h"
 
 #define MEMORY_START UINT64_C(0x200000000000)
-#define MEMORY_BYTES GIB
 
 enum {
     BATCH = 256,
@@ -38,7 +40,7 @@ static struct {
     GPtrArray *channels; /* of loads */
     int bell, ready[2];
     int32_t pid;
-    uint64_t count, rate;
+    uint64_t count, rate, nr_nodes, mib;
     struct recipe *recipes;
     uint64_t time; /* of the last record */
     uint64_t dropped, cpu_ns, elapsed_ns;
@@ -50,6 +52,12 @@ int __real_channel_open(struct channel *channel, int32_t tid, size_t ring_bytes,
                         struct diag *why);
 int __wrap_channel_open(struct channel *channel, int32_t tid, size_t ring_bytes, int epoll,
                         struct diag *why);
+size_t __wrap_topology_memory_nodes(const struct topology *topology);
+
+size_t __wrap_topology_memory_nodes(const struct topology *topology G_GNUC_UNUSED)
+{
+    return feeder.nr_nodes;
+}
 
 /* Swaps the kernel's ring for one of the same size that the feeder may write to. */
 int __wrap_channel_open(struct channel *channel, int32_t tid, size_t ring_bytes, int epoll,
@@ -80,7 +88,7 @@ static void make_recipes(void)
 
     feeder.recipes = g_new(struct recipe, NR_RECIPES);
     for (size_t i = 0; i < NR_RECIPES; i++) {
-        const double bytes = MEMORY_BYTES * (g_rand_double(chance) < 0.9 ? 0.1 : 1);
+        const double bytes = (double)(feeder.mib * MIB) * (g_rand_double(chance) < 0.9 ? 0.1 : 1);
         const double rank = g_rand_double(chance) * g_rand_double(chance) * NR_INSTRUCTIONS;
         const bool is_remote = g_rand_double(chance) < 0.3;
 
@@ -172,7 +180,7 @@ static void *feed(void *unused G_GNUC_UNUSED)
 
 static int be_workload(void)
 {
-    if (mmap((void *)MEMORY_START, MEMORY_BYTES, PROT_READ | PROT_WRITE,
+    if (mmap((void *)MEMORY_START, feeder.mib * MIB, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_POPULATE, -1, 0) == MAP_FAILED)
         return 1;
     putchar('\n');
@@ -186,13 +194,13 @@ static int print_to_feeder(const void *unused G_GNUC_UNUSED)
     return dup2(feeder.ready[1], STDOUT_FILENO) < 0 ? -errno : 0;
 }
 
-static int record(const char *root, const char *path)
+static int record(const char *root, const char *path, char *mib)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    char *const command[] = { self, "workload", NULL };
+    char *const command[] = { self, "workload", mib, NULL };
     const struct record_options options = { .output = path,
                                             .source = "pebs",
-                                            .request.min_latency = 30,
+                                            .request = { .min_latency = 30, .no_stores = true },
                                             .snapshot_interval = NS_PER_S,
                                             .backlog = DEFAULT_BACKLOG,
                                             .cpu = UINT64_MAX,
@@ -214,12 +222,12 @@ static int record(const char *root, const char *path)
     g_thread_join(thread);
     diag_print(&diag);
 
-    json_auto_t *result = json_pack(
-        "{sIsIsIsIsIso}", "samples", (json_int_t)totals.samples, "dropped_at_ring",
-        (json_int_t)feeder.dropped, "lost", (json_int_t)totals.lost, "feeding_ns",
-        (json_int_t)feeder.elapsed_ns, "recorder_cpu_ns",
-        (json_int_t)(clock_read(CLOCK_PROCESS_CPUTIME_ID) - before - feeder.cpu_ns), "by_activity",
-        account_to_json(&totals.overhead.account));
+    json_auto_t *result =
+        json_pack("{sIsIsIsIsIso}", "samples", (json_int_t)totals.samples, "dropped_at_ring",
+                  (json_int_t)feeder.dropped, "lost", (json_int_t)totals.lost, "feeding_ns",
+                  (json_int_t)feeder.elapsed_ns, "recorder_cpu_ns",
+                  (json_int_t)(clock_read(CLOCK_PROCESS_CPUTIME_ID) - before - feeder.cpu_ns),
+                  "by_activity", account_to_json(&totals.overhead.account));
 
     json_dumpf(result, stdout, 0);
     putchar('\n');
@@ -228,10 +236,11 @@ static int record(const char *root, const char *path)
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && strcmp(argv[1], "workload") == 0)
+    if (argc == 3 && strcmp(argv[1], "workload") == 0 && parse_count(argv[2], &feeder.mib))
         return be_workload();
-    if (argc != 4 || !parse_count(argv[2], &feeder.count) || !parse_count(argv[3], &feeder.rate)) {
-        fputs("usage: feed_rings TRACE COUNT RATE\n", stderr);
+    if (argc != 6 || !parse_count(argv[2], &feeder.count) || !parse_count(argv[3], &feeder.rate) ||
+        !parse_count(argv[4], &feeder.nr_nodes) || !parse_count(argv[5], &feeder.mib)) {
+        fputs("usage: feed_rings TRACE COUNT RATE NODES MIB\n", stderr);
         return 2;
     }
 
@@ -243,7 +252,7 @@ int main(int argc, char **argv)
     make_recipes();
     boot(root, ICX);
 
-    const int status = record(root, argv[1]);
+    const int status = record(root, argv[1], argv[5]);
 
     nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     return status;
