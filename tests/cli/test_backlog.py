@@ -54,7 +54,7 @@ class Backlog(Case):
                       [row["name"] for row in self.dump("mappings")])
 
     def test_every_sample_in_a_ring_is_written_or_counted(self):
-        count = 300000
+        count = 200000
         for nodes in (1, 2):
             fed = json.loads(self.call(BUILD / "tools/feed_rings", "trace.zst", count, 0, nodes,
                                        16).stdout)

@@ -26,7 +26,8 @@ enum {
     NR_INSTRUCTIONS = 500,
     NR_RECIPES = 1 << 20, /* far more than a chunk, so that compression finds no repeats */
     LOAD_FIELDS = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
-                  PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC
+                  PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC,
+    OPTIONAL_FIELDS = PERF_SAMPLE_PERIOD | PERF_SAMPLE_DATA_PAGE_SIZE
 };
 
 struct recipe {
@@ -44,7 +45,6 @@ static struct {
     struct recipe *recipes;
     uint64_t time; /* of the last record */
     uint64_t dropped, cpu_ns, elapsed_ns;
-    GMutex opening;
 } feeder;
 
 /* NOLINTBEGIN(misc-*): the linker's names */
@@ -67,16 +67,14 @@ int __wrap_channel_open(struct channel *channel, int32_t tid, size_t ring_bytes,
 
     if (err || tid != feeder.pid || channel->request.stream != 0)
         return err;
-    g_assert_cmphex(channel->request.attr.sample_type & ~(uint64_t)PERF_SAMPLE_PERIOD, ==,
+    g_assert_cmphex(channel->request.attr.sample_type & ~(uint64_t)OPTIONAL_FIELDS, ==,
                     LOAD_FIELDS);
     g_assert_true(mmap(channel->ring.control, (size_t)getpagesize() + ring_bytes,
                        PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
                        0) != MAP_FAILED);
     epoll_ctl(epoll, EPOLL_CTL_ADD, feeder.bell,
               &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
-    g_mutex_lock(&feeder.opening);
     g_ptr_array_add(feeder.channels, channel);
-    g_mutex_unlock(&feeder.opening);
     return 0;
 }
 /* NOLINTEND(misc-*) */
@@ -115,7 +113,7 @@ static void put_record(const struct channel *channel, const struct recipe *recip
     const struct perf_event_attr *attr = &channel->request.attr;
     const uint64_t level = recipe->is_remote ? PERF_MEM_LVL_REM_RAM1 : PERF_MEM_LVL_LOC_RAM;
     const uint64_t head = ring->control->data_head;
-    uint64_t words[8] = { 0, recipe->ip, (uint64_t)feeder.pid << 32 | (uint32_t)feeder.pid, time,
+    uint64_t words[9] = { 0, recipe->ip, (uint64_t)feeder.pid << 32 | (uint32_t)feeder.pid, time,
                           recipe->address };
     size_t count = 5;
 
@@ -123,6 +121,8 @@ static void put_record(const struct channel *channel, const struct recipe *recip
         words[count++] = attr->sample_period;
     words[count++] = recipe->latency;
     words[count++] = PERF_MEM_S(OP, LOAD) | (level | PERF_MEM_LVL_HIT) << PERF_MEM_LVL_SHIFT;
+    if (attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE)
+        words[count++] = BASE_PAGE_SIZE;
 
     const size_t size = count * sizeof(words[0]);
 
@@ -141,9 +141,16 @@ static void put_record(const struct channel *channel, const struct recipe *recip
 }
 
 /* The stand-in's clock for batched samples is the real-time one. */
+static uint64_t event_clock(void)
+{
+    const struct channel *channel = feeder.channels->pdata[0];
+
+    return channel->request.batched ? clock_read(CLOCK_REALTIME) : clock_now();
+}
+
 static void put_batch(uint64_t first, uint64_t count)
 {
-    const uint64_t now = MAX(clock_read(CLOCK_REALTIME), feeder.time);
+    const uint64_t now = MAX(event_clock(), feeder.time);
     const uint64_t step = (now - feeder.time) / count;
 
     for (uint64_t i = 0; i < count; i++) {
@@ -161,19 +168,17 @@ static void *feed(void *unused G_GNUC_UNUSED)
 
     if (read(feeder.ready[0], &byte, 1) != 1)
         return NULL;
-    g_mutex_lock(&feeder.opening);
 
     const uint64_t start = clock_now();
 
-    feeder.time = clock_read(CLOCK_REALTIME);
+    feeder.time = event_clock();
     for (uint64_t sent = 0; sent < feeder.count; sent += BATCH) {
         while (feeder.rate && clock_now() - start < sent * NS_PER_S / feeder.rate)
             g_usleep(50);
         put_batch(sent, MIN(feeder.count - sent, BATCH));
     }
     feeder.elapsed_ns = clock_now() - start;
-    g_mutex_unlock(&feeder.opening);
-    kill(feeder.pid, SIGUSR1);
+    kill(feeder.pid, SIGKILL);
     feeder.cpu_ns = clock_spent();
     return NULL;
 }
