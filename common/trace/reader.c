@@ -2,13 +2,13 @@
 #include <errno.h>
 
 #include "common/input/range.h"
-#include "common/trace/chunk.h"
 #include "common/trace/records.h"
+#include "common/trace/unpacker.h"
 
 struct reader {
     struct file_bytes file;
     struct input_info *info;
-    struct chunk chunk;
+    struct unpacker unpacker;
     size_t first_chunk;
     size_t checked; /* an earlier pass found all frames up to here intact */
 
@@ -33,7 +33,7 @@ static bool parse_header(struct reader *reader)
     size_t i;
 
     info->header =
-        json_loadb((const char *)reader->chunk.text->data, reader->chunk.text->len, 0, NULL);
+        json_loadb((const char *)reader->unpacker.text->data, reader->unpacker.text->len, 0, NULL);
     if (json_unpack(info->header, "{sssosos{sIsI}s?{s?I}}", "source", &source, "streams", &streams,
                     "columns", &columns, "tsc", "hz", &hz, "start", &start, "machine", "page_size",
                     &page_size) < 0 ||
@@ -50,8 +50,8 @@ static bool parse_header(struct reader *reader)
     entry = json_object_get(json_object_get(info->header, "tsc"), "origin");
     info->tsc_hz = g_strcmp0(json_string_value(entry), TSC_ORIGIN_NONE) == 0 ? 0 : (uint64_t)hz;
     info->page_size = (uint64_t)page_size;
-    reader->chunk.clock = tick_clock_of((uint64_t)start, (uint64_t)hz);
-    reader->chunk.nr_streams = info->nr_streams;
+    reader->unpacker.clock = tick_clock_of((uint64_t)start, (uint64_t)hz);
+    reader->unpacker.nr_streams = info->nr_streams;
     return true;
 }
 
@@ -76,7 +76,7 @@ static int check_known(const struct block *block, struct diag *diag)
                 return diag_set(diag, -ENOTSUP, UPGRADE_HINT, "the trace needs the unknown part %d",
                                 part->id);
         } else if (is_text != (part->encoding == ENCODING_TEXT) ||
-                   part->encoding > ENCODING_DELTA_PLANES) {
+                   part->encoding > ENCODING_LOOKUP) {
             return diag_set(diag, -ENOTSUP, UPGRADE_HINT, "part %d has the unknown encoding %d",
                             part->id, part->encoding);
         }
@@ -101,7 +101,7 @@ static int read_header(struct reader *reader, struct diag *diag)
     }
     if (!size || block.head.kind != BLOCK_HEADER || block.head.nr_parts == 0 ||
         !block_frames_intact(&block, file.data + size, file.size - size) ||
-        !chunk_unpack_text(&reader->chunk, block.parts, file.data + size) || !parse_header(reader))
+        !unpacker_text(&reader->unpacker, block.parts, file.data + size) || !parse_header(reader))
         return diag_set(diag, -EINVAL, "copy the trace again, or record it again",
                         "the trace's header is damaged");
     reader->first_chunk = size + block_stored_size(&block);
@@ -115,15 +115,15 @@ static void rewind_trace(void *state)
     reader->at = reader->first_chunk;
     reader->sequence = 1;
     reader->seen_index = false;
-    reader->last_tsc = reader->chunk.clock.start;
-    chunk_close(&reader->chunk);
+    reader->last_tsc = reader->unpacker.clock.start;
+    unpacker_close(&reader->unpacker);
 }
 
 static void close_trace(void *state)
 {
     struct reader *reader = state;
 
-    chunk_release(&reader->chunk);
+    unpacker_release(&reader->unpacker);
     g_free(reader);
 }
 
@@ -134,7 +134,7 @@ static int open_trace(struct file_bytes file, struct input_info *info, void **st
 
     reader->file = file;
     reader->info = info;
-    chunk_init(&reader->chunk);
+    unpacker_init(&reader->unpacker);
 
     const int err = read_header(reader, diag);
 
@@ -165,8 +165,8 @@ static bool is_out_of_range(const struct reader *reader, const struct block *blo
         return false;
     for (size_t i = 0; i < block->head.nr_parts; i++)
         streams = block->parts[i].id == COLUMN_STREAM ? block->parts[i] : streams;
-    return tick_clock_ns(reader->chunk.clock, block->head.first) > info->range.last ||
-           (tick_clock_ns(reader->chunk.clock, block->head.last) < info->range.first &&
+    return tick_clock_ns(reader->unpacker.clock, block->head.first) > info->range.last ||
+           (tick_clock_ns(reader->unpacker.clock, block->head.last) < info->range.first &&
             streams.encoding == ENCODING_CONSTANT && !range_keeps_earlier(info, streams.base));
 }
 
@@ -226,8 +226,8 @@ static int open_next_chunk(struct reader *reader, uint32_t columns, struct diag 
 
         const int result = block.head.first < reader->last_tsc
                                ? CHUNK_DAMAGED
-                               : chunk_open(&reader->chunk, &block, frames,
-                                            is_out_of_range(reader, &block) ? 0 : columns, diag);
+                               : unpacker_open(&reader->unpacker, &block, frames,
+                                               is_out_of_range(reader, &block) ? 0 : columns, diag);
 
         if (result == 0)
             reader->last_tsc = block.head.last;
@@ -249,9 +249,10 @@ static int open_next_chunk(struct reader *reader, uint32_t columns, struct diag 
 static int read_trace(void *state, uint32_t columns, struct batch *batch, struct diag *diag)
 {
     struct reader *reader = state;
-    const int result = chunk_is_spent(&reader->chunk) ? open_next_chunk(reader, columns, diag) : 1;
+    const int result =
+        unpacker_is_spent(&reader->unpacker) ? open_next_chunk(reader, columns, diag) : 1;
 
-    if (result > 0 && chunk_read(&reader->chunk, batch) == CHUNK_DAMAGED)
+    if (result > 0 && unpacker_read(&reader->unpacker, batch) == CHUNK_DAMAGED)
         report_damage(reader, reader->frames_at, diag);
     return result;
 }
