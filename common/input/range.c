@@ -65,7 +65,8 @@ bool range_clip(const struct input_info *info, uint32_t columns, struct batch *b
     const bool is_past =
         samples->count && samples->column[COLUMN_TIME][samples->count - 1] > info->range.last;
 
-    clip_samples(info, columns, samples);
+    if (columns)
+        clip_samples(info, columns, samples);
     clip_observations(info->range, batch->observations);
     return !is_past || info->header; /* only a trace has names */
 }

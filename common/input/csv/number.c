@@ -23,10 +23,19 @@ static enum csv_number_status parse_plain(const char *text, uint64_t base,
                                           struct csv_number *number)
 {
     for (; g_ascii_isxdigit(*text); text++, number->nr_digits++) {
-        if (!append_digit(&number->whole, base, (uint64_t)g_ascii_xdigit_value(*text)))
+        const uint64_t code = (uint8_t)*text;
+
+        if (!append_digit(&number->whole, base, code % 16 + code / 64 * 9))
             return CSV_NUMBER_TOO_LARGE;
     }
     return *text || !number->nr_digits ? CSV_NUMBER_MALFORMED : CSV_NUMBER_OK;
+}
+
+static bool is_all_digits(const char *text)
+{
+    while (*text >= '0' && *text <= '9')
+        text++;
+    return !*text;
 }
 
 /* One to three digits, a mark and three more: either a fraction or a group. */
@@ -159,7 +168,7 @@ enum csv_number_status csv_number_parse(const char *text, enum csv_mark mark,
     text += *text == '-' || *text == '+';
     if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
         return parse_plain(text + 2, 16, number);
-    if (!text[strspn(text, G_CSET_DIGITS)])
+    if (is_all_digits(text))
         return parse_plain(text, 10, number);
     if (!is_ambiguous(text))
         mark = number->mark = implied_mark(text);

@@ -226,11 +226,10 @@ static int open_input(struct file_bytes file, struct input_info *info, void **st
     return 0;
 }
 
-static int read_batch(void *state, uint32_t columns G_GNUC_UNUSED, struct batch *batch,
-                      struct diag *diag)
+static int read_batch(void *state, uint32_t columns, struct batch *batch, struct diag *diag)
 {
     struct perf_input *input = state;
-    const int result = order_read(&input->order, supply, input, batch, diag);
+    const int result = order_read(&input->order, supply, input, columns, batch, diag);
 
     if (result != 0 || input->ended || !input->nr_throttles)
         return result;

@@ -92,12 +92,11 @@ static int open_input(struct file_bytes file, struct input_info *info, void **st
     return 0;
 }
 
-static int read_batch(void *state, uint32_t columns G_GNUC_UNUSED, struct batch *batch,
-                      struct diag *diag)
+static int read_batch(void *state, uint32_t columns, struct batch *batch, struct diag *diag)
 {
     struct script_input *input = state;
 
-    return order_read(&input->order, supply, input, batch, diag);
+    return order_read(&input->order, supply, input, columns, batch, diag);
 }
 
 static size_t position(const void *state)

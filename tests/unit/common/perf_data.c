@@ -278,7 +278,7 @@ TEST(holds_only_a_few_rounds_at_once)
         order_note(&order, &event);
     order_seal(&order, true);
     supplier.supplied = 0;
-    while (order_read(&order, supply, &supplier, &batch, NULL) > 0) {
+    while (order_read(&order, supply, &supplier, ALL_COLUMNS, &batch, NULL) > 0) {
         assert_in_range(supplier.supplied - delivered, 0, 3 * 8192);
         for (size_t i = 0; i < batch.samples.count; i++)
             assert_int_equal(batch.samples.column[COLUMN_TIME][i], delivered++);
