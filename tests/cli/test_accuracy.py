@@ -42,7 +42,7 @@ class KnownWorkloads(Case):
             self.assertTrue(0.5 < weight[part] / run[f"{part}_s"] < 2)
 
     def test_uniform_accesses_get_the_fast_tiers_share(self):
-        self.record(WORKLOADS / "uniform", 512, 5.1, options=["--frequency", 1000])
+        self.record(WORKLOADS / "uniform", 512, 5.1, options=["--frequency", 2500])
         report = self.analyze("--policy", "topk", "--fast", "25%")
         print(report["trace"]["usable_samples"], report["policies"][0]["fast_share"], flush=True)
         self.assertAlmostEqual(report["policies"][0]["fast_share"], 0.25, delta=0.02)
