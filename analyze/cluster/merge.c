@@ -11,9 +11,11 @@
 
 static int check_whole(const struct shard_set *set, struct diag *diag)
 {
-    if (!set->first)
-        return diag_set(diag, -ENOENT, "a folder's shards are named shard-*.json",
-                        "all shards are missing");
+    if (!set->first) {
+        diag_set(diag, -ENOENT, "a folder's shards are named shard-*.json",
+                 "all shards are missing");
+        return -ENOENT;
+    }
 
     const uint32_t count = set->first->id.count;
     g_autofree char *missing = shard_set_missing(set, count);

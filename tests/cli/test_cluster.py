@@ -61,6 +61,10 @@ class Cluster(Lab):
                                              "--fast", "4M,1M")
         self.assertIn("smaller than one page of 2", report["warnings"][-1])
 
+    def test_a_part_of_the_run(self):
+        report = self.assert_merges_as_whole((2,), "in", "--start", "500ms", "--end", "1.5s")
+        self.assertAlmostEqual(report["trace"]["samples"], 1000, delta=1)
+
     def test_depth(self):
         self.assert_merges_as_whole((3,), "--depth", "--fast=10%,20%", "--", "in",
                                     forms=([], ["--json"]))
@@ -93,7 +97,8 @@ class Cluster(Lab):
 
     def test_shards_may_differ_in_threads_and_spelling_of_their_own_options(self):
         (self.dir / "all").mkdir()
-        self.call(ANALYZE, "in", "--sha=1/2", "-oall/shard-a.json", "--threads", "1", "--json")
+        self.call(ANALYZE, "in", "--sha=1/2", "-oall/shard-a.json", "--threads", "1", "--json",
+                  "--verbose")
         self.call(ANALYZE, "--output", "all/shard-b.json", "--shard", "2/2", "in")
         self.assertEqual(self.call(ANALYZE, "--merge", "all", "-o", "result").stdout, "")
         self.assertEqual((self.dir / "result").read_text(), self.call(ANALYZE, "in").stdout)
