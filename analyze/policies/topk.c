@@ -1,8 +1,8 @@
 /* analyze/policies/topk.c - after each window, swap the hottest slow pages for the coldest fast. */
 #include <math.h>
 
-#include "analyze/policies/parts/heap.h"
 #include "analyze/policies/parts/pooled_heat.h"
+#include "analyze/policies/parts/shortlist.h"
 
 enum {
     DECAY,
@@ -17,26 +17,102 @@ struct topk {
     double margin;
     struct pooled_heat heat;
 
-    /* These three are of the groups at the level in use. */
-    uint16_t *nr_fast;
-    struct heap candidates; /* with heat and slow pages, hottest first */
-    struct heap victims;    /* with fast pages, coldest first */
+    /* These three are of the level in use. */
+    struct group_heat *groups;
+    struct shortlist candidates; /* with heat and slow pages, hottest first */
+    struct shortlist victims;    /* with fast pages, coldest first */
 
     uint64_t samples_at[NR_LEVELS];
 };
 
+/* The bits of a float that is not negative rise with its value. */
+static uint32_t density_bits(const struct topk *topk, uint32_t group)
+{
+    const float density = group_density(&topk->groups[group]);
+    uint32_t bits;
+
+    memcpy(&bits, &density, sizeof(bits));
+    return bits;
+}
+
+static uint32_t nr_slow(const struct topk *topk, uint32_t group)
+{
+    return (uint32_t)(topk->groups[group].nr_resident - topk->groups[group].nr_fast);
+}
+
+/* Without a branch, which could not be predicted. */
+static uint64_t key_if(bool is_queued, uint32_t order, uint32_t group)
+{
+    return ((uint64_t)order << 32 | group) | (is_queued - UINT64_C(1));
+}
+
+static inline uint64_t candidate_key(const struct topk *topk, uint32_t group)
+{
+    const uint32_t bits = density_bits(topk, group);
+    const bool is_passed_over = topk->groups[group].rank & GROUP_PASSED_OVER;
+
+    return key_if((bits > 0) & (nr_slow(topk, group) > 0) & !is_passed_over, ~bits, group);
+}
+
+static inline uint64_t victim_key(const struct topk *topk, uint32_t group)
+{
+    return key_if(topk->groups[group].nr_fast > 0, density_bits(topk, group), group);
+}
+
+static void candidate_keys(const void *topk, uint32_t first, uint32_t count, uint64_t *keys)
+{
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = candidate_key(topk, first + i);
+}
+
+static void victim_keys(const void *topk, uint32_t first, uint32_t count, uint64_t *keys)
+{
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = victim_key(topk, first + i);
+}
+
+static struct group_heat *group_around(const struct topk *topk, uint32_t page)
+{
+    for (uint32_t l = 0; l < topk->heat.level; l++)
+        page = topk->heat.levels[l].groups[page].above;
+    return &topk->groups[page];
+}
+
+static void reconsider(struct group_heat *group)
+{
+    group->rank &= (uint16_t)~GROUP_PASSED_OVER;
+}
+
+static void requeue_all(struct topk *topk)
+{
+    const struct pages *pages = topk->tiering->pages;
+    const uint32_t level = topk->heat.level, nr_groups = pages->levels[level].nr_groups;
+
+    topk->groups = topk->heat.levels[level].groups;
+    for (uint32_t group = 0, page = 0; group < nr_groups; group++) {
+        uint32_t nr_fast = 0;
+
+        for (; page < group_first_page(pages, level, group + 1); page++)
+            nr_fast += topk->tiering->tier[page] == TIER_FAST;
+        topk->groups[group].nr_fast = (uint16_t)nr_fast;
+        reconsider(&topk->groups[group]);
+    }
+    shortlist_restart(&topk->candidates, nr_groups);
+    shortlist_restart(&topk->victims, nr_groups);
+}
+
 static void *create(const struct tiering *tiering, const double *params)
 {
     struct topk *topk = g_new0(struct topk, 1);
-    const uint32_t nr_pages = tiering->pages->index.count;
+    const uint32_t nr_pages = tiering_nr_pages(tiering);
 
     topk->tiering = tiering;
     topk->budget = (uint32_t)params[BUDGET];
     topk->margin = params[MARGIN];
-    topk->nr_fast = g_new0(uint16_t, nr_pages);
     pooled_heat_init(&topk->heat, tiering, params[DECAY], (uint32_t)params[POOL]);
-    heap_init(&topk->candidates, nr_pages);
-    heap_init(&topk->victims, nr_pages);
+    shortlist_init(&topk->candidates, nr_pages, candidate_keys, topk);
+    shortlist_init(&topk->victims, nr_pages, victim_keys, topk);
+    requeue_all(topk);
     return topk;
 }
 
@@ -45,25 +121,18 @@ static void destroy(void *state)
     struct topk *topk = state;
 
     pooled_heat_release(&topk->heat);
-    heap_release(&topk->candidates);
-    heap_release(&topk->victims);
-    g_free(topk->nr_fast);
+    shortlist_release(&topk->candidates);
+    shortlist_release(&topk->victims);
     g_free(topk);
-}
-
-static uint16_t *nr_fast_around(const struct topk *topk, uint32_t page)
-{
-    return &topk->nr_fast[group_of_page(topk->tiering->pages, topk->heat.level, page)];
 }
 
 static void arrived(void *state, const struct activity *arrival)
 {
     struct topk *topk = state;
-    const uint32_t page = arrival->page;
 
-    pooled_heat_count(&topk->heat, page, 1);
-    if (topk->tiering->tier[page] == TIER_FAST)
-        ++*nr_fast_around(topk, page);
+    pooled_heat_count(&topk->heat, arrival->page, 1);
+    if (topk->tiering->tier[arrival->page] == TIER_FAST)
+        group_around(topk, arrival->page)->nr_fast++;
 }
 
 static void left(void *state, uint32_t page, enum tier from)
@@ -72,7 +141,7 @@ static void left(void *state, uint32_t page, enum tier from)
 
     pooled_heat_count(&topk->heat, page, -1);
     if (from == TIER_FAST)
-        --*nr_fast_around(topk, page);
+        group_around(topk, page)->nr_fast--;
 }
 
 static void accessed(void *state, const struct activity *access)
@@ -85,42 +154,22 @@ static void accessed(void *state, const struct activity *access)
     topk->samples_at[topk->heat.level]++;
 }
 
-static const struct group_heat *heat_of(const struct topk *topk, uint32_t group)
+static void requeue_changed(struct topk *topk)
 {
-    return &topk->heat.levels[topk->heat.level].groups[group];
-}
+    const struct heat_level *level = &topk->heat.levels[topk->heat.level];
 
-static uint32_t nr_slow(const struct topk *topk, uint32_t group)
-{
-    return (uint32_t)(heat_of(topk, group)->nr_resident - topk->nr_fast[group]);
-}
+    for (uint32_t i = 0; i < level->nr_changed; i++) {
+        const uint32_t group = level->changed[i];
 
-static void requeue(struct topk *topk, uint32_t group)
-{
-    const float density = group_density(heat_of(topk, group));
+        if (i + PREFETCH_AHEAD < level->nr_changed)
+            __builtin_prefetch(&topk->groups[level->changed[i + PREFETCH_AHEAD]]);
 
-    if (density > 0 && nr_slow(topk, group))
-        heap_set(&topk->candidates, group, -density);
-    else
-        heap_remove(&topk->candidates, group);
-    if (topk->nr_fast[group])
-        heap_set(&topk->victims, group, density);
-    else
-        heap_remove(&topk->victims, group);
-}
+        const uint64_t as_candidate = candidate_key(topk, group);
+        const uint64_t as_victim = victim_key(topk, group);
 
-static void requeue_all(struct topk *topk)
-{
-    const struct pages *pages = topk->tiering->pages;
-
-    heap_empty(&topk->candidates);
-    heap_empty(&topk->victims);
-    memset(topk->nr_fast, 0, pages->index.count * sizeof(*topk->nr_fast));
-    for (uint32_t page = 0; page < pages->index.count; page++)
-        if (topk->tiering->tier[page] == TIER_FAST)
-            ++*nr_fast_around(topk, page);
-    for (uint32_t group = 0; group < pages->levels[topk->heat.level].nr_groups; group++)
-        requeue(topk, group);
+        shortlist_add(&topk->candidates, as_candidate);
+        shortlist_add(&topk->victims, as_victim);
+    }
 }
 
 /* Returns the first page from `page` on that is in the tier; there must be one. */
@@ -143,25 +192,37 @@ static void exchange(struct topk *topk, uint32_t hot, uint32_t cold, uint32_t co
         victim = cold == NO_INDEX ? cold : next_in(topk, victim, TIER_FAST);
         if (!tiering_promote(topk->tiering, page, victim))
             continue;
-        topk->nr_fast[hot]++;
+        topk->groups[hot].nr_fast++;
         if (cold != NO_INDEX)
-            topk->nr_fast[cold]--;
+            topk->groups[cold].nr_fast--;
     }
-    requeue(topk, hot);
-    if (cold != NO_INDEX)
-        requeue(topk, cold);
+    shortlist_add(&topk->victims, victim_key(topk, hot));
+    if (cold == NO_INDEX)
+        return;
+    reconsider(&topk->groups[cold]);
+    shortlist_add(&topk->candidates, candidate_key(topk, cold));
 }
 
 /* Hundreds of pages should not change places over the noise in a few samples. */
 static bool is_clearly_hotter(const struct topk *topk, uint32_t hot, uint32_t cold)
 {
-    const struct group_heat *a = heat_of(topk, hot), *b = heat_of(topk, cold);
+    const struct group_heat *a = &topk->groups[hot], *b = &topk->groups[cold];
     const double x = group_density(a) / topk->heat.scale, y = group_density(b) / topk->heat.scale;
     /* Of a decayed Poisson count, in the steady state; without decay it is the count itself. */
     const double spread = topk->heat.decay < 1 ? 1 / (1 + topk->heat.decay) : 1;
 
-    return topk->heat.level == 0 ||
-           x - y > topk->margin * sqrt(spread * (x / a->nr_resident + y / b->nr_resident));
+    return x - y > topk->margin * sqrt(spread * (x / a->nr_resident + y / b->nr_resident));
+}
+
+static uint64_t first_of(struct topk *topk, struct shortlist *list, uint64_t bound)
+{
+    uint32_t upcoming = 0;
+    const uint64_t key = shortlist_first(list, bound, &upcoming);
+
+    __builtin_prefetch(&topk->groups[upcoming]);
+    __builtin_prefetch(
+        &topk->tiering->tier[group_first_page(topk->tiering->pages, topk->heat.level, upcoming)]);
+    return key;
 }
 
 static void rebalance(struct topk *topk)
@@ -169,24 +230,28 @@ static void rebalance(struct topk *topk)
     /* A throttled request uses up budget too, so the budget must not exceed what could move. */
     uint32_t budget = MIN(topk->budget, topk->tiering->capacity);
 
-    while (budget && topk->candidates.count) {
-        const struct heap_entry hot = topk->candidates.entries[0];
+    while (budget) {
         uint32_t room = tiering_room(topk->tiering), cold = NO_INDEX;
+        uint64_t bound = NO_KEY; /* on the keys of the candidates that are hot enough */
 
         if (!room) {
-            if (!topk->victims.count || -hot.key <= topk->victims.entries[0].key)
-                return;
-            cold = topk->victims.entries[0].id;
-            room = topk->nr_fast[cold];
-            if (!is_clearly_hotter(topk, hot.id, cold)) {
-                heap_remove(&topk->candidates, hot.id); /* until its next sample */
-                continue;
-            }
+            cold = (uint32_t)first_of(topk, &topk->victims, NO_KEY);
+            room = topk->groups[cold].nr_fast;
+            bound = key_if(true, ~density_bits(topk, cold), 0);
         }
 
-        const uint32_t count = MIN(MIN(budget, room), nr_slow(topk, hot.id));
+        const uint32_t hot = (uint32_t)first_of(topk, &topk->candidates, bound);
 
-        exchange(topk, hot.id, cold, count);
+        if (hot == NO_INDEX)
+            return;
+        if (cold != NO_INDEX && topk->heat.level && !is_clearly_hotter(topk, hot, cold)) {
+            topk->groups[hot].rank |= GROUP_PASSED_OVER;
+            continue;
+        }
+
+        const uint32_t count = MIN(MIN(budget, room), nr_slow(topk, hot));
+
+        exchange(topk, hot, cold, count);
         budget -= count;
     }
 }
@@ -195,14 +260,10 @@ static void window_ended(void *state)
 {
     struct topk *topk = state;
 
-    if (pooled_heat_rank(&topk->heat)) {
+    if (pooled_heat_rank(&topk->heat))
         requeue_all(topk);
-    } else {
-        const GArray *changed = topk->heat.levels[topk->heat.level].changed;
-
-        for (guint i = 0; i < changed->len; i++)
-            requeue(topk, g_array_index(changed, uint32_t, i));
-    }
+    else
+        requeue_changed(topk);
     rebalance(topk);
     pooled_heat_age(&topk->heat);
 }

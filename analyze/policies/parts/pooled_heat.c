@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/base/speed.h"
+
 /* Keeps the scale finite: with less, old windows only break ties anyway. */
 #define LEAST_DECAY 0x1p-20
 #define LARGEST_SCALE 0x1p64
@@ -10,117 +12,187 @@
 /* The standard errors by which a level must lead. */
 #define DECISIVE_LEAD 3.0
 
+static void level_init(struct heat_level *level, const struct tiering *tiering, uint32_t l)
+{
+    const struct page_level *layout = &tiering->pages->levels[l];
+
+    level->groups = l ? random_access_new(struct group_heat, layout->nr_groups)
+                      : tiering_page_array(tiering, sizeof(struct group_heat));
+    level->changed = g_new(uint32_t, (size_t)layout->nr_groups + 1);
+    for (uint32_t id = 0; layout->group_above && id < layout->nr_groups; id++)
+        level->groups[id].above = layout->group_above[id];
+}
+
 void pooled_heat_init(struct pooled_heat *heat, const struct tiering *tiering, double decay,
                       uint32_t level)
 {
     *heat = (struct pooled_heat){
         .tiering = tiering,
         .level = level == CHOOSE_LEVEL ? 0 : level,
+        .nr_levels = MIN(level + 1, NR_LEVELS),
         .is_choosing = level == CHOOSE_LEVEL,
         .decay = MAX(decay, LEAST_DECAY),
         .scale = 1,
     };
-    for (uint32_t l = 0; l < NR_LEVELS; l++) {
-        heat->levels[l].groups = g_new0(struct group_heat, tiering->pages->levels[l].nr_groups);
-        heat->levels[l].changed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-        heat->levels[l].threshold = NR_BUCKETS;
-    }
+    for (uint32_t l = 0; l < heat->nr_levels; l++)
+        level_init(&heat->levels[l], tiering, l);
 }
 
 void pooled_heat_release(struct pooled_heat *heat)
 {
-    for (uint32_t l = 0; l < NR_LEVELS; l++) {
+    for (uint32_t l = 0; l < heat->nr_levels; l++) {
         g_free(heat->levels[l].groups);
-        g_array_unref(heat->levels[l].changed);
+        g_free(heat->levels[l].changed);
     }
 }
 
-static struct group_heat *change_group(struct heat_level *level, uint32_t id)
+/* Returns the list's new length. Whether the group is on it could not be predicted. */
+static inline uint32_t list_as_changed(struct group_heat *group, uint32_t id, uint32_t *changed,
+                                       uint32_t length)
 {
-    struct group_heat *group = &level->groups[id];
+    const uint16_t rank = group->rank;
 
-    if (!group->changed)
-        g_array_append_val(level->changed, id);
-    group->changed = true;
-    return group;
-}
-
-static void find_groups(struct pooled_heat *heat, uint32_t page,
-                        struct group_heat *groups[NR_LEVELS])
-{
-    for (uint32_t l = 0, id = page; l < NR_LEVELS; l++) {
-        if (l)
-            id = heat->tiering->pages->levels[l - 1].group_above[id];
-        groups[l] = change_group(&heat->levels[l], id);
-    }
+    changed[length] = id;
+    group->rank = rank | GROUP_CHANGED;
+    return length + !(rank & GROUP_CHANGED);
 }
 
 void pooled_heat_count(struct pooled_heat *heat, uint32_t page, int32_t change)
 {
-    struct group_heat *groups[NR_LEVELS];
+    for (uint32_t l = 0, id = page; l < heat->nr_levels; l++) {
+        struct heat_level *level = &heat->levels[l];
+        struct group_heat *group = &level->groups[id];
 
-    find_groups(heat, page, groups);
-    for (uint32_t l = 0; l < NR_LEVELS; l++)
-        groups[l]->nr_resident = (uint16_t)(groups[l]->nr_resident + change);
+        level->nr_changed = list_as_changed(group, id, level->changed, level->nr_changed);
+        group->nr_resident = (uint16_t)(group->nr_resident + change);
+        id = group->above;
+    }
 }
 
-static double chance_of_fast(const struct heat_level *level, const struct group_heat *group)
+/*
+ * Adds each sample's gain to its group, and tells the chance that the group would be fast. The
+ * ids become those of the level above.
+ */
+static void warm(struct pooled_heat *heat, uint32_t l, uint32_t *ids, const float *gains,
+                 double *chances)
 {
-    return group->bucket == level->threshold ? level->threshold_share
-                                             : group->bucket > level->threshold;
+    struct heat_level *level = &heat->levels[l];
+    struct group_heat *groups = level->groups;
+    const struct group_heat *groups_above = heat->levels[MIN(l + 1, heat->nr_levels - 1)].groups;
+    const double by_side[] = { 0, level->threshold_share, 1 };
+    const uint32_t threshold = level->threshold, count = heat->nr_waiting;
+    uint32_t *changed = level->changed, nr_changed = level->nr_changed;
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct group_heat *group = &groups[ids[i]];
+        const uint32_t bucket = group->rank % NR_BUCKETS, above = group->above;
+
+        __builtin_prefetch(&groups_above[above]);
+        chances[i] = by_side[(bucket >= threshold) + (bucket > threshold)];
+        group->heat += gains[i];
+        nr_changed = list_as_changed(group, ids[i], changed, nr_changed);
+        ids[i] = above;
+    }
+    level->nr_changed = nr_changed;
 }
 
-void pooled_heat_learn(struct pooled_heat *heat, const struct activity *access)
+static void compare_levels(struct pooled_heat *heat, double chances[NR_LEVELS][SAMPLES_AT_ONCE])
 {
-    const double weight = access->weight / heat->tiering->mean_weight;
-    struct group_heat *groups[NR_LEVELS];
-
-    find_groups(heat, access->page, groups);
-
-    const double in_use = chance_of_fast(&heat->levels[heat->level], groups[heat->level]);
+    const struct group_heat *pages = heat->levels[0].groups;
+    double leads[NR_LEVELS], variances[NR_LEVELS];
 
     for (uint32_t l = 0; l < NR_LEVELS; l++) {
-        struct heat_level *level = &heat->levels[l];
-        const double lead = weight * (chance_of_fast(level, groups[l]) - in_use);
-
+        leads[l] = heat->levels[l].lead;
+        variances[l] = heat->levels[l].lead_variance;
+    }
+    for (uint32_t i = 0; i < heat->nr_waiting; i++) {
         /* A page that is new in this window was in no ranking, and could not have been moved. */
-        if (groups[0]->nr_ranked) {
-            level->lead += lead;
-            level->lead_variance += lead * lead;
+        const double weight = heat->waiting_weights[i] * pages[heat->waiting_pages[i]].nr_ranked;
+
+        for (uint32_t l = 0; l < NR_LEVELS; l++) {
+            const double lead = weight * (chances[l][i] - chances[heat->level][i]);
+
+            leads[l] += lead;
+            variances[l] += lead * lead;
         }
-        groups[l]->heat += (float)(weight * heat->scale);
+    }
+    for (uint32_t l = 0; l < NR_LEVELS; l++) {
+        heat->levels[l].lead = leads[l];
+        heat->levels[l].lead_variance = variances[l];
     }
 }
 
-static void rank_level(struct heat_level *level, uint32_t capacity)
+TUNED_TO_CPU void pooled_heat_learn_waiting(struct pooled_heat *heat)
 {
-    if (!level->changed->len)
-        return;
-    for (guint i = 0; i < level->changed->len; i++) {
-        struct group_heat *group = &level->groups[g_array_index(level->changed, uint32_t, i)];
+    const double mean_weight = heat->tiering->mean_weight;
+    uint32_t ids[SAMPLES_AT_ONCE];
+    float gains[SAMPLES_AT_ONCE];
+    double chances[NR_LEVELS][SAMPLES_AT_ONCE];
 
-        level->histogram[group->bucket] -= group->nr_ranked;
-        group->bucket = bucket_of(group_density(group));
-        group->nr_ranked = group->nr_resident;
-        level->histogram[group->bucket] += group->nr_ranked;
+    for (uint32_t i = 0; i < heat->nr_waiting; i++) {
+        ids[i] = heat->waiting_pages[i];
+        heat->waiting_weights[i] /= mean_weight;
+        gains[i] = (float)(heat->waiting_weights[i] * heat->scale);
     }
+    for (uint32_t l = 0; l < heat->nr_levels; l++)
+        warm(heat, l, ids, gains, chances[l]);
+    if (heat->is_choosing)
+        compare_levels(heat, chances);
+    heat->nr_waiting = 0;
+}
 
-    uint32_t bucket = NR_BUCKETS - 1;
+/* Returns how many more pages now lie above the threshold, modulo 2^32. */
+static inline uint32_t rank_group(struct group_heat *group, uint32_t *histogram, uint32_t threshold)
+{
+    const uint32_t old_bucket = group->rank % NR_BUCKETS, old_count = group->nr_ranked;
+    const uint16_t bucket = bucket_of(group_density(group)), count = group->nr_resident;
 
-    for (; bucket && level->histogram[bucket] <= capacity; bucket--)
-        capacity -= level->histogram[bucket];
-    level->threshold = bucket;
-    level->threshold_share =
-        level->histogram[bucket] > capacity ? (double)capacity / level->histogram[bucket] : 1;
+    histogram[old_bucket] -= old_count;
+    histogram[bucket] += count;
+    group->rank = bucket;
+    group->nr_ranked = count;
+    return count * (uint32_t)(bucket > threshold) - old_count * (old_bucket > threshold);
+}
+
+static void rank_changed(struct heat_level *level)
+{
+    const uint32_t *changed = level->changed;
+    const uint32_t count = level->nr_changed, threshold = level->threshold;
+    uint32_t nr_above = level->nr_above;
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + PREFETCH_AHEAD < count)
+            __builtin_prefetch(&level->groups[changed[i + PREFETCH_AHEAD]]);
+        nr_above += rank_group(&level->groups[changed[i]], level->histogram, threshold);
+    }
+    level->nr_above = nr_above;
+}
+
+static void move_threshold(struct heat_level *level, uint32_t capacity)
+{
+    const uint32_t *histogram = level->histogram;
+
+    while (level->nr_above > capacity)
+        level->nr_above -= histogram[++level->threshold];
+    while (level->threshold && level->nr_above + histogram[level->threshold] <= capacity)
+        level->nr_above += histogram[level->threshold--];
+
+    const uint32_t room = capacity - level->nr_above, nr_at = histogram[level->threshold];
+
+    level->threshold_share = nr_at > room ? (double)room / nr_at : 1;
 }
 
 static void rescale(struct pooled_heat *heat)
 {
     heat->scale /= LARGEST_SCALE;
-    for (uint32_t l = 0; l < NR_LEVELS; l++)
-        for (uint32_t id = 0; id < heat->tiering->pages->levels[l].nr_groups; id++)
-            if (heat->levels[l].groups[id].heat > 0)
-                change_group(&heat->levels[l], id)->heat /= (float)LARGEST_SCALE;
+    for (uint32_t l = 0; l < heat->nr_levels; l++) {
+        struct heat_level *level = &heat->levels[l];
+
+        for (uint32_t id = 0; id < heat->tiering->pages->levels[l].nr_groups; id++) {
+            level->groups[id].heat /= (float)LARGEST_SCALE;
+            level->nr_above += rank_group(&level->groups[id], level->histogram, level->threshold);
+        }
+    }
 }
 
 static bool choose_level(struct pooled_heat *heat)
@@ -146,10 +218,13 @@ bool pooled_heat_rank(struct pooled_heat *heat)
 {
     const bool is_rescaled = heat->scale > LARGEST_SCALE;
 
+    pooled_heat_learn_waiting(heat);
     if (is_rescaled)
         rescale(heat);
-    for (uint32_t l = 0; l < NR_LEVELS; l++)
-        rank_level(&heat->levels[l], heat->tiering->capacity);
+    for (uint32_t l = heat->nr_levels; l--;) {
+        rank_changed(&heat->levels[l]);
+        move_threshold(&heat->levels[l], heat->tiering->capacity);
+    }
     return (heat->is_choosing && choose_level(heat)) || is_rescaled;
 }
 
@@ -159,9 +234,7 @@ void pooled_heat_age(struct pooled_heat *heat)
 
     heat->scale /= heat->decay;
     for (struct heat_level *level = heat->levels; level < heat->levels + NR_LEVELS; level++) {
-        for (guint i = 0; i < level->changed->len; i++)
-            level->groups[g_array_index(level->changed, uint32_t, i)].changed = false;
-        g_array_set_size(level->changed, 0);
+        level->nr_changed = 0;
         level->lead *= fading;
         level->lead_variance *= fading * fading;
     }

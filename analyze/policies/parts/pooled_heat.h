@@ -8,38 +8,54 @@
 #ifndef ANALYZE_POLICIES_PARTS_POOLED_HEAT_H
 #define ANALYZE_POLICIES_PARTS_POOLED_HEAT_H
 
-#include <glib.h>
-
 #include "analyze/hotness/bucket.h"
 #include "analyze/policies/policy.h"
 
 enum {
-    CHOOSE_LEVEL = NR_LEVELS
+    CHOOSE_LEVEL = NR_LEVELS,
+    SAMPLES_AT_ONCE = 128
 };
 
+/* They share a word with a group's bucket, and so last until it is ranked again. */
+enum group_flag {
+    GROUP_CHANGED = NR_BUCKETS,
+    GROUP_PASSED_OVER = 2 * NR_BUCKETS /* for the policy */
+};
+
+/* All that is known of a group lies together, so that a sample meets one cache line a level. */
 struct group_heat {
-    float heat; /* samples, times the scale at their time */
+    float heat;     /* samples, times the scale at their time */
+    uint32_t above; /* its group at the next level */
     uint16_t nr_resident;
-    uint16_t bucket, nr_ranked; /* how the histogram holds it */
-    bool changed;
+    uint16_t nr_fast;   /* for the policy */
+    uint16_t nr_ranked; /* the pages that the histogram holds of it */
+    uint16_t rank;      /* their bucket, plus enum group_flag */
 };
 
 struct heat_level {
     struct group_heat *groups;
-    GArray *changed; /* uint32_t: groups, in this window */
+    uint32_t *changed; /* the groups, in this window */
+    uint32_t nr_changed;
     uint32_t histogram[NR_BUCKETS];
     uint32_t threshold; /* the coldest bucket that would be fast */
+    uint32_t nr_above;  /* pages in hotter buckets */
     double threshold_share;
     double lead, lead_variance; /* over the level in use */
 };
 
 struct pooled_heat {
     const struct tiering *tiering;
-    uint32_t level; /* in use */
+    uint32_t level;     /* in use */
+    uint32_t nr_levels; /* that have heat */
     bool is_choosing;
     double decay;
     double scale; /* grows by 1 / decay with each window, so that old heat need not be touched */
     struct heat_level levels[NR_LEVELS];
+
+    /* No ranking changes within a window, so samples can wait to be learnt level by level. */
+    uint32_t waiting_pages[SAMPLES_AT_ONCE];
+    double waiting_weights[SAMPLES_AT_ONCE];
+    uint32_t nr_waiting;
 };
 
 /* `level` may be CHOOSE_LEVEL. */
@@ -49,7 +65,17 @@ void pooled_heat_release(struct pooled_heat *heat);
 
 /* `change` is 1 for a page that has arrived and -1 for one that has left. */
 void pooled_heat_count(struct pooled_heat *heat, uint32_t page, int32_t change);
-void pooled_heat_learn(struct pooled_heat *heat, const struct activity *access);
+
+/* For pooled_heat_learn. */
+void pooled_heat_learn_waiting(struct pooled_heat *heat);
+
+static inline void pooled_heat_learn(struct pooled_heat *heat, const struct activity *access)
+{
+    heat->waiting_pages[heat->nr_waiting] = access->page;
+    heat->waiting_weights[heat->nr_waiting] = access->weight;
+    if (++heat->nr_waiting == SAMPLES_AT_ONCE)
+        pooled_heat_learn_waiting(heat);
+}
 
 /*
  * Ranks what the window has changed. Returns true if the level in use or every density has
