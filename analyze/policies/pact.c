@@ -66,13 +66,11 @@ static void attribute(struct pact *pact)
 
     for (uint32_t i = 0; i < criticality->nr_staged; i++) {
         const struct staged_sample sample = criticality->staged[i];
-        struct critical_page *page = criticality_of(criticality, sample.page);
+        const struct critical_page before = criticality_charge(criticality, i, score);
 
-        pact->nr_tracked += !page->is_tracked;
-        page->is_tracked = true;
-        is_changed |= reservoir_offer(&pact->scores, page->pac + score, score, sample.count);
-        page->pac += score * sample.count;
-        if ((double)page->pac >= pact->top_bin * pact->bin_width)
+        pact->nr_tracked += !before.is_tracked;
+        is_changed |= reservoir_offer(&pact->scores, before.pac + score, score, sample.count);
+        if ((double)criticality->pages[sample.page].pac >= pact->top_bin * pact->bin_width)
             criticality_enqueue(criticality, pact->queue, sample.page);
     }
     if (is_changed)

@@ -12,7 +12,8 @@ enum {
 
 /* One for each address space. */
 struct workload {
-    struct reservoir members; /* pages */
+    uint32_t low_page, high_page; /* of those seen; the pages between are its own too */
+    struct reservoir members;     /* pages */
     uint64_t bar;
     uint32_t nr_coolings; /* that the bar has had */
     bool is_bar_stale, is_sampled;
@@ -25,6 +26,7 @@ struct tierce {
     GRand *random;
     GPtrArray *workloads; /* by space, plus one so that NO_SPACE is 0; NULL until sampled */
     GPtrArray *sampled;   /* the workloads with samples in this window */
+    struct workload *recent;
     uint32_t nr_workloads;
     uint64_t *scratch;
 };
@@ -67,7 +69,7 @@ static void destroy(void *state)
     g_free(tierce);
 }
 
-static struct workload *workload_of(struct tierce *tierce, uint32_t page)
+static struct workload *find_workload(struct tierce *tierce, uint32_t page)
 {
     const uint32_t id = tierce->criticality.tiering->pages->index.owner[page] + 1;
 
@@ -76,6 +78,7 @@ static struct workload *workload_of(struct tierce *tierce, uint32_t page)
     if (!tierce->workloads->pdata[id]) {
         struct workload *workload = g_new0(struct workload, 1);
 
+        workload->low_page = workload->high_page = page;
         reservoir_init(&workload->members, tierce->reservoir_size, tierce->random);
         workload->queue = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         tierce->workloads->pdata[id] = workload;
@@ -84,27 +87,38 @@ static struct workload *workload_of(struct tierce *tierce, uint32_t page)
     return tierce->workloads->pdata[id];
 }
 
+/* A space's pages are numbered in a row, which mostly saves fetching the page's owner. */
+static inline struct workload *workload_of(struct tierce *tierce, uint32_t page)
+{
+    struct workload *workload = tierce->recent;
+
+    if (workload && page >= workload->low_page && page <= workload->high_page)
+        return workload;
+    tierce->recent = workload = find_workload(tierce, page);
+    workload->low_page = MIN(workload->low_page, page);
+    workload->high_page = MAX(workload->high_page, page);
+    return workload;
+}
+
 static void attribute(struct tierce *tierce)
 {
     struct criticality *criticality = &tierce->criticality;
     const uint64_t score = criticality_score(criticality, 1);
 
     for (uint32_t i = 0; i < criticality->nr_staged; i++) {
-        const struct staged_sample sample = criticality->staged[i];
-        struct critical_page *page = criticality_of(criticality, sample.page);
-        struct workload *workload = workload_of(tierce, sample.page);
-        const uint64_t before = page->pac;
+        const uint32_t page = criticality->staged[i].page;
+        const struct critical_page before = criticality_charge(criticality, i, score);
+        const uint64_t pac = criticality->pages[page].pac;
+        struct workload *workload = workload_of(tierce, page);
 
         if (!workload->is_sampled)
             g_ptr_array_add(tierce->sampled, workload);
         workload->is_sampled = true;
-        page->pac += score * sample.count;
         /* A rising score moves the bar only by passing it. */
-        if (page->is_tracked)
-            workload->is_bar_stale |= before <= workload->bar && page->pac > workload->bar;
+        if (before.is_tracked)
+            workload->is_bar_stale |= before.pac <= workload->bar && pac > workload->bar;
         else
-            workload->is_bar_stale |= reservoir_offer(&workload->members, sample.page, 0, 1);
-        page->is_tracked = true;
+            workload->is_bar_stale |= reservoir_offer(&workload->members, page, 0, 1);
     }
 }
 

@@ -14,7 +14,8 @@ void criticality_init(struct criticality *criticality, const struct tiering *tie
 {
     *criticality = (struct criticality){
         .tiering = tiering,
-        .pages = g_new0(struct critical_page, tiering_nr_pages(tiering)),
+        .pages = random_access_new(struct critical_page, tiering_nr_pages(tiering)),
+        .coolings_had = random_access_new(uint32_t, tiering_nr_pages(tiering)),
         .staged = g_new(struct staged_sample, STAGING_LIMIT),
         .mlp = 1,
     };
@@ -27,6 +28,7 @@ void criticality_release(struct criticality *criticality)
 {
     recency_release(&criticality->recency);
     g_free(criticality->pages);
+    g_free(criticality->coolings_had);
     g_free(criticality->staged);
 }
 
@@ -58,11 +60,9 @@ void criticality_accessed(void *state, const struct activity *access)
     const uint32_t count = sampler_take(&criticality->sampler, access);
     const uint32_t accepted = (uint32_t)MIN(count, STAGING_LIMIT - criticality->nr_accepted);
 
-    if (accepted) {
+    if (accepted)
         criticality->staged[criticality->nr_staged++] =
             (struct staged_sample){ access->page, accepted };
-        __builtin_prefetch(&criticality->pages[access->page]);
-    }
     criticality->nr_accepted += accepted;
     criticality->nr_dropped += count - accepted;
 }
@@ -83,6 +83,17 @@ uint64_t criticality_score(struct criticality *criticality, double misses)
     return (uint64_t)fmin(criticality->params[PAC_STALL] * misses * taken /
                               (criticality->mlp * (double)criticality->nr_accepted),
                           LARGEST_SCORE);
+}
+
+void criticality_cool(struct criticality *criticality, uint32_t page)
+{
+    uint64_t pac = criticality->pages[page].pac;
+
+    for (uint32_t had = criticality->coolings_had[page]; had < criticality->nr_coolings && pac;
+         had++)
+        pac = (uint64_t)((double)pac * criticality->params[PAC_COOLING]);
+    criticality->pages[page].pac = pac & LARGEST_PAC;
+    criticality->coolings_had[page] = criticality->nr_coolings;
 }
 
 void criticality_enqueue(struct criticality *criticality, GArray *queue, uint32_t page)

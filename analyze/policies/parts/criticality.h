@@ -9,6 +9,7 @@
 
 #include "analyze/policies/parts/recency.h"
 #include "analyze/policies/parts/sampler.h"
+#include "common/base/speed.h"
 
 /* The parameters that both declare first. */
 enum {
@@ -39,10 +40,12 @@ enum {
     PAC_QUEUE_LIMIT = 65536
 };
 
+/* A window adds less than 2^35 to a score, and there are at most a million. */
+#define LARGEST_PAC (UINT64_MAX >> 2)
+
 struct critical_page {
-    uint64_t pac;
-    uint32_t nr_coolings; /* that `pac` has had */
-    bool is_tracked, is_queued;
+    uint64_t pac : 62;
+    bool is_tracked : 1, is_queued : 1;
 };
 
 struct staged_sample {
@@ -54,6 +57,7 @@ struct criticality {
     double params[NR_PAC_PARAMS];
     struct sampler sampler;
     struct critical_page *pages;
+    uint32_t *coolings_had; /* by page; untouched until the first cooling */
     struct recency recency; /* of the fast pages */
 
     struct staged_sample *staged; /* in this window */
@@ -79,15 +83,33 @@ void criticality_accessed(void *state, const struct activity *access);
 /* Returns the stall cycles of `misses` for each sample of a window that has samples. */
 uint64_t criticality_score(struct criticality *criticality, double misses);
 
+/* For criticality_of. */
+void criticality_cool(struct criticality *criticality, uint32_t page);
+
 /* Returns the page, cooled up to date. */
 static inline struct critical_page *criticality_of(struct criticality *criticality, uint32_t page)
 {
-    struct critical_page *it = &criticality->pages[page];
+    if (criticality->nr_coolings)
+        criticality_cool(criticality, page);
+    return &criticality->pages[page];
+}
 
-    for (; it->nr_coolings < criticality->nr_coolings && it->pac; it->nr_coolings++)
-        it->pac = (uint64_t)((double)it->pac * criticality->params[PAC_COOLING]);
-    it->nr_coolings = criticality->nr_coolings;
-    return it;
+/* Adds the score for each count of the `i`th staged sample. Returns the page as it was before. */
+static inline struct critical_page criticality_charge(struct criticality *criticality, uint32_t i,
+                                                      uint64_t score)
+{
+    const struct staged_sample *sample = &criticality->staged[i];
+    struct critical_page *page = criticality_of(criticality, sample->page);
+    const struct critical_page before = *page;
+
+    if (i + PREFETCH_AHEAD < criticality->nr_staged)
+        __builtin_prefetch(&criticality->pages[sample[PREFETCH_AHEAD].page]);
+    *page = (struct critical_page){
+        .pac = (before.pac + score * sample->count) & LARGEST_PAC,
+        .is_tracked = true,
+        .is_queued = before.is_queued,
+    };
+    return before;
 }
 
 /* Adds the page to the queue (of uint32_t), unless it is there or the queue is full. */

@@ -2,9 +2,9 @@
 
 #include "common/base/speed.h"
 
-/* A longer log is closed up less often. */
 enum {
-    USES_PER_PAGE = 8,
+    USES_PER_PAGE = 8, /* a longer log is closed up less often */
+    WORDS_AHEAD = 2,
     LARGEST_ROOM = INT32_MAX - 63
 };
 
@@ -15,10 +15,10 @@ void recency_init(struct recency *recency, const struct tiering *tiering)
     const uint32_t room = (uint32_t)MIN(wanted / 64 * 64 + 1024, LARGEST_ROOM);
 
     *recency = (struct recency){
+        .tier = tiering->tier,
         .position = tiering_page_array(tiering, sizeof(uint32_t)),
         .log = g_new(uint32_t, room),
         .is_last = g_new0(uint64_t, room / 64),
-        .oldest = 1,
         .end = 1,
         .room = room,
     };
@@ -35,6 +35,10 @@ void recency_close_up(struct recency *recency)
 {
     uint32_t *log = recency->log, end = 1;
 
+    for (uint32_t i = 0; i < NR_SUPERSEDED; i++) {
+        recency_strike(recency, recency->superseded[i]);
+        recency->superseded[i] = 0;
+    }
     for (uint32_t word = 0; word < recency->room / 64; word++) {
         for (uint64_t bits = recency->is_last[word]; bits; bits &= bits - 1)
             log[end++] = log[64 * word + (uint32_t)__builtin_ctzll(bits)];
@@ -44,22 +48,41 @@ void recency_close_up(struct recency *recency)
         recency->position[log[at]] = at;
         recency->is_last[at / 64] |= UINT64_C(1) << at % 64;
     }
-    recency->oldest = 1;
+    recency->oldest_word = recency->fetched_word = 0;
     recency->end = end;
+}
+
+/* The oldest pages are about to be demoted. */
+static void prefetch_oldest(struct recency *recency)
+{
+    const uint32_t end = MIN(recency->oldest_word + WORDS_AHEAD + 1, recency->end / 64);
+
+    for (; recency->fetched_word < end; recency->fetched_word++) {
+        const uint32_t *pages = &recency->log[64 * (size_t)recency->fetched_word];
+
+        for (uint64_t bits = recency->is_last[recency->fetched_word]; bits; bits &= bits - 1) {
+            __builtin_prefetch(&recency->position[pages[__builtin_ctzll(bits)]]);
+            __builtin_prefetch(&recency->tier[pages[__builtin_ctzll(bits)]]);
+        }
+    }
 }
 
 uint32_t recency_oldest(struct recency *recency)
 {
-    for (uint32_t word = recency->oldest / 64; 64 * word < recency->end; word++) {
-        const uint64_t bits = recency->is_last[word];
+    for (;;) {
+        const uint64_t bits = recency->is_last[recency->oldest_word];
 
-        if (!bits)
-            continue;
-        recency->oldest = 64 * word + (uint32_t)__builtin_ctzll(bits);
-        if (recency->oldest + PREFETCH_AHEAD < recency->end)
-            __builtin_prefetch(&recency->position[recency->log[recency->oldest + PREFETCH_AHEAD]]);
-        return recency->log[recency->oldest];
+        if (bits) {
+            const uint32_t at = 64 * recency->oldest_word + (uint32_t)__builtin_ctzll(bits);
+
+            if (recency->position[recency->log[at]] == at)
+                return recency->log[at];
+            recency_strike(recency, at);
+        } else if (recency->oldest_word < (recency->end - 1) / 64) {
+            recency->oldest_word++;
+            prefetch_oldest(recency);
+        } else {
+            return NO_INDEX;
+        }
     }
-    recency->oldest = recency->end;
-    return NO_INDEX;
 }
