@@ -1,6 +1,7 @@
 /* analyze/policies/memtis.c - Memtis: a histogram sets the threshold at which hot pages fit. */
-#include "analyze/policies/parts/page_list.h"
+#include "analyze/policies/parts/page_queues.h"
 #include "analyze/policies/parts/sampler.h"
+#include "common/base/speed.h"
 #include "common/base/units.h"
 
 #define HUGE_PAGE (2 * MIB)
@@ -22,16 +23,17 @@ enum {
     SMALL_TIER_PARTS = 20
 };
 
-/* First in, first out. Warm pages are one bin short of hot; the other pages need no list. */
-enum list {
-    SLOW_HOT,
+/* Warm pages are one bin short of hot; the other pages need no queue. */
+enum queue {
+    SLOW_HOT = NO_QUEUE + 1,
     FAST_WARM,
     FAST_COLD,
-    NR_LISTS
+    LAST_QUEUE = FAST_COLD
 };
 
 struct memtis_page {
     uint32_t hotness;
+    struct ticket ticket;
     uint8_t bin; /* 0 for a new page, whatever its hotness, until it is sampled or cooled */
     bool skips_cooling, is_heated;
 };
@@ -46,7 +48,7 @@ struct memtis {
 
     struct memtis_page *pages;
     GArray *heated; /* uint32_t: every page with hotness, so that cooling visits no other */
-    struct page_lists lists;
+    struct page_queues queues;
     uint32_t histogram[NR_BINS]; /* bin 0 is not kept up */
     uint32_t hot_bin, warm_bin;
     uint64_t next_adaptation, next_cooling; /* in samples */
@@ -81,7 +83,7 @@ static void *create(const struct tiering *tiering, const double *params)
         .sample_hotness = (uint32_t)MAX(HUGE_PAGE / tiering_page_size(tiering), 1),
         .reserve = watermark(tiering, 3, 100 * MIB, 1500 * MIB),
         .least_room = watermark(tiering, 2, LEAST_WATERMARK, LARGEST_WATERMARK),
-        .pages = g_new0(struct memtis_page, tiering_nr_pages(tiering)),
+        .pages = tiering_page_array(tiering, sizeof(struct memtis_page)),
         .heated = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .hot_bin = 1,
         .warm_bin = 1,
@@ -89,7 +91,7 @@ static void *create(const struct tiering *tiering, const double *params)
         .next_cooling = (uint64_t)params[COOL_AFTER],
     };
     sampler_init(&memtis->sampler, tiering, params[PERIOD], params[STORE_PERIOD]);
-    page_lists_init(&memtis->lists, tiering_nr_pages(tiering), NR_LISTS);
+    page_queues_init(&memtis->queues, LAST_QUEUE, &memtis->pages->ticket, sizeof(*memtis->pages));
     return memtis;
 }
 
@@ -97,27 +99,25 @@ static void destroy(void *state)
 {
     struct memtis *memtis = state;
 
-    page_lists_release(&memtis->lists);
+    page_queues_release(&memtis->queues);
     g_array_unref(memtis->heated);
     g_free(memtis->pages);
     g_free(memtis);
 }
 
-/* Puts the page on the list for its tier and bin, unless it is there. */
-static void file(struct memtis *memtis, uint32_t page)
+/* Puts the page in the queue for its tier and bin, unless it is there. */
+static inline void file(struct memtis *memtis, uint32_t page)
 {
-    const uint32_t bin = memtis->pages[page].bin;
+    const struct memtis_page *it = &memtis->pages[page];
     const enum tier tier = memtis->tiering->tier[page];
-    uint32_t list = NO_INDEX;
+    uint8_t queue = NO_QUEUE;
 
-    if (tier == TIER_SLOW && bin >= memtis->hot_bin)
-        list = SLOW_HOT;
-    else if (tier == TIER_FAST && bin < memtis->hot_bin)
-        list = bin && bin + 1 == memtis->hot_bin ? FAST_WARM : FAST_COLD;
-    if (list == NO_INDEX)
-        page_list_remove(&memtis->lists, page);
-    else if (list != page_list_of(&memtis->lists, page))
-        page_list_append(&memtis->lists, list, page);
+    if (tier == TIER_SLOW && it->bin >= memtis->hot_bin)
+        queue = SLOW_HOT;
+    else if (tier == TIER_FAST && it->bin < memtis->hot_bin)
+        queue = it->bin && it->bin + 1U == memtis->hot_bin ? FAST_WARM : FAST_COLD;
+    if (queue != it->ticket.queue)
+        page_queues_move(&memtis->queues, page, queue);
 }
 
 static void mark_heated(struct memtis *memtis, uint32_t page)
@@ -158,6 +158,18 @@ static void left(void *state, uint32_t page, enum tier from G_GNUC_UNUSED)
     file(state, page);
 }
 
+/* For a walk along the heated pages that has come to the `i`th. */
+static void prefetch_heated(const struct memtis *memtis, uint32_t i)
+{
+    if (i + PREFETCH_AHEAD >= memtis->heated->len)
+        return;
+
+    const uint32_t page = g_array_index(memtis->heated, uint32_t, i + PREFETCH_AHEAD);
+
+    __builtin_prefetch(&memtis->pages[page]);
+    __builtin_prefetch(&memtis->tiering->tier[page]);
+}
+
 static void cool(struct memtis *memtis)
 {
     uint32_t *heated = (uint32_t *)memtis->heated->data, nr_kept = 0;
@@ -165,6 +177,7 @@ static void cool(struct memtis *memtis)
     for (guint i = 0; i < memtis->heated->len; i++) {
         struct memtis_page *it = &memtis->pages[heated[i]];
 
+        prefetch_heated(memtis, i);
         if (it->skips_cooling)
             it->skips_cooling = false;
         else
@@ -192,8 +205,10 @@ static void adapt(struct memtis *memtis)
     memtis->warm_bin = memtis->hot_bin - (nr_hot < floor(memtis->warm_below * space));
     memtis->is_just_cooled = false;
     memtis->has_adapted = true;
-    for (guint i = 0; memtis->hot_bin != before && i < memtis->heated->len; i++)
+    for (guint i = 0; memtis->hot_bin != before && i < memtis->heated->len; i++) {
+        prefetch_heated(memtis, i);
         file(memtis, g_array_index(memtis->heated, uint32_t, i));
+    }
 }
 
 /* Returns whether the count has reached `next`, which then moves to a later multiple. */
@@ -236,12 +251,12 @@ static void accessed(void *state, const struct activity *access)
 }
 
 /* Returns how many it demoted. */
-static uint32_t demote_from(struct memtis *memtis, enum list list, uint32_t most)
+static uint32_t demote_from(struct memtis *memtis, uint8_t queue, uint32_t most)
 {
-    const uint32_t count = MIN(most, memtis->lists.counts[list]);
+    const uint32_t count = MIN(most, page_queues_count(&memtis->queues, queue));
 
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t page = page_list_first(&memtis->lists, list);
+    for (uint32_t i = 0, cursor = 0; i < count; i++) {
+        const uint32_t page = page_queues_next(&memtis->queues, queue, &cursor);
 
         tiering_demote(memtis->tiering, page);
         file(memtis, page);
@@ -251,7 +266,8 @@ static uint32_t demote_from(struct memtis *memtis, enum list list, uint32_t most
 
 static void make_room(struct memtis *memtis)
 {
-    const uint32_t room = tiering_room(memtis->tiering), nr_hot = memtis->lists.counts[SLOW_HOT];
+    const uint32_t room = tiering_room(memtis->tiering);
+    const uint32_t nr_hot = page_queues_count(&memtis->queues, SLOW_HOT);
 
     if (room >= (nr_hot ? nr_hot + memtis->reserve : memtis->least_room) ||
         room >= nr_hot + memtis->reserve)
@@ -271,9 +287,11 @@ static void window_ended(void *state)
     struct memtis *memtis = state;
 
     make_room(memtis);
-    for (uint32_t page = page_list_first(&memtis->lists, SLOW_HOT), next;
-         page != NO_INDEX && tiering_room(memtis->tiering) > memtis->reserve; page = next) {
-        next = page_list_next(&memtis->lists, page);
+    for (uint32_t cursor = 0; tiering_room(memtis->tiering) > memtis->reserve;) {
+        const uint32_t page = page_queues_next(&memtis->queues, SLOW_HOT, &cursor);
+
+        if (page == NO_INDEX)
+            return;
         if (tiering_promote(memtis->tiering, page, NO_INDEX))
             file(memtis, page);
     }
