@@ -1,9 +1,10 @@
 /* analyze/policies/arms.c - ARMS: promote pages that stay in the top, if they repay the move. */
-#include "analyze/policies/parts/heap.h"
 #include "analyze/policies/parts/page_list.h"
+#include "analyze/policies/parts/radix_sort.h"
 #include "analyze/policies/parts/sampler.h"
 #include "analyze/policies/parts/select.h"
 #include "analyze/policies/parts/traffic.h"
+#include "common/base/speed.h"
 #include "common/base/units.h"
 
 /* The weights of new values in the moving averages. */
@@ -30,14 +31,15 @@ enum {
 };
 
 enum {
-    LEAST_RECENCY_CHECKS = 20
+    LEAST_RECENCY_CHECKS = 20,
+    AGE_BITS = 29 /* far more than the windows of a run */
 };
 
 struct arms_page {
     float accesses; /* in this window, in samples at half the period */
-    float short_mean, long_mean, score;
-    uint32_t age; /* windows in the top */
-    bool is_active, is_rising, is_eligible;
+    float short_mean, long_mean;
+    uint32_t age : AGE_BITS; /* windows in the top */
+    bool is_active : 1, is_rising : 1, is_eligible : 1;
 };
 
 /* A cumulative sum that detects a rise in the slow tier's bandwidth, checked once a second. */
@@ -58,7 +60,10 @@ struct arms {
     uint64_t *active;
     uint32_t nr_active;
     struct page_lists idle; /* one list: the fast pages that are not active */
-    struct heap candidates, victims;
+    float bias;             /* of the present scores */
+    /* Entries with a page in their lower half, sorted when needed: best first, and worst first. */
+    GArray *candidates, *victims;
+    uint32_t nr_victims_taken;
 
     struct detector detector;
     double latency_gap_ns, nr_threads;
@@ -73,11 +78,11 @@ static void *create(const struct tiering *tiering, const double *params)
     arms->tiering = tiering;
     memcpy(arms->params, params, sizeof(arms->params));
     sampler_init(&arms->sampler, tiering, params[PERIOD], params[PERIOD]);
-    arms->pages = g_new0(struct arms_page, nr_pages);
+    arms->pages = random_access_new(struct arms_page, nr_pages);
     arms->active = g_new(uint64_t, nr_pages);
     page_lists_init(&arms->idle, nr_pages, 1);
-    heap_init(&arms->candidates, nr_pages);
-    heap_init(&arms->victims, nr_pages);
+    arms->candidates = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    arms->victims = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     arms->latency_gap_ns = tiering->machine->slow_latency_ns - tiering->machine->fast_latency_ns;
     arms->nr_threads = params[THREADS];
     arms->promotion_ns = arms->demotion_ns = arms->least_move_ns =
@@ -91,8 +96,8 @@ static void destroy(void *state)
 {
     struct arms *arms = state;
 
-    heap_release(&arms->candidates);
-    heap_release(&arms->victims);
+    g_array_unref(arms->candidates);
+    g_array_unref(arms->victims);
     page_lists_release(&arms->idle);
     g_free(arms->active);
     g_free(arms->pages);
@@ -169,23 +174,38 @@ static void check_bandwidth(struct arms *arms)
                            loaded_latency_ns(tiering, TIER_FAST, it->fast_mean);
 }
 
+static float score_of(const struct arms_page *page, float bias)
+{
+    return bias * page->short_mean + (1 - bias) * page->long_mean;
+}
+
+/* For a walk along the active pages. Returns the `i`th. */
+static uint32_t visit_active(const struct arms *arms, uint32_t i)
+{
+    if (i + PREFETCH_AHEAD < arms->nr_active)
+        __builtin_prefetch(&arms->pages[(uint32_t)arms->active[i + PREFETCH_AHEAD]]);
+    return (uint32_t)arms->active[i];
+}
+
 static void score_pages(struct arms *arms)
 {
     const float bias = (float)arms->params[arms->detector.in_recency ? RECENCY_BIAS : HISTORY_BIAS];
     uint32_t nr_kept = 0;
 
     for (uint32_t i = 0; i < arms->nr_active; i++) {
-        const uint32_t page = (uint32_t)arms->active[i];
+        const uint32_t page = visit_active(arms, i);
         struct arms_page *it = &arms->pages[page];
-        const float before = it->score;
-        uint32_t bits;
+        const float before = score_of(it, arms->bias);
 
         it->short_mean += SHORT_WEIGHT * (it->accesses - it->short_mean);
         it->long_mean += LONG_WEIGHT * (it->accesses - it->long_mean);
         it->accesses = 0;
-        it->score = bias * it->short_mean + (1 - bias) * it->long_mean;
-        it->is_rising = it->score >= before;
-        memcpy(&bits, &it->score, sizeof(bits));
+
+        const float score = score_of(it, bias);
+        uint32_t bits;
+
+        it->is_rising = score >= before;
+        memcpy(&bits, &score, sizeof(bits));
         if (it->long_mean >= FORGOTTEN) {
             arms->active[nr_kept++] = (uint64_t)~bits << 32 | page;
             continue;
@@ -195,6 +215,14 @@ static void score_pages(struct arms *arms)
             page_list_append(&arms->idle, 0, page);
     }
     arms->nr_active = nr_kept;
+    arms->bias = bias;
+}
+
+static void sort_entries(GArray *entries)
+{
+    g_autofree uint64_t *unsorted = g_memdup2(entries->data, entries->len * sizeof(uint64_t));
+
+    radix_sort(unsorted, entries->len, 0, (uint64_t *)entries->data);
 }
 
 /* The top is as many pages as fit. Its eligible slow pages become the candidates. */
@@ -205,14 +233,28 @@ static void age_pages(struct arms *arms)
     if (arms->nr_active > capacity)
         select_rank(arms->active, arms->nr_active, capacity);
     for (uint32_t i = 0; i < arms->nr_active; i++) {
-        const uint32_t page = (uint32_t)arms->active[i];
+        const uint32_t page = visit_active(arms, i);
         struct arms_page *it = &arms->pages[page];
+        const uint32_t age = i < capacity ? it->age + 1U : 0;
+        const bool is_eligible = age >= 2 && (it->is_eligible | it->is_rising);
 
-        it->age = i < capacity ? it->age + 1 : 0;
-        it->is_eligible = it->age >= 2 && (it->is_eligible || it->is_rising);
-        if (it->is_eligible && arms->tiering->tier[page] == TIER_SLOW)
-            heap_set(&arms->candidates, page, -it->score);
+        it->age = age % (1U << AGE_BITS);
+        it->is_eligible = is_eligible;
+        if (is_eligible && arms->tiering->tier[page] == TIER_SLOW)
+            g_array_append_val(arms->candidates, arms->active[i]);
     }
+    sort_entries(arms->candidates);
+}
+
+static void list_victims(struct arms *arms)
+{
+    for (uint32_t i = arms->tiering->capacity; i < arms->nr_active; i++) {
+        const uint64_t worst_first = arms->active[i] ^ (uint64_t)UINT32_MAX << 32;
+
+        if (arms->tiering->tier[(uint32_t)worst_first] == TIER_FAST)
+            g_array_append_val(arms->victims, worst_first);
+    }
+    sort_entries(arms->victims);
 }
 
 /* For a full tier. While a page of the top is slow, some fast page is outside the top. */
@@ -220,15 +262,9 @@ static uint32_t worst_fast_page(struct arms *arms)
 {
     if (arms->idle.counts[0])
         return page_list_first(&arms->idle, 0);
-    if (!arms->victims.count) {
-        for (uint32_t i = arms->tiering->capacity; i < arms->nr_active; i++) {
-            const uint32_t page = (uint32_t)arms->active[i];
-
-            if (arms->tiering->tier[page] == TIER_FAST)
-                heap_set(&arms->victims, page, arms->pages[page].score);
-        }
-    }
-    return arms->victims.entries[0].id;
+    if (!arms->victims->len)
+        list_victims(arms);
+    return (uint32_t)g_array_index(arms->victims, uint64_t, arms->nr_victims_taken);
 }
 
 static bool repays(const struct arms *arms, uint32_t page, uint32_t victim, double swap_ns)
@@ -236,7 +272,8 @@ static bool repays(const struct arms *arms, uint32_t page, uint32_t victim, doub
     static const struct arms_page free_frame;
     const struct arms_page *hot = &arms->pages[page];
     const struct arms_page *cold = victim == NO_INDEX ? &free_frame : &arms->pages[victim];
-    const double accesses = (hot->score - cold->score) * arms->params[PERIOD] / 2 * hot->age;
+    const float gain = score_of(hot, arms->bias) - score_of(cold, arms->bias);
+    const double accesses = gain * arms->params[PERIOD] / 2 * hot->age;
 
     return MIN(hot->short_mean, hot->long_mean) >= cold->long_mean &&
            accesses * arms->latency_gap_ns >= arms->params[MARGIN] * swap_ns;
@@ -250,11 +287,10 @@ static bool migrate(struct arms *arms)
     const double most = floor((double)tiering->window / swap_ns * arms->nr_threads);
     bool has_moved = false;
 
-    for (uint32_t count = 0; count < most && arms->candidates.count; count++) {
-        const uint32_t page = arms->candidates.entries[0].id;
+    for (uint32_t count = 0; count < most && count < arms->candidates->len; count++) {
+        const uint32_t page = (uint32_t)g_array_index(arms->candidates, uint64_t, count);
         const uint32_t victim = tiering_room(tiering) ? NO_INDEX : worst_fast_page(arms);
 
-        heap_remove(&arms->candidates, page);
         if (!repays(arms, page, victim, swap_ns))
             break;
         if (!tiering_promote(tiering, page, victim))
@@ -264,11 +300,14 @@ static bool migrate(struct arms *arms)
         if (victim == NO_INDEX)
             continue;
         arms->demotion_ns += COST_WEIGHT * (tiering->move_ns - arms->demotion_ns);
-        page_list_remove(&arms->idle, victim);
-        heap_remove(&arms->victims, victim);
+        if (arms->idle.counts[0])
+            page_list_remove(&arms->idle, victim);
+        else
+            arms->nr_victims_taken++;
     }
-    heap_empty(&arms->candidates);
-    heap_empty(&arms->victims);
+    g_array_set_size(arms->candidates, 0);
+    g_array_set_size(arms->victims, 0);
+    arms->nr_victims_taken = 0;
     return has_moved;
 }
 
