@@ -1,5 +1,6 @@
 /* analyze/policies/hybridtier.c - HybridTier: promote on long-term frequency or on momentum. */
 #include "analyze/policies/parts/sampler.h"
+#include "common/base/speed.h"
 #include "common/base/units.h"
 
 #define MINUTE (60 * NS_PER_S)
@@ -95,7 +96,7 @@ static void *create(const struct tiering *tiering, const double *params)
         .demote_at = (uint32_t)params[DEMOTE_AT],
         .demote_to = (uint32_t)MIN(params[DEMOTE_TO], tiering->capacity),
         .may_pause = params[PAUSE] > 0,
-        .pages = g_new0(struct hybrid_page, tiering_nr_pages(tiering)),
+        .pages = tiering_page_array(tiering, sizeof(struct hybrid_page)),
         .filters[FREQUENCY].span = (uint64_t)params[FREQUENCY_SPAN] * MAX(tiering->capacity, 1),
         .filters[MOMENTUM].span = (uint64_t)params[MOMENTUM_SPAN],
         .batch = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
@@ -150,11 +151,17 @@ static uint32_t add_batch(struct hybridtier *hybrid, uint32_t page, enum filter_
 
 static void promote_batch(struct hybridtier *hybrid)
 {
+    const uint32_t *batch = (uint32_t *)hybrid->batch->data;
+
     for (guint i = 0; i < hybrid->batch->len; i++) {
-        const uint32_t page = g_array_index(hybrid->batch, uint32_t, i);
+        const uint32_t page = batch[i];
         const uint32_t frequency = add_batch(hybrid, page, FREQUENCY);
         const uint32_t momentum = add_batch(hybrid, page, MOMENTUM);
 
+        if (i + PREFETCH_AHEAD < hybrid->batch->len) {
+            __builtin_prefetch(&hybrid->pages[batch[i + PREFETCH_AHEAD]]);
+            __builtin_prefetch(&hybrid->tiering->tier[batch[i + PREFETCH_AHEAD]]);
+        }
         hybrid->pages[page].in_batch = 0;
         if (frequency >= hybrid->threshold || momentum >= hybrid->hot_momentum)
             hybrid->nr_recently_promoted += tiering_promote(hybrid->tiering, page, NO_INDEX);

@@ -6,27 +6,26 @@ enum {
     SLOW
 };
 
-struct interleave {
-    const struct pages *pages;
-    uint32_t fast_weight, total_weight;
-};
-
+/* The state is a bit for each page: whether it is the fast tier's turn. */
 static void *create(const struct tiering *tiering, const double *params)
 {
-    const struct interleave interleave = { tiering->pages, (uint32_t)params[FAST],
-                                           (uint32_t)(params[FAST] + params[SLOW]) };
+    const uint64_t *numbers = tiering->pages->index.number;
+    const uint32_t fast_weight = (uint32_t)params[FAST];
+    const uint32_t total_weight = (uint32_t)(params[FAST] + params[SLOW]);
+    uint64_t *is_fast = g_new0(uint64_t, tiering_nr_pages(tiering) / 64 + 1);
 
+    for (uint32_t page = 0; page < tiering_nr_pages(tiering); page++)
+        is_fast[page / 64] |= (uint64_t)(numbers[page] % total_weight < fast_weight) << page % 64;
     if (tiering->starts_slow)
         tiering_note(tiering, "it only places new pages, so with --initial slow none is fast");
-    return g_memdup2(&interleave, sizeof(interleave));
+    return is_fast;
 }
 
 static bool admits(void *state, const struct activity *arrival)
 {
-    const struct interleave *interleave = state;
+    const uint64_t *is_fast = state;
 
-    return interleave->pages->index.number[arrival->page] % interleave->total_weight <
-           interleave->fast_weight;
+    return is_fast[arrival->page / 64] >> arrival->page % 64 & 1;
 }
 
 const struct policy_ops interleave_policy = {

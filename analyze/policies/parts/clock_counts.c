@@ -4,7 +4,7 @@ void clock_counts_init(struct clock_counts *counts, const struct tiering *tierin
                        double load_period, double store_period, uint32_t limit)
 {
     *counts = (struct clock_counts){
-        .pages = g_new0(struct page_counts, tiering_nr_pages(tiering)),
+        .pages = tiering_page_array(tiering, sizeof(struct page_counts)),
         .limit = limit,
     };
     sampler_init(&counts->sampler, tiering, load_period, store_period);

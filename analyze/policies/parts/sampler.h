@@ -17,6 +17,9 @@
       .min = 1, .max = 1e9 }
 /* clang-format on */
 
+/* Keeps a period times its reciprocal from falling short of 1. */
+#define SAMPLER_SLACK 1e-9
+
 struct sampler {
     const struct tiering *tiering;
     double loads_per_weight, store_period;
@@ -43,9 +46,14 @@ static inline bool is_missed_load(const struct activity *access)
 
 static inline uint32_t sampler_overflow(struct sampler *sampler, double *residue, double samples)
 {
-    /* The slack keeps a period times its reciprocal from falling short of 1. */
     const double due = MIN(*residue + samples, 0x1p31);
-    const uint32_t count = (uint32_t)(due + 1e-9);
+
+    if (due + SAMPLER_SLACK < 1) {
+        *residue = due;
+        return 0;
+    }
+
+    const uint32_t count = (uint32_t)(due + SAMPLER_SLACK);
 
     *residue = due - count;
     sampler->nr_samples += count;
