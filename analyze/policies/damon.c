@@ -42,9 +42,9 @@ struct scheme {
 };
 
 struct damon_page {
-    uint32_t sampled_in; /* the number of a test */
-    uint32_t cleared_at; /* a stamp, if the page is idle */
-    bool is_idle;        /* a scheme has cleared its accessed bit, and no sample has set it */
+    uint32_t cleared_at;      /* a stamp, if the page is idle */
+    uint32_t sampled_in : 31; /* the number of a test */
+    bool is_idle : 1;         /* a scheme has cleared its accessed bit, and no sample has set it */
 };
 
 struct damon {
@@ -72,7 +72,7 @@ static void *create(const struct tiering *tiering, const double *params)
 
     *damon = (struct damon){
         .tiering = tiering,
-        .pages = g_new0(struct damon_page, tiering_nr_pages(tiering)),
+        .pages = tiering_page_array(tiering, sizeof(struct damon_page)),
         .test = 1,
         .test_ns = test_ns,
         .shortest_test_ns = test_ns,
@@ -88,7 +88,7 @@ static void *create(const struct tiering *tiering, const double *params)
         .has_fixed_quotas = quotas == QUOTAS_FIXED,
         .ranking = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
     };
-    touches_init(&damon->touches, tiering, (uint64_t)params[MEMORY]);
+    touches_init(&damon->touches, tiering, (uint64_t)params[MEMORY], tiering->seed);
     damon_regions_init(&damon->regions, tiering_nr_pages(tiering), (uint32_t)params[FEWEST],
                        (uint32_t)params[MOST]);
     return damon;
@@ -105,12 +105,17 @@ static void destroy(void *state)
     g_free(damon);
 }
 
+static struct damon_page just_touched(const struct damon *damon)
+{
+    return (struct damon_page){ .sampled_in = damon->test & INT32_MAX };
+}
+
 static void arrived(void *state, const struct activity *arrival)
 {
     struct damon *damon = state;
 
     touches_arrived(&damon->touches, arrival->page);
-    damon->pages[arrival->page] = (struct damon_page){ .sampled_in = damon->test };
+    damon->pages[arrival->page] = just_touched(damon);
 }
 
 static void left(void *state, uint32_t page, enum tier from G_GNUC_UNUSED)
@@ -122,7 +127,7 @@ static void accessed(void *state, const struct activity *access)
 {
     struct damon *damon = state;
 
-    damon->pages[access->page] = (struct damon_page){ .sampled_in = damon->test };
+    damon->pages[access->page] = just_touched(damon);
     if (access->flags & ACCESS_SCORED)
         touches_learn(&damon->touches, access);
 }
@@ -131,12 +136,11 @@ static void test_regions(struct damon *damon)
 {
     for (uint32_t i = 0; i < damon->regions.all->len; i++) {
         struct damon_region *region = damon_region_at(&damon->regions, i);
-        const uint32_t page = region->first + (uint32_t)g_rand_int_range(damon->touches.random, 0,
-                                                                         (gint32)region->nr_pages);
+        const uint32_t page = region->first + dice_below(&damon->touches.dice, region->nr_pages);
 
         region->tally += damon->tiering->tier[page] != TIER_NONE &&
                          (damon->pages[page].sampled_in == damon->test ||
-                          touches_wait(&damon->touches, page) < (double)damon->test_ns);
+                          touches_in(&damon->touches, page, (double)damon->test_ns));
     }
 }
 
@@ -269,7 +273,7 @@ static void window_ended(void *state)
         damon->test % (TESTS_PER_AGGREGATION * AGGREGATIONS_PER_TUNING) == 0)
         tune_test_length(damon);
     if (aggregates)
-        damon_regions_split(&damon->regions, damon->touches.random);
+        damon_regions_split(&damon->regions, &damon->touches.dice);
     damon->test++;
     if (__builtin_add_overflow(damon->test_end, damon->test_ns, &damon->test_end))
         damon->test_end = UINT64_MAX;

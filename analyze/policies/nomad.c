@@ -1,5 +1,6 @@
 /* analyze/policies/nomad.c - TPP with copies in the background, whose sources stay as shadows. */
 #include "analyze/policies/parts/hinted.h"
+#include "common/base/speed.h"
 
 /* Each fault marks the earlier candidates, or promotes those that are active. So few wait. */
 enum {
@@ -14,7 +15,7 @@ struct nomad_page {
 
 struct nomad {
     struct hinted hinted;
-    struct touches stores;
+    struct touches stores; /* begun at the first */
     struct nomad_page *pages;
     uint32_t *promoted_at;               /* by page with a shadow: a stamp */
     uint32_t candidates[MAX_CANDIDATES]; /* oldest first */
@@ -27,11 +28,11 @@ static void copy(struct nomad *nomad, uint32_t page)
 {
     if (nomad->pages[page].is_file)
         return;
-    if (touches_wait(&nomad->stores, page) < nomad->hinted.tiering->move_ns) {
+    if (nomad->saw_store && touches_in(&nomad->stores, page, nomad->hinted.tiering->move_ns)) {
         nomad->nr_aborts++;
     } else if (hinted_promote(&nomad->hinted, page)) {
         nomad->pages[page] = (struct nomad_page){ .has_shadow = true };
-        nomad->promoted_at[page] = touches_stamp(&nomad->stores);
+        nomad->promoted_at[page] = touches_stamp(&nomad->hinted.touches);
     }
 }
 
@@ -70,8 +71,9 @@ static void fault(struct hinted *hinted, uint32_t page, uint64_t latency_ns G_GN
 static bool has_copy(struct hinted *hinted, uint32_t page)
 {
     struct nomad *nomad = (struct nomad *)hinted;
-    const bool is_clean = nomad->pages[page].has_shadow &&
-                          !touches_since(&nomad->stores, page, nomad->promoted_at[page]);
+    const bool is_clean =
+        nomad->pages[page].has_shadow &&
+        !(nomad->saw_store && touches_since(&nomad->stores, page, nomad->promoted_at[page]));
 
     nomad->pages[page].has_shadow = false;
     nomad->nr_remaps += is_clean;
@@ -84,10 +86,8 @@ static void *create(const struct tiering *tiering, const double *params)
     struct nomad *nomad = g_new0(struct nomad, 1);
 
     hinted_init(&nomad->hinted, tiering, params, &rules);
-    touches_init(&nomad->stores, tiering, (uint64_t)params[HINTED_MEMORY]);
-    g_rand_set_seed(nomad->stores.random, ~tiering->seed); /* apart from the draws of accesses */
-    nomad->pages = g_new0(struct nomad_page, tiering_nr_pages(tiering));
-    nomad->promoted_at = g_new(uint32_t, tiering_nr_pages(tiering));
+    nomad->pages = tiering_page_array(tiering, sizeof(struct nomad_page));
+    nomad->promoted_at = random_access_new(uint32_t, tiering_nr_pages(tiering));
     return nomad;
 }
 
@@ -96,7 +96,8 @@ static void destroy(void *state)
     struct nomad *nomad = state;
 
     hinted_release(&nomad->hinted);
-    touches_release(&nomad->stores);
+    if (nomad->saw_store)
+        touches_release(&nomad->stores);
     g_free(nomad->pages);
     g_free(nomad->promoted_at);
     g_free(nomad);
@@ -109,7 +110,8 @@ static void arrived(void *state, const struct activity *arrival)
 
     nomad->pages[arrival->page] =
         (struct nomad_page){ .is_file = region && region->identity.kind == REGION_FILE };
-    touches_arrived(&nomad->stores, arrival->page);
+    if (nomad->saw_store)
+        touches_arrived(&nomad->stores, arrival->page);
     hinted_arrived(state, arrival);
 }
 
@@ -118,15 +120,19 @@ static void left(void *state, uint32_t page, enum tier from)
     struct nomad *nomad = state;
 
     withdraw(nomad, page);
-    touches_left(&nomad->stores, page);
+    if (nomad->saw_store)
+        touches_left(&nomad->stores, page);
     hinted_left(state, page, from);
 }
 
 static void accessed(void *state, const struct activity *access)
 {
     struct nomad *nomad = state;
+    const struct tiering *tiering = nomad->hinted.tiering;
 
     if (access->flags & ACCESS_STORE) {
+        if (!nomad->saw_store) /* its draws are apart from those of accesses */
+            touches_init(&nomad->stores, tiering, nomad->hinted.touches.epoch_ns, ~tiering->seed);
         nomad->saw_store = true;
         nomad->pages[access->page].has_shadow = false;
         touches_learn(&nomad->stores, access);

@@ -58,10 +58,13 @@ bool tiering_demote(const struct tiering *tiering, uint32_t page);
 bool tiering_remap(const struct tiering *tiering, uint32_t page);
 
 /*
- * For `create`: returns a zeroed array by page, to be freed with g_free. The simulator fetches a
+ * Returns a zeroed array by page, to be freed with g_free in `destroy`. The simulator fetches a
  * page's element into the cache shortly before the policy hears of the page.
  */
 void *tiering_page_array(const struct tiering *tiering, size_t element_size);
+
+/* Fetches the page's elements of those arrays, for a policy that is about to turn to it. */
+void tiering_prefetch(const struct tiering *tiering, uint32_t page);
 
 /* Tells the user, once, what the policy had to assume. */
 void tiering_note(const struct tiering *tiering, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -7,7 +7,7 @@ enum {
 
 struct tpp {
     struct hinted hinted;
-    uint8_t *nr_touches; /* by slow page, up to `needed` */
+    uint8_t *nr_touches; /* by slow page, up to `needed`; NULL if that is 1 */
     uint8_t needed;
 };
 
@@ -19,6 +19,10 @@ static void fault(struct hinted *hinted, uint32_t page, uint64_t latency_ns G_GN
 {
     struct tpp *tpp = (struct tpp *)hinted;
 
+    if (!tpp->nr_touches) {
+        hinted_promote(hinted, page);
+        return;
+    }
     if (tpp->nr_touches[page] < tpp->needed)
         tpp->nr_touches[page]++;
     if (tpp->nr_touches[page] == tpp->needed && hinted_promote(hinted, page))
@@ -31,8 +35,9 @@ static void *create(const struct tiering *tiering, const double *params)
     struct tpp *tpp = g_new0(struct tpp, 1);
 
     hinted_init(&tpp->hinted, tiering, params, &rules);
-    tpp->nr_touches = g_new0(uint8_t, tiering_nr_pages(tiering));
     tpp->needed = (uint8_t)params[TOUCHES];
+    if (tpp->needed > 1)
+        tpp->nr_touches = tiering_page_array(tiering, sizeof(uint8_t));
     return tpp;
 }
 
@@ -47,8 +52,11 @@ static void destroy(void *state)
 
 static void left(void *state, uint32_t page, enum tier from)
 {
+    struct tpp *tpp = state;
+
     hinted_left(state, page, from);
-    ((struct tpp *)state)->nr_touches[page] = 0;
+    if (tpp->nr_touches)
+        tpp->nr_touches[page] = 0;
 }
 
 const struct policy_ops tpp_policy = {

@@ -318,6 +318,12 @@ static void prefetch(const struct simulator *sim, uint32_t page)
         __builtin_prefetch(sim->prefetched[i].elements + page * sim->prefetched[i].element_size);
 }
 
+void tiering_prefetch(const struct tiering *tiering, uint32_t page)
+{
+    prefetch(simulator_of(tiering), page);
+    __builtin_prefetch(&simulator_of(tiering)->was_promoted[page / 8]);
+}
+
 void simulator_take(struct simulator *simulator, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {

@@ -71,7 +71,7 @@ static struct damon_region cut_off(struct damon_region *region, uint32_t nr_page
     return rest;
 }
 
-void damon_regions_split(struct damon_regions *regions, GRand *random)
+void damon_regions_split(struct damon_regions *regions, struct dice *dice)
 {
     GArray *before = regions->all, *after = regions->spare;
     const uint32_t nr_cuts =
@@ -85,7 +85,7 @@ void damon_regions_split(struct damon_regions *regions, GRand *random)
         uint32_t nr_rests = 0;
 
         for (uint32_t cut = 0; cut < nr_cuts && region.nr_pages > 2; cut++) {
-            const uint64_t tenths = (uint64_t)g_rand_int_range(random, 1, 10);
+            const uint64_t tenths = 1 + dice_below(dice, 9);
             const uint32_t nr_pages = (uint32_t)(region.nr_pages * tenths / 10);
 
             if (nr_pages)

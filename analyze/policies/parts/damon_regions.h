@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "analyze/policies/parts/dice.h"
+
 struct damon_region {
     uint32_t first, nr_pages;
     uint32_t tally; /* tests that found an access, in this aggregation */
@@ -28,7 +30,7 @@ void damon_regions_release(struct damon_regions *regions);
 void damon_regions_merge(struct damon_regions *regions, uint64_t span_ns);
 
 /* Splits each at random, unless there would be too many. */
-void damon_regions_split(struct damon_regions *regions, GRand *random);
+void damon_regions_split(struct damon_regions *regions, struct dice *dice);
 
 /* Cuts a region in two before `page`, which is in it but not its first. */
 void damon_regions_cut(struct damon_regions *regions, uint32_t index, uint32_t page);

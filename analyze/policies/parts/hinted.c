@@ -17,42 +17,28 @@ void hinted_init(struct hinted *hinted, const struct tiering *tiering, const dou
     *hinted = (struct hinted){
         .tiering = tiering,
         .rules = rules,
-        .last_seen = g_new(uint32_t, tiering_nr_pages(tiering)),
         .reserve = MIN((uint32_t)params[HINTED_RESERVE], MAX(tiering->capacity, 1) - 1),
         .next_tick = setup.tick_ns,
         .allowance_per_tick =
             params[HINTED_FAULTS] * (double)setup.tick_ns / (double)MAX(tiering->duration, 1),
     };
-    touches_init(&hinted->touches, tiering, (uint64_t)params[HINTED_MEMORY]);
+    touches_init(&hinted->touches, tiering, (uint64_t)params[HINTED_MEMORY], tiering->seed);
     scanner_init(&hinted->scanner, &hinted->touches, setup);
-    page_lists_init(&hinted->fast, tiering_nr_pages(tiering), 1);
+    reclaimer_init(&hinted->reclaimer, &hinted->touches);
 }
 
 void hinted_release(struct hinted *hinted)
 {
-    page_lists_release(&hinted->fast);
+    reclaimer_release(&hinted->reclaimer);
     scanner_release(&hinted->scanner);
     touches_release(&hinted->touches);
-    g_free(hinted->last_seen);
 }
 
-static void move_to_back(struct hinted *hinted, uint32_t page)
-{
-    page_list_append(&hinted->fast, 0, page);
-    hinted->last_seen[page] = touches_stamp(&hinted->touches);
-}
-
-/* Reclaim spares a page whose accessed bit is set. That ends, as no time passes meanwhile. */
 static void demote_one(struct hinted *hinted)
 {
     const struct hinted_rules *rules = hinted->rules;
-    uint32_t page = page_list_first(&hinted->fast, 0);
+    const uint32_t page = reclaimer_take(&hinted->reclaimer);
 
-    while (touches_since(&hinted->touches, page, hinted->last_seen[page])) {
-        move_to_back(hinted, page);
-        page = page_list_first(&hinted->fast, 0);
-    }
-    page_list_remove(&hinted->fast, page);
     if (rules->has_copy && rules->has_copy(hinted, page))
         tiering_remap(hinted->tiering, page);
     else
@@ -75,7 +61,7 @@ bool hinted_promote(struct hinted *hinted, uint32_t page)
         return false;
     scanner_disarm(&hinted->scanner, page);
     reclaim(hinted, hinted->reserve);
-    move_to_back(hinted, page);
+    reclaimer_add(&hinted->reclaimer, page);
     return true;
 }
 
@@ -84,6 +70,8 @@ static void fault(struct hinted *hinted, uint32_t page)
     const uint64_t armed_at = scanner_armed_at(&hinted->scanner, page);
 
     scanner_disarm(&hinted->scanner, page);
+    if (scanner_next_fault(&hinted->scanner) != NO_INDEX)
+        tiering_prefetch(hinted->tiering, scanner_next_fault(&hinted->scanner));
     hinted->nr_faults++;
     hinted->rules->fault(hinted, page, hinted->tiering->now - armed_at);
 }
@@ -92,33 +80,38 @@ void hinted_arrived(void *state, const struct activity *arrival)
 {
     struct hinted *hinted = state;
 
+    reclaimer_start_afresh(&hinted->reclaimer);
     touches_arrived(&hinted->touches, arrival->page);
     scanner_disarm(&hinted->scanner, arrival->page);
     if (hinted->tiering->tier[arrival->page] != TIER_FAST)
         return;
     reclaim(hinted, hinted->reserve);
-    move_to_back(hinted, arrival->page);
+    reclaimer_add(&hinted->reclaimer, arrival->page);
 }
 
-void hinted_left(void *state, uint32_t page, enum tier from G_GNUC_UNUSED)
+void hinted_left(void *state, uint32_t page, enum tier from)
 {
     struct hinted *hinted = state;
 
     touches_left(&hinted->touches, page);
     scanner_disarm(&hinted->scanner, page);
-    page_list_remove(&hinted->fast, page);
+    if (from == TIER_FAST)
+        reclaimer_remove(&hinted->reclaimer, page);
 }
 
 void hinted_accessed(void *state, const struct activity *access)
 {
     struct hinted *hinted = state;
 
+    reclaimer_start_afresh(&hinted->reclaimer);
     if (access->flags & ACCESS_SCORED)
         touches_learn(&hinted->touches, access);
-    if (hinted->tiering->tier[access->page] == TIER_FAST)
-        move_to_back(hinted, access->page);
-    else if (scanner_is_armed(&hinted->scanner, access->page))
+    if (hinted->tiering->tier[access->page] == TIER_FAST) {
+        reclaimer_remove(&hinted->reclaimer, access->page);
+        reclaimer_add(&hinted->reclaimer, access->page);
+    } else if (scanner_is_armed(&hinted->scanner, access->page)) {
         fault(hinted, access->page);
+    }
 }
 
 /* What is left of a tick's time is lost, unless one move takes longer than a tick. */
@@ -135,6 +128,7 @@ void hinted_window_ended(void *state)
 
     hinted->fault_credit = renewed(hinted->fault_credit, moves_per_tick);
     hinted->reclaim_credit = renewed(hinted->reclaim_credit, moves_per_tick);
+    reclaimer_start_afresh(&hinted->reclaimer);
     scanner_tick(&hinted->scanner);
     reclaim(hinted, hinted->reserve);
     hinted->allowance += hinted->allowance_per_tick;

@@ -5,6 +5,7 @@
 #ifndef ANALYZE_POLICIES_PARTS_HINTED_H
 #define ANALYZE_POLICIES_PARTS_HINTED_H
 
+#include "analyze/policies/parts/reclaimer.h"
 #include "analyze/policies/parts/scanner.h"
 #include "common/base/units.h"
 
@@ -55,9 +56,7 @@ struct hinted {
     const struct hinted_rules *rules;
     struct touches touches;
     struct scanner scanner;
-
-    struct page_lists fast; /* one list, the next to be reclaimed first */
-    uint32_t *last_seen;    /* by fast page: the stamp of its move to the back */
+    struct reclaimer reclaimer; /* holds the fast pages */
     uint32_t reserve;
 
     /* The application and reclaim each have time for so many more moves in this tick. */

@@ -1,13 +1,13 @@
 /*
  * analyze/policies/parts/scanner.h - Linux's NUMA scanner, which arms slow pages for hint faults.
  *
- * It keeps no mark on the pages that it passes. Each page knows the number of the pass that arms
- * it next, and whether and when that happened follows from where the scanner is.
+ * It keeps no mark on the pages that it passes. Each slow page is `armed_by` a pass, which may be
+ * yet to come, and whether and when that happened follows from where the scanner is.
  */
 #ifndef ANALYZE_POLICIES_PARTS_SCANNER_H
 #define ANALYZE_POLICIES_PARTS_SCANNER_H
 
-#include "analyze/policies/parts/page_list.h"
+#include "analyze/policies/parts/calendar.h"
 #include "analyze/policies/parts/touches.h"
 
 struct scanner_setup {
@@ -24,12 +24,11 @@ struct scanner {
     uint32_t cursor;      /* the pages below it have had this pass */
     uint32_t steps_taken; /* in this pass */
     uint64_t next_step;   /* its time */
-    uint32_t *armed_by;   /* by page: a pass, which may be yet to come */
 
     /* Armed pages for which an unsampled access has been drawn. */
-    struct page_lists calendar;
-    uint32_t *due; /* by page: the tick of that access */
-    uint32_t tick;
+    struct calendar calendar;
+    uint64_t *is_undrawn; /* a bit for each other slow page */
+    double horizon_ns; /* a later access is not drawn: the next pass does, from fresher samples */
 };
 
 void scanner_init(struct scanner *scanner, struct touches *touches, struct scanner_setup setup);
@@ -38,12 +37,24 @@ void scanner_release(struct scanner *scanner);
 void scanner_tick(struct scanner *scanner);
 
 /* Returns an armed page that an unsampled access has reached, or NO_INDEX. Disarm it. */
-uint32_t scanner_next_fault(const struct scanner *scanner);
+static inline uint32_t scanner_next_fault(const struct scanner *scanner)
+{
+    return calendar_first(&scanner->calendar);
+}
 
-/* Leaves the page alone until the scanner next comes by. */
-void scanner_disarm(struct scanner *scanner, uint32_t page);
+/* Leaves the page alone until the scanner next comes by. Also for one that has changed tier. */
+static inline void scanner_disarm(struct scanner *scanner, uint32_t page)
+{
+    const uint64_t is_slow = scanner->touches->tiering->tier[page] == TIER_SLOW;
+    uint64_t *word = &scanner->is_undrawn[page / 64];
 
-/* Arms a slow page out of turn. */
+    *word = (*word & ~(UINT64_C(1) << page % 64)) | is_slow << page % 64;
+    if (is_slow)
+        scanner->touches->pages[page].armed_by = scanner->pass + (page < scanner->cursor);
+    calendar_remove(&scanner->calendar, page);
+}
+
+/* Arms a page that has just been demoted, out of turn. */
 void scanner_arm(struct scanner *scanner, uint32_t page);
 
 /* For an armed page; 0 if out of turn. Later passes skip it, and so do not renew this time. */
@@ -52,7 +63,7 @@ uint64_t scanner_armed_at(const struct scanner *scanner, uint32_t page);
 /* For a slow page. */
 static inline bool scanner_is_armed(const struct scanner *scanner, uint32_t page)
 {
-    return scanner->armed_by[page] < scanner->pass + (page < scanner->cursor);
+    return scanner->touches->pages[page].armed_by < scanner->pass + (page < scanner->cursor);
 }
 
 #endif

@@ -1,35 +1,63 @@
 #include "analyze/policies/parts/touches.h"
 
-#include <math.h>
-
-#include "common/base/units.h"
+/* Marks a record as having had a sample, and is too little ever to be drawn. */
+#define CRUMB 1e-20F
 
 enum {
     NARROW_LEVEL = 2,
-    WIDE_LEVEL = 3,
-    FIRST_EPOCH = 2 /* so that a zeroed record is never recent */
+    WIDE_LEVEL = 3
 };
 
-void touches_init(struct touches *touches, const struct tiering *tiering, uint64_t epoch_ns)
+static uint32_t first_page(const struct touches *touches, uint32_t level, uint32_t group)
+{
+    return group_first_page(touches->tiering->pages, level, group);
+}
+
+static uint32_t wide_group(const struct touches *touches, uint32_t narrow)
+{
+    return touches->narrow[narrow].wide;
+}
+
+static void map_groups(struct touches *touches)
+{
+    const struct tiering *tiering = touches->tiering;
+
+    for (uint32_t page = 0, group = 0; page < tiering_nr_pages(tiering); page++) {
+        const bool is_resident = tiering->tier[page] != TIER_NONE;
+
+        group += page == first_page(touches, NARROW_LEVEL, group + 1);
+        touches->pages[page].group = group;
+        touches->narrow[group].wide = tiering->pages->levels[NARROW_LEVEL].group_above[group];
+        touches->narrow[group].nr_resident += is_resident;
+        touches->wide[wide_group(touches, group)].nr_resident += is_resident;
+    }
+}
+
+void touches_init(struct touches *touches, const struct tiering *tiering, uint64_t epoch_ns,
+                  uint32_t seed)
 {
     const struct page_level *levels = tiering->pages->levels;
 
     *touches = (struct touches){
         .tiering = tiering,
-        .random = g_rand_new_with_seed(tiering->seed),
-        .epoch_ns = epoch_ns,
-        .by_page = g_new0(struct recent_accesses, tiering_nr_pages(tiering)),
+        .pages = tiering_page_array(tiering, sizeof(struct touched_page)),
         .narrow = g_new0(struct neighbourhood, levels[NARROW_LEVEL].nr_groups),
         .wide = g_new0(struct neighbourhood, levels[WIDE_LEVEL].nr_groups),
+        .shares = g_new0(float, levels[NARROW_LEVEL].nr_groups),
+        .active = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .epoch_ns = epoch_ns,
     };
+    map_groups(touches);
+    dice_init(&touches->dice, seed);
 }
 
 void touches_release(struct touches *touches)
 {
-    g_rand_free(touches->random);
-    g_free(touches->by_page);
+    g_free(touches->pages);
     g_free(touches->narrow);
     g_free(touches->wide);
+    g_free(touches->shares);
+    g_array_unref(touches->active);
 }
 
 void touches_note(const struct touches *touches)
@@ -47,59 +75,130 @@ void touches_note(const struct touches *touches)
                                                        : ", taking all time for memory accesses");
 }
 
-static uint32_t group_of(const struct touches *touches, uint32_t page)
+static bool is_recent(struct recent_accesses accesses)
 {
-    return group_of_page(touches->tiering->pages, NARROW_LEVEL, page);
+    return recent_sum(accesses) > 0;
 }
 
-static struct neighbourhood *around(const struct touches *touches, uint32_t group)
+static float share_of(const struct neighbourhood *neighbourhood)
 {
-    return &touches->wide[touches->tiering->pages->levels[NARROW_LEVEL].group_above[group]];
+    return recent_sum(neighbourhood->accesses) / (float)MAX(neighbourhood->nr_resident, 1);
+}
+
+static void share_narrow(struct touches *touches, uint32_t group)
+{
+    touches->shares[group] =
+        share_of(&touches->narrow[group]) + share_of(&touches->wide[wide_group(touches, group)]);
+}
+
+/* Renews the shares in the whole wide group that holds this narrow one. */
+static void share_wide(struct touches *touches, uint32_t group)
+{
+    const uint32_t nr_groups = touches->tiering->pages->levels[NARROW_LEVEL].nr_groups;
+    const uint32_t wide = wide_group(touches, group);
+
+    while (group && wide_group(touches, group - 1) == wide)
+        group--;
+    for (; group < nr_groups && wide_group(touches, group) == wide; group++)
+        share_narrow(touches, group);
+}
+
+static void count_resident(struct touches *touches, uint32_t page, int32_t change)
+{
+    const uint32_t group = touches->pages[page].group;
+    struct neighbourhood *wide = &touches->wide[wide_group(touches, group)];
+
+    touches->narrow[group].nr_resident += (uint32_t)change;
+    wide->nr_resident += (uint32_t)change;
+    if (is_recent(wide->accesses))
+        share_wide(touches, group);
 }
 
 void touches_arrived(struct touches *touches, uint32_t page)
 {
-    const uint32_t group = group_of(touches, page);
-
-    touches->narrow[group].nr_resident++;
-    around(touches, group)->nr_resident++;
+    count_resident(touches, page, 1);
 }
 
 void touches_left(struct touches *touches, uint32_t page)
 {
-    const uint32_t group = group_of(touches, page);
-
-    touches->narrow[group].nr_resident--;
-    around(touches, group)->nr_resident--;
-    if (touches->has_any)
-        touches->by_page[page] = (struct recent_accesses){ 0 };
+    count_resident(touches, page, -1);
+    touches->pages[page].accesses = (struct recent_accesses){ 0 };
 }
 
-static void follow_clock(struct touches *touches)
+static void age(struct recent_accesses *accesses)
 {
-    if (touches->tiering->now < touches->epoch_end)
-        return;
-
-    const uint64_t past = touches->tiering->now / touches->epoch_ns;
-
-    touches->epoch = (uint32_t)past + FIRST_EPOCH;
-    touches->epoch_end = (past + 1) * touches->epoch_ns;
-    touches->counted_since = (past - (past > 0)) * touches->epoch_ns;
+    *accesses = (struct recent_accesses){ .earlier = accesses->latest };
 }
 
-static bool is_recent(const struct touches *touches, const struct recent_accesses *record)
+static void age_wide_group(struct touches *touches, uint32_t wide)
 {
-    return touches->epoch - record->epoch <= 1;
+    const uint32_t end = first_page(touches, WIDE_LEVEL, wide + 1);
+    uint32_t page = first_page(touches, WIDE_LEVEL, wide);
+
+    age(&touches->wide[wide].accesses);
+    for (uint32_t group = touches->pages[page].group; page < end; group++) {
+        const uint32_t stop = first_page(touches, NARROW_LEVEL, group + 1);
+
+        if (is_recent(touches->narrow[group].accesses))
+            for (; page < stop; page++)
+                age(&touches->pages[page].accesses);
+        age(&touches->narrow[group].accesses);
+        share_narrow(touches, group);
+        page = stop;
+    }
 }
 
-/* Brings the record to the present epoch, and returns whether it had a recent sample. */
-static bool renew(const struct touches *touches, struct recent_accesses *record)
+static void age_all(struct touches *touches)
 {
-    const bool was_recent = is_recent(touches, record);
+    uint32_t *active = (uint32_t *)touches->active->data, kept = 0;
 
-    if (record->epoch != touches->epoch)
-        *record = (struct recent_accesses){ 0, was_recent ? record->latest : 0, touches->epoch };
+    age(&touches->everywhere);
+    for (guint i = 0; i < touches->active->len; i++) {
+        age_wide_group(touches, active[i]);
+        if (is_recent(touches->wide[active[i]].accesses))
+            active[kept++] = active[i];
+    }
+    g_array_set_size(touches->active, kept);
+}
+
+void touches_begin_epoch(struct touches *touches)
+{
+    const uint64_t start = touches->tiering->now / touches->epoch_ns * touches->epoch_ns;
+
+    age_all(touches);
+    if (start > touches->epoch_end) /* a whole epoch has passed in between */
+        age_all(touches);
+    touches->epoch_end = start + touches->epoch_ns;
+    touches->counted_since = start - MIN(start, touches->epoch_ns);
+}
+
+/* Returns whether the record had a recent sample, and marks it as having one now. */
+static bool mark(struct recent_accesses *accesses)
+{
+    const bool was_recent = is_recent(*accesses);
+
+    accesses->latest += CRUMB;
     return was_recent;
+}
+
+/* For a page's first sample in an epoch. Where a record is recent, so are the wider ones. */
+static void learn_first(struct touches *touches, struct touched_page *page, float unsampled)
+{
+    const uint32_t wide = wide_group(touches, page->group);
+    struct recent_accesses *const narrowing[] = { &touches->everywhere,
+                                                  &touches->wide[wide].accesses,
+                                                  &touches->narrow[page->group].accesses,
+                                                  &page->accesses };
+    const uint32_t narrowest =
+        (uint32_t)mark(narrowing[1]) + mark(narrowing[2]) + mark(narrowing[3]);
+
+    narrowing[narrowest]->latest += unsampled;
+    if (narrowest == 0)
+        g_array_append_val(touches->active, wide);
+    else if (narrowest == 1)
+        share_wide(touches, page->group);
+    else
+        share_narrow(touches, page->group);
 }
 
 void touches_learn(struct touches *touches, const struct activity *access)
@@ -110,96 +209,85 @@ void touches_learn(struct touches *touches, const struct activity *access)
 
     if (!(unsampled > 0))
         return;
-    follow_clock(touches);
+    touches_follow_clock(touches);
     touches->has_any = true;
 
-    const uint32_t group = group_of(touches, access->page);
-    struct recent_accesses *const narrowing[] = { &around(touches, group)->accesses,
-                                                  &touches->narrow[group].accesses,
-                                                  &touches->by_page[access->page] };
-    struct recent_accesses *narrowest = &touches->everywhere;
+    struct touched_page *page = &touches->pages[access->page];
 
-    renew(touches, narrowest);
-    for (size_t i = 0; i < G_N_ELEMENTS(narrowing); i++)
-        if (renew(touches, narrowing[i]))
-            narrowest = narrowing[i];
-    narrowest->latest += unsampled;
+    if (page->accesses.latest > 0)
+        page->accesses.latest += unsampled;
+    else
+        learn_first(touches, page, unsampled);
 }
 
-/* Returns accesses per nanosecond, for each of the pages that share them. */
-static double rate_of(const struct touches *touches, const struct recent_accesses *record,
-                      uint32_t nr_pages)
-{
-    const uint64_t span = MAX(touches->tiering->now - touches->counted_since, NS_PER_MS);
+/* What touches_within was asked, with the span in units of the counted time. */
+struct query {
+    double span, counted_ns;
+    touch_fn *report;
+    void *context;
+};
 
-    if (!is_recent(touches, record) || !nr_pages)
-        return 0;
-    return (record->latest + (record->epoch == touches->epoch ? record->earlier : 0)) /
-           ((double)span * nr_pages);
+/* Returns a bit for each of up to 64 pages from `first` on. */
+static uint64_t bits_of(const uint64_t *bitmap, uint32_t first, uint32_t end)
+{
+    const uint64_t low = bitmap[first / 64] >> first % 64;
+    const uint64_t high = bitmap[(end - 1) / 64] << 1 << (63 - first % 64);
+
+    return (low | high) & UINT64_MAX >> (64 - (end - first));
 }
 
-static double shared_rate(const struct touches *touches, uint32_t group)
+static void draw_each(struct touches *touches, const struct query *query, uint32_t first,
+                      uint64_t wanted, double shared)
 {
-    const struct neighbourhood *narrow = &touches->narrow[group], *wide = around(touches, group);
+    for (; wanted; wanted &= wanted - 1) {
+        const uint32_t page = first + (uint32_t)__builtin_ctzll(wanted);
+        const double count = shared + recent_sum(touches->pages[page].accesses);
+        const double draw = dice_exponential(&touches->dice);
 
-    return rate_of(touches, &narrow->accesses, narrow->nr_resident) +
-           rate_of(touches, &wide->accesses, wide->nr_resident) +
-           rate_of(touches, &touches->everywhere, touches->tiering->nr_resident);
+        if (draw < count * query->span)
+            query->report(query->context, page, draw / count * query->counted_ns);
+    }
 }
 
-static double draw_exponential(const struct touches *touches)
+/* At equal rates: lay the pages' spans end to end, and jump to the next access. */
+static void draw_alike(struct touches *touches, const struct query *query, uint32_t first,
+                       uint64_t wanted, double shared)
 {
-    return -log((g_rand_int(touches->random) + 0.5) * 0x1p-32);
+    for (uint32_t page = first; wanted; page++, wanted >>= 1) {
+        const double spans = dice_exponential(&touches->dice) / (shared * query->span);
+
+        if (spans >= 64 - __builtin_clzll(wanted))
+            return;
+
+        const uint32_t skipped = (uint32_t)spans;
+
+        page += skipped;
+        wanted >>= skipped;
+        if (wanted & 1)
+            query->report(query->context, page,
+                          (spans - skipped) * query->span * query->counted_ns);
+    }
 }
 
-double touches_wait(struct touches *touches, uint32_t page)
+void touches_within(struct touches *touches, const uint64_t *among, uint32_t first, uint32_t end,
+                    double span_ns, touch_fn *report, void *context)
 {
-    if (!touches->has_any)
-        return INFINITY;
-    follow_clock(touches);
-
-    const double rate = rate_of(touches, &touches->by_page[page], 1) +
-                        shared_rate(touches, group_of(touches, page));
-
-    return rate > 0 ? draw_exponential(touches) / rate : INFINITY;
-}
-
-void touches_within(struct touches *touches, uint32_t first, uint32_t end, double span_ns,
-                    touch_fn *report, void *context)
-{
-    const struct tiering *tiering = touches->tiering;
-
-    if (!touches->has_any)
+    if (!touches->has_any || first >= end)
         return;
-    follow_clock(touches);
-    for (uint32_t page = first; page < end;) {
-        const uint32_t group = group_of(touches, page);
-        const uint32_t stop = MIN(end, group_first_page(tiering->pages, NARROW_LEVEL, group + 1));
-        const double shared = shared_rate(touches, group);
+    touches_follow_clock(touches);
 
-        if (is_recent(touches, &touches->narrow[group].accesses)) {
-            for (; page < stop; page++) {
-                if (tiering->tier[page] != TIER_SLOW)
-                    continue;
+    const double counted_ns = touches_counted_ns(touches);
+    const struct query query = { span_ns / counted_ns, counted_ns, report, context };
 
-                const double rate = shared + rate_of(touches, &touches->by_page[page], 1);
-                const double wait = rate > 0 ? draw_exponential(touches) / rate : INFINITY;
+    for (uint32_t page = first, group = touches->pages[first].group; page < end; group++) {
+        const uint32_t stop = MIN(end, first_page(touches, NARROW_LEVEL, group + 1));
+        const uint64_t wanted = bits_of(among, page, stop);
+        const double shared = touches->shares[group] + touches_common(touches);
 
-                if (wait < span_ns)
-                    report(context, page, wait);
-            }
-        }
-        /* Equal rates: lay the pages' spans end to end, and jump to the next access. */
-        while (page < stop && shared > 0 && touches->narrow[group].nr_resident) {
-            const double spans = draw_exponential(touches) / (shared * span_ns);
-
-            if (spans >= stop - page)
-                break;
-            page += (uint32_t)spans;
-            if (tiering->tier[page] == TIER_SLOW)
-                report(context, page, (spans - floor(spans)) * span_ns);
-            page++;
-        }
+        if (wanted && is_recent(touches->narrow[group].accesses))
+            draw_each(touches, &query, page, wanted, shared);
+        else if (wanted)
+            draw_alike(touches, &query, page, wanted, shared);
         page = stop;
     }
 }

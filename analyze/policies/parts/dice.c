@@ -1,0 +1,29 @@
+#include "analyze/policies/parts/dice.h"
+
+#include <math.h>
+
+/* With the tail from here on, the last layer ends at the curve's peak. */
+#define TAIL 7.69711747013104972
+
+void dice_init(struct dice *dice, uint32_t seed)
+{
+    const double area = (TAIL + 1) * exp(-TAIL);
+    double *widths = dice->widths;
+
+    *dice = (struct dice){ .state = seed, .widths = { TAIL + 1, TAIL } };
+    for (uint32_t layer = 1; layer + 1 < NR_LAYERS; layer++)
+        widths[layer + 1] = -log(exp(-widths[layer]) + area / widths[layer]);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): one draw in a hundred starts afresh */
+double dice_overhang(struct dice *dice, uint32_t layer, double x)
+{
+    const double fraction = dice_fraction(dice_bits(dice));
+
+    if (layer == 0)
+        return TAIL - log(fraction);
+
+    const double bottom = exp(-dice->widths[layer]), top = exp(-dice->widths[layer + 1]);
+
+    return bottom + fraction * (top - bottom) < exp(-x) ? x : dice_exponential(dice);
+}
