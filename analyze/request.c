@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "analyze/output/comparisons.h"
 #include "analyze/output/dump.h"
 #include "analyze/output/plot.h"
 #include "common/base/options.h"
@@ -26,12 +27,18 @@ static const struct option_spec option_table[] = {
       .help = "where new pages start (first-touch)" },
     { "footprint", "SIZE", OPTION_SIZE, FIELD(footprint),
       .help = "peak resident memory, for an input that does not tell", .min = 4 * KIB, .max = INT64_MAX },
+    { "start", "T", OPTION_TIME, FIELD(start),
+      .help = "leave out the samples before this time of the run", .max = INT64_MAX },
+    { "end", "T", OPTION_TIME, FIELD(end),
+      .help = "leave out the run from this time on", .min = 1, .max = INT64_MAX },
     { "target-slowdown", "PCT%", OPTION_TEXT, FIELD(target_text),
       .help = "find each policy's smallest fast tier that keeps to it" },
     { "tune", NULL, OPTION_FLAG, FIELD(tune),
       .help = "choose parameters on half the run, and score on the other" },
     { "threads", "N", OPTION_COUNT, FIELD(nr_threads),
       .help = "that share the simulations (one per CPU)", .min = 1, .max = 4096 },
+    { "verbose", NULL, OPTION_FLAG, FIELD(verbose),
+      .help = "tell the time taken by each phase and each thread" },
     { "idle-time", "T", OPTION_TIME, FIELD(idle_time),
       .help = "report memory untouched for this long (the longest watched)", .min = 1, .max = INT64_MAX },
     { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
@@ -49,14 +56,24 @@ static const struct option_spec option_table[] = {
       .help = "of figures, in columns of an ACM or USENIX paper (single)" },
     { "report", "FILE.html", OPTION_TEXT, FIELD(report),
       .help = "write one page with the answer, figures and tables" },
+    { "measured", "STATS.json,...", OPTION_LIST, FIELD(measured_text),
+      .help = "draw the slowdowns that pact-replay --compare measured" },
     { "machine", "NAME|FILE", OPTION_TEXT, FIELD(cost.machine),
       .help = "the tiers to model: cxl, remote-numa or a machine file (cxl)" },
     { "calibrate", "RUNS.csv", OPTION_TEXT, FIELD(cost.calibrate),
       .help = "fit the slowdown model to measured runs" },
-    { "output", "MACHINE.json", OPTION_TEXT, FIELD(cost.output),
-      .help = "the machine file that --calibrate writes", .letter = 'o' },
+    { "output", "FILE", OPTION_TEXT, FIELD(cost.output),
+      .help = "what --calibrate, --shard or --merge writes", .letter = 'o' },
     { "predict", "RUNS.csv", OPTION_TEXT, FIELD(cost.predict),
       .help = "print each run's slowdown with all memory slow" },
+    { "shard", "I/N", OPTION_TEXT, FIELD(cluster.shard_text),
+      .help = "run part I of N of the inputs, policies and sizes" },
+    { "merge", NULL, OPTION_FLAG, FIELD(cluster.merge),
+      .help = "join shards, given as files or a folder, into the whole result" },
+    { "slurm", "DIR", OPTION_TEXT, FIELD(cluster.slurm),
+      .help = "submit the shards that DIR lacks, and their merge, to Slurm" },
+    { "jobs", "N", OPTION_COUNT, FIELD(cluster.nr_jobs),
+      .help = "shards for --slurm (one per input and size)", .min = 1, .max = MAX_SHARDS },
     { "list-policies", NULL, OPTION_FLAG, FIELD(list_policies),
       .help = "describe the policies and their parameters" },
     { 0 },
@@ -72,7 +89,8 @@ static const struct program_spec program = {
     .examples = "  pact-analyze trace.zst\n"
                 "  pact-analyze trace.zst --policy topk:decay=0.5/0.9 --fast 10%,25%,1G --csv\n"
                 "  pact-analyze trace.zst --policy topk --fast 25% --schedule plan\n"
-                "  pact-analyze trace.zst --policy all --plot figures --report report.html\n",
+                "  pact-analyze trace.zst --policy all --plot figures --report report.html\n"
+                "  pact-analyze *.zst --policy all --fast 10%,25%,50% --csv --slurm sweep\n",
     .options = option_table,
 };
 
@@ -168,6 +186,9 @@ bool request_reads(const struct request *request, const char *path)
 
     for (char **input = request->inputs; *input; input++)
         is_read |= output_is_same_file(path, strcmp(*input, "-") == 0 ? "/dev/stdin" : *input);
+    for (size_t i = 0; i < json_array_size(request->comparisons); i++)
+        is_read |= output_is_same_file(path, json_string_value(json_object_get(
+                                                 json_array_get(request->comparisons, i), "path")));
     return is_read;
 }
 
@@ -176,6 +197,9 @@ static int check_figures(const struct request *request, struct diag *diag)
     if ((request->format || request->width) && !request->plot)
         return diag_set(diag, -EINVAL, "add --plot DIR", "--%s is for figures",
                         request->format ? "format" : "width");
+    if (request->measured_text && !request_draws(request))
+        return diag_set(diag, -EINVAL, "add --plot DIR or --report FILE.html",
+                        "--measured is for figures");
     if (request->report && request_reads(request, request->report))
         return diag_set(diag, -EINVAL, "give the report another name",
                         "--report would overwrite the input %s", request->report);
@@ -198,8 +222,14 @@ static int check_combination(const struct request *request, struct diag *diag)
     if (request->inputs[1] && (request->dump || request->schedule))
         return diag_set(diag, -EINVAL, "call once for each input", "--%s takes one input",
                         request->dump ? "dump" : "schedule");
+    if (request->end && request->end <= request->start)
+        return diag_set(diag, -EINVAL, "both count from the start of the run",
+                        "--end is not after --start");
     if (!request->schedule)
         return 0;
+    if (request->start)
+        return diag_set(diag, -EINVAL, "leave out --start",
+                        "a schedule must begin where the run does");
 
     const struct policy_choice *last =
         &g_array_index(request->policies, struct policy_choice, request->policies->len - 1);
@@ -217,6 +247,12 @@ static int check_combination(const struct request *request, struct diag *diag)
     return 0;
 }
 
+bool request_sketches(const struct request *request)
+{
+    return !request->json && !request->csv && !request->dump &&
+           (request->depth || (!request->cluster.output && isatty(STDOUT_FILENO)));
+}
+
 static bool wants_analysis(const struct request *request)
 {
     return request->inputs[0] || request->policy_text || request->size_text || request->json ||
@@ -231,9 +267,10 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
     *request = (struct request){
         .policies = g_array_new(FALSE, FALSE, sizeof(struct policy_choice)),
         .sizes = g_array_new(FALSE, FALSE, sizeof(struct fast_size)),
+        .comparisons = json_array(),
         .seed = 1,
-        .nr_threads = g_get_num_processors(),
         .target_slowdown = NAN,
+        .cluster.words = { option_table, argv + (argv[0] != NULL) },
     };
 
     int result = options_parse(&program, argv, request, &operands, diag);
@@ -244,6 +281,12 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                g_strv_length(operands.after) * sizeof(char *));
     if (result || request->list_policies)
         return result;
+    if (!request->nr_threads)
+        request->nr_threads = request->cluster.slurm ? 1 : g_get_num_processors();
+    if (cluster_options_resolve(request, diag))
+        return -EINVAL;
+    if (request->cluster.merge)
+        return check_values(request, diag) ? -EINVAL : check_combination(request, diag);
     result = cost_options_resolve(&request->cost, wants_analysis(request), &request->machine, diag);
     if (result || cost_is_command(&request->cost))
         return result;
@@ -255,10 +298,11 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
                                     : add_default_size(request);
     if (request->report)
         request->target_slowdown = DEFAULT_TARGET;
-    request->sketch = !request->json && !request->csv && !request->dump &&
-                      (request->depth || isatty(STDOUT_FILENO));
+    request->sketch = request_sketches(request);
     if (!result && request->target_text)
         result = parse_target(request->target_text, &request->target_slowdown, diag);
+    if (!result && request->measured_text)
+        result = comparisons_read(request->comparisons, request->measured_text, diag);
     if (!result)
         result = check_values(request, diag);
     if (!result)
@@ -275,4 +319,6 @@ void request_release(struct request *request)
     g_array_unref(request->sizes);
     g_free(request->policy_text);
     g_free(request->size_text);
+    g_free(request->measured_text);
+    json_decref(request->comparisons);
 }

@@ -2,6 +2,7 @@
 #ifndef ANALYZE_REQUEST_H
 #define ANALYZE_REQUEST_H
 
+#include "analyze/cluster/options.h"
 #include "analyze/cost/commands.h"
 #include "analyze/lab/trial.h"
 
@@ -15,19 +16,21 @@ struct request {
     GArray *sizes;    /* struct fast_size */
     uint64_t page_size, window, footprint, seed, nr_threads;
     double target_slowdown; /* NAN for none */
-    uint64_t idle_time;
+    uint64_t idle_time, start, end;
     bool starts_slow, tune, depth;
     struct cost_options cost;
     struct machine_model machine;
+    struct cluster_options cluster;
 
-    bool json, csv, list_policies;
+    bool json, csv, list_policies, verbose;
     const char *dump;
     const char *schedule; /* of the first policy and size */
     const char *plot, *format, *width, *report;
-    bool is_swept; /* the sizes after the first were added for the figures */
-    bool sketch;   /* the text has a small heat map and curve */
+    json_t *comparisons; /* of --measured, as comparisons_read gives them */
+    bool is_swept;       /* the sizes after the first were added for the figures */
+    bool sketch;         /* the text has a small heat map and curve */
 
-    char *policy_text, *size_text;
+    char *policy_text, *size_text, *measured_text;
     const char *initial_text, *target_text;
 };
 
@@ -37,6 +40,9 @@ void request_release(struct request *request);
 
 /* True if the path leads to a file that the command reads. */
 bool request_reads(const struct request *request, const char *path);
+
+/* Tells what `sketch` should be. */
+bool request_sketches(const struct request *request);
 
 static inline bool request_draws(const struct request *request)
 {

@@ -20,9 +20,10 @@ struct model_setup {
     bool has_scans;
     /* If set, every page arrives at the start, in this order, and none leaves. */
     const uint32_t *assumed_order;
-    uint64_t origin;           /* the input's time at its start */
-    uint64_t peak_bytes;       /* if known: pages that no scan confirms leave, to keep within it */
-    uint64_t nr_scored;        /* for cutting the samples into blocks */
+    uint64_t origin;     /* the input's time at its start */
+    bool starts_late;    /* time 0 holds an earlier part of the run, whose peaks do not count */
+    uint64_t peak_bytes; /* if known: pages that no scan confirms leave, to keep within it */
+    uint64_t nr_scored;  /* for cutting the samples into blocks */
     struct activity_sink sink; /* `take` may be NULL */
 };
 
@@ -37,12 +38,8 @@ struct model;
 
 struct model *model_new(const struct model_setup *setup);
 
-/*
- * Times count from the input's start. References without a usable address are passed over. These
- * two return 0, or -E2BIG with diag filled.
- */
-int model_refer(struct model *model, const struct reference *references, size_t count,
-                struct diag *diag);
+/* These two return 0, or -E2BIG with diag filled. The time counts from the input's start. */
+int model_refer(struct model *model, const struct stretch *stretch, struct diag *diag);
 int model_observe(struct model *model, uint64_t time, const struct observation *observation,
                   struct diag *diag);
 

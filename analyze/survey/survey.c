@@ -7,45 +7,30 @@
 #include "analyze/memory/assumed.h"
 #include "common/base/units.h"
 
-/* Samples that go through each stage together, within the first-level cache. */
-enum {
-    STRETCH = 512
-};
-
 struct walk {
     struct survey *survey;
     struct model *model;
-    bool is_first, with_latency;
+    bool is_first;
     struct diag *diag;
+    struct stretch stretch;
 };
-
-static void add_latencies(const struct walk *walk, const struct samples *samples, size_t from,
-                          size_t count, struct reference *references)
-{
-    for (size_t i = 0; i < count; i++) {
-        references[i].latency =
-            (uint32_t)MIN(samples->column[COLUMN_LATENCY][from + i], UINT32_MAX);
-        if (walk->is_first && references[i].is_access && address_is_usable(references[i].address))
-            latencies_add(&walk->survey->census.latencies, samples, from + i);
-    }
-}
 
 static int on_samples(void *context, const struct samples *samples, size_t from, size_t to)
 {
-    const struct walk *walk = context;
+    struct walk *walk = context;
     struct survey *survey = walk->survey;
-    struct reference references[STRETCH];
+    struct stretch *stretch = &walk->stretch;
     int err = 0;
 
-    for (; from < to && !err; from += STRETCH) {
-        const size_t count = MIN(to - from, STRETCH);
-
-        weighing_refer(&survey->weighing, samples, from, count, survey->origin, references);
-        if (walk->with_latency)
-            add_latencies(walk, samples, from, count, references);
+    for (; from < to && !err; from += stretch->count) {
+        weighing_take(&survey->weighing, samples, from, to, stretch);
+        stretch->latencies = survey->with_latency ? samples->column[COLUMN_LATENCY] + from : NULL;
         if (walk->is_first)
-            census_count(&survey->census, references, count);
-        err = model_refer(walk->model, references, count, walk->diag);
+            census_count(&survey->census, stretch);
+        for (size_t i = 0; walk->is_first && survey->with_latency && i < stretch->count; i++)
+            if (stretch_class(stretch, i)->is_access && address_is_usable(stretch->addresses[i]))
+                latencies_add(&survey->census.latencies, samples, from + i);
+        err = model_refer(walk->model, stretch, walk->diag);
     }
     return err;
 }
@@ -71,6 +56,7 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
         .has_scans = survey->has_scans,
         .assumed_order = survey->assumed_order,
         .origin = survey->origin,
+        .starts_late = survey->starts_late,
         .peak_bytes = survey->has_scans ? survey->footprint : 0,
         .nr_scored = survey->weighing.scored.count,
         .sink = sink,
@@ -79,9 +65,11 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
     places_release(&survey->places);
     places_init(&survey->places);
 
-    struct walk walk = { survey, model_new(&setup), !sink.take, survey->with_latency, diag };
-    const uint32_t columns =
-        weighing_columns(&survey->weighing) | (walk.with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
+    struct walk walk = {
+        survey, model_new(&setup), !sink.take, diag, { .origin = survey->origin }
+    };
+    const uint32_t columns = weighing_columns(&survey->weighing) |
+                             (survey->with_latency ? COLUMN_BIT(COLUMN_LATENCY) : 0);
     const int err = input_walk(survey->input, columns, &visitor, &walk, diag);
 
     *peaks = model_finish(walk.model);
@@ -125,7 +113,27 @@ static int look_ahead(struct survey *survey, struct diag *diag)
         err = input_walk(survey->input, 0, &for_scan, survey, diag);
     if (survey->has_scans)
         survey->origin = 0;
+    if (survey->input->info.is_narrowed)
+        survey->origin = survey->input->info.range.first;
     return err == -ECANCELED ? 0 : err;
+}
+
+int survey_narrow(struct input *input, uint64_t start, uint64_t end, struct diag *diag)
+{
+    g_autofree struct survey *survey = g_new0(struct survey, 1);
+
+    survey->input = input;
+    if (!survey_is_timed(survey))
+        return diag_set(diag, -EINVAL, "leave out --start and --end, or add a time column",
+                        "a range of time is given, but the input has no times");
+
+    const int err = look_ahead(survey, diag);
+    const uint64_t most = UINT64_MAX - survey->origin;
+
+    input->info.is_narrowed = true;
+    input->info.range = (struct time_range){ survey->origin + MIN(start, most),
+                                             survey->origin + (end ? MIN(end - 1, most) : most) };
+    return err;
 }
 
 uint64_t survey_usable_memory(void)
@@ -186,9 +194,11 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
     *survey = (struct survey){
         .input = input,
         .with_latency = options->with_latency,
+        .starts_late = options->starts_late,
         .pages.shift = g_bit_storage(options->page_size ? options->page_size : recorded) - 1,
     };
     weighing_init(&survey->weighing, &input->info, options->latency_ratio);
+    meter_enter(input->meter, "survey");
 
     int err = look_ahead(survey, diag);
 
@@ -196,6 +206,10 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
         err = walk_input(survey, (struct activity_sink){ 0 }, &peaks, diag);
     if (err)
         return err;
+    if (input->info.is_narrowed && !survey->census.samples)
+        return diag_set(diag, -ERANGE,
+                        "times count from the input's start; see its length without them",
+                        "no sample lies between --start and --end");
     weighing_choose(&survey->weighing, &input->info, survey->census.streams, diag);
     settle_footprint(survey, peaks);
     pages_sort(&survey->pages);
