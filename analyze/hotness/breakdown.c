@@ -1,5 +1,7 @@
 #include "analyze/hotness/breakdown.h"
 
+#include "analyze/hotness/ahead.h"
+
 void breakdown_init(struct breakdown *breakdown, const struct pages *pages,
                     const struct places *places)
 {
@@ -8,11 +10,12 @@ void breakdown_init(struct breakdown *breakdown, const struct pages *pages,
         .places = places,
         .by_space = g_array_new(FALSE, TRUE, sizeof(struct usage)),
         .by_place = g_array_new(FALSE, TRUE, sizeof(struct usage)),
-        .holder = g_new0(uint32_t, pages->index.count),
+        .holder = random_access_new(uint32_t, pages->index.count),
     };
 }
 
-static void account(GArray *usages, uint32_t index, const struct activity *activity, bool is_holder)
+static inline void account(GArray *usages, uint32_t index, const struct activity *activity,
+                           bool is_holder)
 {
     if (index >= usages->len)
         g_array_set_size(usages, index + 1);
@@ -40,6 +43,9 @@ static void account(GArray *usages, uint32_t index, const struct activity *activ
 void breakdown_take(struct breakdown *breakdown, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
+        __builtin_prefetch(&breakdown->pages->index.owner[page_ahead(it, activities + count)]);
+        __builtin_prefetch(&breakdown->holder[page_ahead(it, activities + count)]);
+
         const uint32_t owner = breakdown->pages->index.owner[it->page];
         uint32_t *holder = &breakdown->holder[it->page];
 

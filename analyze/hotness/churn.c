@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "analyze/hotness/ahead.h"
 #include "analyze/hotness/bucket.h"
 
 enum {
+    NO_VISIT = 0, /* the first of the visits stays empty */
     NR_PARTS = 8,
     NR_ODD_PARTS = NR_PARTS / 2,
     MIN_HITS = 100 /* held-out samples on the hot set */
@@ -35,13 +37,17 @@ struct churn_slice {
     uint64_t own_hits;
 };
 
+struct churn_page {
+    uint32_t visit;  /* an index, or NO_VISIT */
+    uint8_t hot_for; /* the slice after the last in which it was hot, or 0 */
+};
+
 struct churn {
     struct slicing slicing;
     struct churn_slice slices[MOST_SLICES];
     uint32_t current;
     GArray *visits;
-    uint32_t *visit_of; /* by page: an index plus one, or 0 */
-    uint8_t *hot_for;   /* by page: the slice after the last in which it was hot, or 0 */
+    struct churn_page *by_page;
 };
 
 struct churn *churn_new(uint32_t nr_pages, struct slicing slicing)
@@ -49,17 +55,16 @@ struct churn *churn_new(uint32_t nr_pages, struct slicing slicing)
     struct churn *churn = g_new0(struct churn, 1);
 
     churn->slicing = slicing;
-    churn->visits = g_array_new(FALSE, FALSE, sizeof(struct visit));
-    churn->visit_of = g_new0(uint32_t, nr_pages);
-    churn->hot_for = g_new0(uint8_t, nr_pages);
+    churn->visits = g_array_new(FALSE, TRUE, sizeof(struct visit));
+    churn->by_page = random_access_new(struct churn_page, nr_pages);
+    g_array_set_size(churn->visits, NO_VISIT + 1);
     return churn;
 }
 
 void churn_free(struct churn *churn)
 {
     g_array_unref(churn->visits);
-    g_free(churn->visit_of);
-    g_free(churn->hot_for);
+    g_free(churn->by_page);
     g_free(churn);
 }
 
@@ -69,7 +74,7 @@ static uint32_t coldest_hot_bucket(const GArray *visits)
     double total = 0, sum = 0;
     uint32_t bucket = NR_BUCKETS;
 
-    for (guint i = 0; i < visits->len; i++) {
+    for (guint i = NO_VISIT + 1; i < visits->len; i++) {
         const double weight = g_array_index(visits, struct visit, i).even_weight;
 
         weights[bucket_of((float)weight)] += weight;
@@ -85,18 +90,18 @@ static void end_slice(struct churn *churn)
     struct churn_slice *slice = &churn->slices[churn->current++];
     const uint32_t coldest = coldest_hot_bucket(churn->visits);
 
-    for (guint i = 0; i < churn->visits->len; i++) {
+    for (guint i = NO_VISIT + 1; i < churn->visits->len; i++) {
         const struct visit *visit = &g_array_index(churn->visits, struct visit, i);
 
-        churn->visit_of[visit->page] = 0;
+        churn->by_page[visit->page].visit = NO_VISIT;
         if (bucket_of((float)visit->even_weight) < coldest)
             continue;
-        churn->hot_for[visit->page] = (uint8_t)churn->current;
+        churn->by_page[visit->page].hot_for = (uint8_t)churn->current;
         slice->own_hits += visit->odd_samples;
         for (uint32_t part = 0; part < NR_ODD_PARTS; part++)
             slice->own.hot_weight[part] += visit->odd_weight[part];
     }
-    g_array_set_size(churn->visits, 0);
+    g_array_set_size(churn->visits, NO_VISIT + 1);
 }
 
 static void trial_add(struct trial *trial, uint32_t part, double weight)
@@ -112,18 +117,18 @@ static void take_sample(struct churn *churn, const struct activity *sample)
     const double position = (double)(sample->time - churn->current * length) / (double)length;
     const uint32_t part = (uint32_t)MIN(position * NR_PARTS, NR_PARTS - 1);
     struct churn_slice *slice = &churn->slices[churn->current];
+    struct churn_page *page = &churn->by_page[sample->page];
 
-    if (!churn->visit_of[sample->page]) {
+    if (page->visit == NO_VISIT) {
+        page->visit = churn->visits->len;
         g_array_append_vals(churn->visits, &(struct visit){ .page = sample->page }, 1);
-        churn->visit_of[sample->page] = churn->visits->len;
     }
 
-    struct visit *visit =
-        &g_array_index(churn->visits, struct visit, churn->visit_of[sample->page] - 1);
+    struct visit *visit = &g_array_index(churn->visits, struct visit, page->visit);
+    const bool was_hot = churn->current && page->hot_for == churn->current;
 
     trial_add(&slice->previous, part, sample->weight);
-    if (churn->current && churn->hot_for[sample->page] == churn->current)
-        slice->previous.hot_weight[part] += sample->weight;
+    slice->previous.hot_weight[part] += was_hot * sample->weight;
     if (part % 2 == 0) {
         visit->even_weight += sample->weight;
         return;
@@ -136,9 +141,13 @@ static void take_sample(struct churn *churn, const struct activity *sample)
 void churn_take(struct churn *churn, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
+        const uint32_t soon = it[MIN(PREFETCH_AHEAD / 2, activities + count - it - 1)].page;
+
+        __builtin_prefetch(&churn->by_page[page_ahead(it, activities + count)]);
+        __builtin_prefetch(&g_array_index(churn->visits, struct visit, churn->by_page[soon].visit));
         if (it->kind != PAGE_ACCESSED || !(it->flags & ACCESS_SCORED))
             continue;
-        while (churn->current < slice_at(churn->slicing, it->time))
+        while (churn->current < slice_from(churn->slicing, churn->current, it->time))
             end_slice(churn);
         take_sample(churn, it);
     }

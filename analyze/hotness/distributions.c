@@ -1,14 +1,19 @@
 #include "analyze/hotness/distributions.h"
 
+#include "analyze/hotness/ahead.h"
+
 void distributions_init(struct distributions *distributions, uint32_t nr_pages)
 {
-    *distributions = (struct distributions){ .last_sampled = g_new0(uint64_t, nr_pages) };
+    *distributions =
+        (struct distributions){ .last_sampled = random_access_new(uint64_t, nr_pages) };
 }
 
 void distributions_take(struct distributions *distributions, const struct activity *activities,
                         size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
+        __builtin_prefetch(&distributions->last_sampled[page_ahead(it, activities + count)]);
+
         const uint64_t last = distributions->last_sampled[it->page];
 
         distributions->last_sampled[it->page] = 0;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analyze/hotness/ahead.h"
+
 /* In 512 evenly used pages, 32 of so many pairs meet: a standard error of 18%. */
 enum {
     MIN_PAIRS = 16384
@@ -12,7 +14,7 @@ void huge_pages_init(struct huge_pages *huge, const struct pages *pages)
     const struct page_roll *index = &pages->index;
     uint32_t frame = 0;
 
-    *huge = (struct huge_pages){ .frame_of = g_new0(uint32_t, index->count) };
+    *huge = (struct huge_pages){ .frame_of = random_access_new(uint32_t, index->count) };
     for (uint32_t page = 1; page < index->count; page++) {
         frame += index->owner[page] != index->owner[page - 1] ||
                  (page_address(pages, page) ^ page_address(pages, page - 1)) >> FRAME_SHIFT;
@@ -25,9 +27,11 @@ void huge_pages_init(struct huge_pages *huge, const struct pages *pages)
 
 void huge_pages_take(struct huge_pages *huge, const struct activity *activities, size_t count)
 {
-    for (const struct activity *it = activities; it < activities + count; it++)
+    for (const struct activity *it = activities; it < activities + count; it++) {
+        __builtin_prefetch(&huge->frame_of[page_ahead(it, activities + count)]);
         if (it->kind == PAGE_ACCESSED && it->flags & ACCESS_SCORED)
             huge->frames[huge->frame_of[it->page]].samples[it->block % NR_FOLDS]++;
+    }
 }
 
 static double pairs_across_folds(const double by_fold[NR_FOLDS])

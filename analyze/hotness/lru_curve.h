@@ -14,16 +14,23 @@ struct lru_misses {
     double weight;
 };
 
+enum {
+    LRU_FANOUT = 16,
+    LRU_MAX_LEVELS = 7 /* enough for 2^32 slots */
+};
+
 /*
  * Each sample takes the next slot, and frees its page's former one. The slots in use after that
  * one are the pages seen since. When the slots run out, those in use move to the front.
  */
 struct lru_curve {
-    uint32_t nr_seen;
+    uint32_t nr_pages, nr_seen;
     uint32_t nr_slots, last_slot; /* slots count from 1 */
     uint32_t *slot_of;            /* by page, or 0 */
-    uint32_t *page_in;            /* by slot, whether in use or freed */
-    uint32_t *in_use;             /* a Fenwick tree over the slots */
+    uint64_t *is_freed;           /* a bit for each slot */
+    /* A tree over those words. Each node counts the freed slots under its earlier siblings. */
+    uint32_t *freed_before[LRU_MAX_LEVELS];
+    uint32_t nr_levels;
     struct lru_misses first_sights;
     /* By the number of other pages seen since; once finished, by size. */
     struct lru_misses *misses;

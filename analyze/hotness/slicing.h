@@ -30,4 +30,10 @@ static inline uint32_t slice_at(struct slicing slicing, uint64_t time)
     return (uint32_t)MIN(time / slicing.length, slicing.count - 1);
 }
 
+/* The same without dividing, for a time that is not before the slice `from`. */
+static inline uint32_t slice_from(struct slicing slicing, uint32_t from, uint64_t time)
+{
+    return time - from * slicing.length < slicing.length ? from : slice_at(slicing, time);
+}
+
 #endif

@@ -2,12 +2,13 @@
 
 #include <math.h>
 
+#include "analyze/hotness/ahead.h"
 #include "analyze/hotness/summary.h"
 
 void working_set_init(struct working_set *set, uint32_t nr_pages, struct slicing slicing)
 {
     *set = (struct working_set){ .slicing = slicing,
-                                 .by_page = g_new0(struct page_sightings, nr_pages) };
+                                 .by_page = random_access_new(struct page_sightings, nr_pages) };
 }
 
 static void advance(struct working_set *set, uint32_t slice)
@@ -27,22 +28,17 @@ static void count_sample(struct working_set *set, struct page_sightings *page)
 
     *page = (struct page_sightings){ (uint8_t)set->current, (uint8_t)MIN(before + 1, 3) };
     slice->samples++;
-    if (before == 0) {
-        slice->sampled++;
-        slice->sampled_once++;
-    } else if (before == 1) {
-        slice->sampled_once--;
-        slice->sampled_twice++;
-    } else if (before == 2) {
-        slice->sampled_twice--;
-    }
+    slice->sampled += before == 0;
+    slice->sampled_once += (uint64_t)((before == 0) - (before == 1));
+    slice->sampled_twice += (uint64_t)((before == 1) - (before == 2));
 }
 
 void working_set_take(struct working_set *set, const struct activity *activities, size_t count)
 {
     for (const struct activity *it = activities; it < activities + count; it++) {
+        __builtin_prefetch(&set->by_page[page_ahead(it, activities + count)]);
         if (it->time > set->time)
-            advance(set, slice_at(set->slicing, it->time));
+            advance(set, slice_from(set->slicing, set->current, it->time));
         set->time = it->time;
 
         uint64_t *peak = &set->slices[set->current].peak_touched;

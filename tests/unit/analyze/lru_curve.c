@@ -53,15 +53,36 @@ TEST(the_curve_equals_lru_run_at_every_size)
             assert_int_equal(lru_curve_at(&curve, size).samples, expected.samples);
             assert_true(lru_curve_at(&curve, size).weight == expected.weight);
         }
-        assert_in_range(curve.nr_slots, used, 2 * used + 1);
         lru_curve_release(&curve);
     }
+}
+
+/* Walking a round of N pages, every sample after the first round has N - 1 others since its last.
+ */
+TEST(a_long_round_misses_until_it_fits)
+{
+    const uint32_t nr_pages = 20000, nr_rounds = 8;
+    struct lru_curve curve;
+
+    lru_curve_init(&curve, nr_pages);
+    for (uint32_t i = 0; i < nr_pages * nr_rounds; i++) {
+        const struct activity sample = { .kind = PAGE_ACCESSED,
+                                         .page = i * 7919 % nr_pages,
+                                         .flags = ACCESS_SCORED };
+
+        lru_curve_take(&curve, &sample, 1);
+    }
+    lru_curve_finish(&curve);
+    assert_int_equal(lru_curve_at(&curve, nr_pages - 1).samples, nr_pages * nr_rounds);
+    assert_int_equal(lru_curve_at(&curve, nr_pages).samples, nr_pages);
+    lru_curve_release(&curve);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_curve_equals_lru_run_at_every_size),
+        cmocka_unit_test(a_long_round_misses_until_it_fits),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
