@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    EPOCHS_PER_SORTED = 32 /* looking at so many takes as long as sorting one */
+};
+
 void cells_init(struct cells *cells, const struct history *history, const double *clock,
                 struct pooling pooling)
 {
@@ -35,6 +39,20 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+static void sort_epochs(struct cells *cells)
+{
+    const uint32_t last = (cells->history->nr_windows - 1) >> cells->pooling.shift;
+
+    if (cells->nr_epochs < last / EPOCHS_PER_SORTED) {
+        qsort(cells->epochs, cells->nr_epochs, sizeof(*cells->epochs), ascending);
+        return;
+    }
+    for (uint32_t epoch = 0, count = 0; epoch <= last; epoch++) {
+        cells->epochs[count] = epoch;
+        count += cells->cost[epoch] != 0;
+    }
+}
+
 static void add_costs(struct cells *cells)
 {
     const struct history *history = cells->history;
@@ -61,13 +79,13 @@ static void add_costs(struct cells *cells)
         cells->part_cost[visit->part] += visit->cost;
     }
     if (!is_sorted)
-        qsort(cells->epochs, cells->nr_epochs, sizeof(*cells->epochs), ascending);
+        sort_epochs(cells);
 }
 
 static void expose_by_life(struct cells *cells)
 {
     for (uint32_t i = cells->first_life; i < cells->end_life; i++) {
-        const struct period lifetime = history_lifetime(cells->history, cells->history->by_page[i]);
+        const struct period lifetime = cells->history->lifetimes[i];
 
         for (uint32_t e = 0; e < cells->nr_epochs; e++)
             cells->exposure[cells->epochs[e]] +=
@@ -82,7 +100,7 @@ static void expose_by_window(struct cells *cells)
 
     memset(cells->arriving, 0, (history->nr_windows + 1) * sizeof(*cells->arriving));
     for (uint32_t i = cells->first_life; i < cells->end_life; i++) {
-        const struct period lifetime = history_lifetime(history, history->by_page[i]);
+        const struct period lifetime = history->lifetimes[i];
 
         cells->arriving[lifetime.begin]++;
         cells->arriving[lifetime.end]--;
@@ -94,14 +112,16 @@ static void expose_by_window(struct cells *cells)
     }
 }
 
-void cells_gather(struct cells *cells, uint32_t page)
+void cells_gather(struct cells *cells, uint32_t position)
 {
     const struct history *history = cells->history;
     const struct pages *pages = history->tiering->pages;
-    const uint32_t level = cells->pooling.level, group = group_of_page(pages, level, page);
 
-    cells->first_life = history->first_life[group_first_page(pages, level, group)];
-    cells->end_life = history->first_life[group_first_page(pages, level, group + 1)];
+    while (cells->end_life <= position) {
+        cells->first_life = cells->end_life;
+        cells->end_life =
+            history->first_life[group_first_page(pages, cells->pooling.level, ++cells->next_group)];
+    }
     add_costs(cells);
     if ((uint64_t)(cells->end_life - cells->first_life) * cells->nr_epochs > history->nr_windows)
         expose_by_window(cells);

@@ -19,6 +19,7 @@ struct cells {
     const struct history *history;
     const double *clock; /* by window, and one past the last: the cost of all samples before it */
     struct pooling pooling;
+    uint32_t next_group;
     uint32_t first_life, end_life; /* the group's, as positions in the history's `by_page` */
     uint32_t *epochs, nr_epochs;   /* those with some cost, in order */
     double *cost, *exposure;       /* by epoch; valid for those */
@@ -30,8 +31,8 @@ void cells_init(struct cells *cells, const struct history *history, const double
                 struct pooling pooling);
 void cells_release(struct cells *cells);
 
-/* Turns to the group of the page. */
-void cells_gather(struct cells *cells, uint32_t page);
+/* Turns to a later group: that of the life at this position in the history's `by_page`. */
+void cells_gather(struct cells *cells, uint32_t position);
 
 static inline struct period cells_period(const struct cells *cells, uint32_t epoch)
 {

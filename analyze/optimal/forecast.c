@@ -103,11 +103,11 @@ static double counted(const struct forecast *forecast, const struct cells *cells
 }
 
 /* Returns the share of its life's exposure in the cell that the visit's part has. */
-static double share_of_part(const struct cells *cells, const struct visit *visit)
+static double share_of_part(const struct cells *cells, const struct visit *visit,
+                            struct period lifetime)
 {
     const uint32_t window = visit_window(visit);
-    const double exposure = cells_exposure_of(cells, history_lifetime(cells->history, visit->life),
-                                              window >> cells->pooling.shift);
+    const double exposure = cells_exposure_of(cells, lifetime, window >> cells->pooling.shift);
     const double whole = exposure * window_cost(cells->history, window);
     const double part = (cells->clock[window + 1] - cells->clock[window]) *
                         history_window(cells->history, window)->cost[visit->part % NR_PARTS];
@@ -115,11 +115,9 @@ static double share_of_part(const struct cells *cells, const struct visit *visit
     return whole > 0 ? part / whole : 0;
 }
 
-/* Adds the group to the two terms from `first` on, and tries them on its probes from `*probe`. */
-static void try_group(struct forecast *forecast, const struct cells *cells, uint32_t first,
-                      uint32_t *probe)
+/* Adds the group to the two terms from `first` on. */
+static void add_group(struct forecast *forecast, const struct cells *cells, uint32_t first)
 {
-    const struct history *history = forecast->history;
     struct term *terms = forecast->terms + first;
 
     for (uint32_t e = 0; e < cells->nr_epochs; e++) {
@@ -131,8 +129,16 @@ static void try_group(struct forecast *forecast, const struct cells *cells, uint
             terms[v].size += cost > 0 ? cells->end_life - cells->first_life : 0;
         }
     }
-    for (uint32_t i = history->first_visit[cells->first_life];
-         i < history->first_visit[cells->end_life]; i++) {
+}
+
+/* Tries those terms on one of the group's lives, whose probes are those from `*probe` on. */
+static void try_life(struct forecast *forecast, const struct cells *cells, uint32_t first,
+                     uint32_t position, uint32_t *probe)
+{
+    const struct history *history = forecast->history;
+    struct term *terms = forecast->terms + first;
+
+    for (uint32_t i = history->first_visit[position]; i < history->first_visit[position + 1]; i++) {
         const struct visit *visit = history_visit(history, i);
 
         if (visit->cost <= 0)
@@ -140,7 +146,8 @@ static void try_group(struct forecast *forecast, const struct cells *cells, uint
 
         const uint32_t epoch = visit_window(visit) >> cells->pooling.shift;
         const double part_cost = cells->part_cost[visit->part];
-        const double share = share_of_part(cells, visit) * visit->cost / part_cost;
+        const double share =
+            share_of_part(cells, visit, history->lifetimes[position]) * visit->cost / part_cost;
         const bool is_probe = forecast->probes[*probe] == i;
 
         for (uint32_t v = 0; v < NR_VARIANTS; v++) {
@@ -167,10 +174,14 @@ static void try_pooling(struct forecast *forecast, uint32_t first)
     struct cells cells;
 
     cells_init(&cells, history, forecast->clock, pooling);
-    for (uint32_t i = 0, probe = 0; i < history->visits->len;
-         i = history->first_visit[cells.end_life]) {
-        cells_gather(&cells, history_life(history, history_visit(history, i)->life)->page);
-        try_group(forecast, &cells, first, &probe);
+    for (uint32_t position = 0, probe = 0; position < history->lives->len; position++) {
+        if (history->first_visit[position] == history->first_visit[position + 1])
+            continue;
+        if (position >= cells.end_life) {
+            cells_gather(&cells, position);
+            add_group(forecast, &cells, first);
+        }
+        try_life(forecast, &cells, first, position, &probe);
     }
     cells_release(&cells);
     for (uint32_t t = first; t < first + NR_VARIANTS; t++) {
@@ -282,14 +293,14 @@ static void add_life(const struct forecast *forecast, struct draft *draft, GArra
                      double even_rate, uint32_t position)
 {
     const uint32_t life = forecast->history->by_page[position];
-    const struct period lifetime = history_lifetime(forecast->history, life);
+    const struct period lifetime = forecast->history->lifetimes[position];
 
     for (guint s = 0; s < sources->len; s++) {
         struct source *source = &g_array_index(sources, struct source, s);
 
         source->next = 0;
         if (position >= source->cells.end_life)
-            cells_gather(&source->cells, history_life(forecast->history, life)->page);
+            cells_gather(&source->cells, position);
     }
     for (struct period period = lifetime; period.begin < lifetime.end;
          period = (struct period){ period.end, lifetime.end }) {

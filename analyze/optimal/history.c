@@ -10,16 +10,14 @@ void history_init(struct history *history, const struct tiering *tiering, uint32
         .windows = g_array_new(FALSE, FALSE, sizeof(struct past_window)),
         .visits = g_array_new(FALSE, FALSE, sizeof(struct visit)),
         .max_visits = max_visits,
-        .life_of_page = g_new0(uint32_t, tiering_nr_pages(tiering) + 1),
-        .last_visits = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+        .pages = tiering_page_array(tiering, sizeof(struct open_page)),
         .space_births = hides_arrivals ? g_hash_table_new(NULL, NULL) : NULL,
     };
 }
 
 static void release_open(struct history *history)
 {
-    g_clear_pointer(&history->life_of_page, g_free);
-    g_clear_pointer(&history->last_visits, g_array_unref);
+    tiering_free_page_array(history->tiering, g_steal_pointer(&history->pages));
     g_clear_pointer(&history->space_births, g_hash_table_unref);
 }
 
@@ -31,6 +29,7 @@ void history_release(struct history *history)
     g_clear_pointer(&history->visits, g_array_unref);
     g_clear_pointer(&history->window_of_slot, g_free);
     g_clear_pointer(&history->by_page, g_free);
+    g_clear_pointer(&history->lifetimes, g_free);
     g_clear_pointer(&history->first_life, g_free);
     g_clear_pointer(&history->first_visit, g_free);
 }
@@ -55,22 +54,15 @@ static void enter_window(struct history *history, uint64_t number)
     if (count && window_at(history, count - 1)->number == window.number)
         return;
     g_array_append_val(history->windows, window);
+    history->nr_past_visits = history->visits->len;
     start_slot(history);
 }
 
-/* `last_visits` and `life_of_page` hold an index plus one, or 0. */
-static uint32_t *last_visit(const struct history *history, const struct visit *visit)
+/* Adds the visit to its life's `last` if they share a window; otherwise it is to go at `index`. */
+static bool merge_visit(struct history *history, const struct visit *visit, uint32_t *last,
+                        uint32_t index)
 {
-    return &g_array_index(history->last_visits, uint32_t,
-                          visit->life * NR_PARTS + visit->part % NR_PARTS);
-}
-
-/* Adds the visit to the life's last if they share a part; otherwise it is to go at `index`. */
-static bool merge_visit(struct history *history, const struct visit *visit, uint32_t index)
-{
-    uint32_t *last = last_visit(history, visit);
-
-    if (*last && history_visit(history, *last - 1)->part == visit->part) {
+    if (*last > history->nr_past_visits) {
         g_array_index(history->visits, struct visit, *last - 1).cost += visit->cost;
         return true;
     }
@@ -78,6 +70,32 @@ static bool merge_visit(struct history *history, const struct visit *visit, uint
     return false;
 }
 
+/* `merged` gives each window's new index. */
+static void merge_visits(struct history *history, const uint32_t *merged)
+{
+    g_autofree uint32_t *last = g_new0(uint32_t, (size_t)history->lives->len * NR_PARTS);
+    uint32_t count = 0, window = 0;
+
+    history->nr_past_visits = 0;
+    for (guint i = 0; i < history->visits->len; i++) {
+        struct visit visit = *history_visit(history, i);
+        const uint32_t part = visit.part % NR_PARTS;
+
+        if (merged[visit_window(&visit)] != window)
+            history->nr_past_visits = count;
+        window = merged[visit_window(&visit)];
+        visit.part = window * NR_PARTS + part;
+        if (!merge_visit(history, &visit, &last[(size_t)visit.life * NR_PARTS + part], count))
+            g_array_index(history->visits, struct visit, count++) = visit;
+    }
+    g_array_set_size(history->visits, count);
+    /* A page's present life is its last. */
+    for (size_t life = 0; life < history->lives->len; life++)
+        memcpy(history->pages[history_life(history, (uint32_t)life)->page].last_visits,
+               &last[life * NR_PARTS], NR_PARTS * sizeof(*last));
+}
+
+/* Only after a visit in the present window. */
 static void coarsen(struct history *history)
 {
     g_autofree uint32_t *merged = g_new(uint32_t, history->windows->len);
@@ -96,27 +114,19 @@ static void coarsen(struct history *history)
         merged[i] = count - 1;
     }
     g_array_set_size(history->windows, count);
-    memset(history->last_visits->data, 0, history->last_visits->len * sizeof(uint32_t));
-    count = 0;
-    for (guint i = 0; i < history->visits->len; i++) {
-        struct visit visit = *history_visit(history, i);
-
-        visit.part = merged[visit_window(&visit)] * NR_PARTS + visit.part % NR_PARTS;
-        if (!merge_visit(history, &visit, count))
-            g_array_index(history->visits, struct visit, count++) = visit;
-    }
-    g_array_set_size(history->visits, count);
+    merge_visits(history, merged);
 }
 
 static void note_access(struct history *history, const struct activity *access, uint32_t part)
 {
     const uint32_t window = history->windows->len - 1;
-    const struct visit visit = { history->life_of_page[access->page] - 1, window * NR_PARTS + part,
+    struct open_page *page = &history->pages[access->page];
+    const struct visit visit = { page->life - 1, window * NR_PARTS + part,
                                  access->weight * history->tiering->interval->price };
 
     history->nr_samples++;
     window_at(history, window)->cost[part] += visit.cost;
-    if (!merge_visit(history, &visit, history->visits->len))
+    if (!merge_visit(history, &visit, &page->last_visits[part], history->visits->len))
         g_array_append_val(history->visits, visit);
     while (history->visits->len > history->max_visits && history->windows->len > 1)
         coarsen(history);
@@ -125,7 +135,7 @@ static void note_access(struct history *history, const struct activity *access, 
 static void note_arrival(struct history *history, uint32_t page, uint64_t window)
 {
     void *space = GUINT_TO_POINTER(history->tiering->pages->index.owner[page]), *birth;
-    const bool may_hide = history->space_births && !history->life_of_page[page];
+    const bool may_hide = history->space_births && !history->pages[page].life;
 
     if (!may_hide || !g_hash_table_lookup_extended(history->space_births, space, NULL, &birth)) {
         enter_window(history, window);
@@ -136,14 +146,13 @@ static void note_arrival(struct history *history, uint32_t page, uint64_t window
             g_hash_table_insert(history->space_births, space, birth);
     }
     g_array_append_vals(history->lives, (&(struct life){ page, GPOINTER_TO_UINT(birth), 0 }), 1);
-    g_array_set_size(history->last_visits, history->lives->len * NR_PARTS);
-    history->life_of_page[page] = history->lives->len;
+    history->pages[page] = (struct open_page){ .life = history->lives->len };
 }
 
 void history_note(struct history *history, const struct activity *activity, uint64_t window,
                   uint32_t part)
 {
-    const uint32_t life = history->life_of_page[activity->page];
+    const uint32_t life = history->pages[activity->page].life;
 
     if (activity->kind == PAGE_ARRIVES) {
         note_arrival(history, activity->page, window);
@@ -171,6 +180,7 @@ static void sort_by_page(struct history *history)
     GArray *sorted = g_array_new(FALSE, FALSE, sizeof(struct visit));
 
     history->by_page = g_new(uint32_t, nr_lives);
+    history->lifetimes = g_new(struct period, nr_lives);
     history->first_life = g_new0(uint32_t, nr_pages + 2);
     history->first_visit = g_new0(uint32_t, nr_lives + 2);
     for (uint32_t life = 0; life < nr_lives; life++)
@@ -179,6 +189,7 @@ static void sort_by_page(struct history *history)
     for (uint32_t life = 0; life < nr_lives; life++) {
         position[life] = history->first_life[history_life(history, life)->page + 1]++;
         history->by_page[position[life]] = life;
+        history->lifetimes[position[life]] = history_lifetime(history, life);
     }
     for (guint i = 0; i < history->visits->len; i++)
         history->first_visit[position[history_visit(history, i)->life] + 2]++;

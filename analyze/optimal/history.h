@@ -33,6 +33,17 @@ struct visit {
     double cost;
 };
 
+/* Indices plus one, or 0. */
+struct open_page {
+    uint32_t life;
+    uint32_t last_visits[NR_PARTS];
+};
+
+/* Windows; the end is one past the last. */
+struct period {
+    uint32_t begin, end;
+};
+
 struct history {
     const struct tiering *tiering;
     GArray *lives;   /* struct life, in order of arrival */
@@ -44,17 +55,18 @@ struct history {
 
     /* While open. */
     uint32_t max_visits;
-    uint32_t *life_of_page;
-    GArray *last_visits;      /* uint32_t, by life and part */
+    struct open_page *pages;
+    uint32_t nr_past_visits;  /* before the present window */
     GHashTable *space_births; /* the slot of each space's first arrival, where those are hidden */
     bool has_departure;       /* in the present slot */
 
     /* When closed. */
     uint32_t nr_windows;
     uint32_t *window_of_slot;
-    uint32_t *by_page;     /* the lives, in order of page and then time */
-    uint32_t *first_life;  /* by page, and one past the last: in `by_page` */
-    uint32_t *first_visit; /* likewise, by position in `by_page` */
+    uint32_t *by_page;        /* the lives, in order of page and then time */
+    struct period *lifetimes; /* in that order too */
+    uint32_t *first_life;     /* by page, and one past the last: in `by_page` */
+    uint32_t *first_visit;    /* likewise, by position in `by_page` */
 };
 
 /*
@@ -89,11 +101,6 @@ static inline uint32_t visit_window(const struct visit *visit)
 {
     return visit->part / NR_PARTS;
 }
-
-/* Windows; the end is one past the last. */
-struct period {
-    uint32_t begin, end;
-};
 
 static inline struct period history_lifetime(const struct history *history, uint32_t life)
 {

@@ -66,7 +66,7 @@ static void run_round(struct market *market)
         const struct chain *chain = &problem->chains[i];
 
         chain_choose(problem, chain, market->rent, NULL, market->choice);
-        if (memcmp(market->choice, market->plan + chain->first, chain->count) != 0) {
+        if (chain_plans_differ(chain, market->choice, market->plan + chain->first)) {
             count_stays(market, chain, -1);
             memcpy(market->plan + chain->first, market->choice, chain->count);
             count_stays(market, chain, 1);

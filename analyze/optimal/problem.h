@@ -62,6 +62,16 @@ bool chain_next_stay(const struct problem *problem, const struct chain *chain, c
 double chain_choose(const struct problem *problem, const struct chain *chain, const double *rent,
                     const uint8_t *barred, uint8_t *held);
 
+/* Most chains are too short for memcmp to pay. */
+static inline bool chain_plans_differ(const struct chain *chain, const uint8_t *a, const uint8_t *b)
+{
+    uint32_t i = 0;
+
+    while (i < chain->count && a[i] == b[i])
+        i++;
+    return i < chain->count;
+}
+
 double problem_cost(const struct problem *problem, const uint8_t *plan);
 
 /* Returns the most spans in a chain, and at least 1. */

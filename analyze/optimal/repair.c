@@ -91,7 +91,7 @@ static void fill(struct repair *repair, const double *rent, double share)
         const struct chain *chain = &problem->chains[i];
 
         chain_choose(problem, chain, repair->rent, NULL, repair->choice);
-        if (memcmp(repair->choice, repair->plan + chain->first, chain->count) != 0)
+        if (chain_plans_differ(chain, repair->choice, repair->plan + chain->first))
             choose_again(repair, chain, 0);
     }
 }

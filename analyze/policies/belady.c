@@ -18,7 +18,7 @@ static void *create(const struct tiering *tiering, const double *params G_GNUC_U
     struct belady *belady = g_new0(struct belady, 1);
 
     belady->tiering = tiering;
-    belady->last_event = g_new0(uint32_t, tiering_nr_pages(tiering));
+    belady->last_event = tiering_page_array(tiering, sizeof(uint32_t));
     heap_init(&belady->fast, tiering_nr_pages(tiering));
     return belady;
 }
@@ -57,7 +57,7 @@ static void studied(void *state)
 {
     struct belady *belady = state;
 
-    g_clear_pointer(&belady->last_event, g_free);
+    tiering_free_page_array(belady->tiering, g_steal_pointer(&belady->last_event));
     if (belady->nr_events == NEVER - 1)
         tiering_note(belady->tiering, "it foresees only two billion samples, so it is no bound");
 }

@@ -30,12 +30,17 @@ struct profile {
     double slowdown, aol;
 };
 
+struct soar_page {
+    uint32_t span;
+    uint32_t object; /* while it is resident */
+};
+
 struct soar {
     const struct tiering *tiering;
     double a, b;
-    GArray *objects;     /* struct object: the spans, then the places */
-    uint32_t *object_of; /* by resident page */
-    GArray *touched;     /* uint32_t: objects, in the present window */
+    GArray *objects; /* struct object: the spans, then the places */
+    struct soar_page *pages;
+    GArray *touched; /* uint32_t: objects, in the present window */
     struct profile window, run;
     uint64_t window_end, nr_arrivals;
     bool samples_spans;
@@ -49,10 +54,12 @@ static void *create(const struct tiering *tiering, const double *params)
         .a = params[A],
         .b = params[B],
         .objects = g_array_new(FALSE, TRUE, sizeof(struct object)),
-        .object_of = g_new0(uint32_t, tiering_nr_pages(tiering)),
+        .pages = tiering_page_array(tiering, sizeof(struct soar_page)),
         .touched = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
     };
 
+    for (uint32_t page = 0; page < tiering_nr_pages(tiering); page++)
+        soar.pages[page].span = group_of_page(tiering->pages, SPAN_LEVEL, page);
     return g_memdup2(&soar, sizeof(soar));
 }
 
@@ -62,7 +69,7 @@ static void destroy(void *state)
 
     g_array_unref(soar->objects);
     g_array_unref(soar->touched);
-    g_free(soar->object_of);
+    g_free(soar->pages);
     g_free(soar);
 }
 
@@ -78,13 +85,12 @@ static uint32_t nr_spans(const struct soar *soar)
 
 static struct object *join_object(struct soar *soar, const struct activity *arrival)
 {
-    const uint32_t index = arrival->place == NO_PLACE
-                               ? group_of_page(soar->tiering->pages, SPAN_LEVEL, arrival->page)
-                               : nr_spans(soar) + arrival->place;
+    const uint32_t index = arrival->place == NO_PLACE ? soar->pages[arrival->page].span
+                                                      : nr_spans(soar) + arrival->place;
 
     if (index >= soar->objects->len)
         g_array_set_size(soar->objects, index + 1);
-    soar->object_of[arrival->page] = index;
+    soar->pages[arrival->page].object = index;
     return object_at(soar, index);
 }
 
@@ -145,7 +151,7 @@ static void study_sample(struct soar *soar, const struct activity *access)
 {
     const struct tiering *tiering = soar->tiering;
     const struct interval *interval = tiering->interval;
-    const uint32_t index = soar->object_of[access->page];
+    const uint32_t index = soar->pages[access->page].object;
     const double per_weight = predicted_slowdown(soar, interval) / interval->weight;
 
     if (tiering->now >= soar->window_end) {
@@ -177,7 +183,7 @@ static void study(void *state, const struct activity *activity)
         object->size = MAX(object->size, object->nr_resident);
         soar->nr_arrivals++;
     } else if (activity->kind == PAGE_LEAVES) {
-        struct object *object = object_at(soar, soar->object_of[activity->page]);
+        struct object *object = object_at(soar, soar->pages[activity->page].object);
 
         object->nr_resident--;
         object->died = soar->nr_arrivals;
@@ -261,7 +267,7 @@ static void arrived(void *state, const struct activity *arrival)
     struct soar *soar = state;
 
     if (soar->tiering->tier[arrival->page] == TIER_FAST)
-        object_at(soar, soar->object_of[arrival->page])->allowance--;
+        object_at(soar, soar->pages[arrival->page].object)->allowance--;
 }
 
 static void left(void *state, uint32_t page, enum tier from)
@@ -269,7 +275,7 @@ static void left(void *state, uint32_t page, enum tier from)
     struct soar *soar = state;
 
     if (from == TIER_FAST)
-        object_at(soar, soar->object_of[page])->allowance++;
+        object_at(soar, soar->pages[page].object)->allowance++;
 }
 
 static void explain(const void *state, json_t *findings)

@@ -63,6 +63,9 @@ bool tiering_remap(const struct tiering *tiering, uint32_t page);
  */
 void *tiering_page_array(const struct tiering *tiering, size_t element_size);
 
+/* Frees such an array before `destroy`. It may be NULL. */
+void tiering_free_page_array(const struct tiering *tiering, void *elements);
+
 /* Fetches the page's elements of those arrays, for a policy that is about to turn to it. */
 void tiering_prefetch(const struct tiering *tiering, uint32_t page);
 

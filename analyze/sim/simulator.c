@@ -84,6 +84,16 @@ void *tiering_page_array(const struct tiering *tiering, size_t element_size)
     return elements;
 }
 
+void tiering_free_page_array(const struct tiering *tiering, void *elements)
+{
+    struct simulator *sim = simulator_of(tiering);
+
+    for (uint32_t i = 0; i < sim->nr_prefetched; i++)
+        if (sim->prefetched[i].elements == elements)
+            sim->prefetched[i] = sim->prefetched[--sim->nr_prefetched];
+    g_free(elements);
+}
+
 struct simulator *simulator_new(const struct simulation *simulation)
 {
     struct simulator *sim = g_new0(struct simulator, 1);
@@ -355,6 +365,8 @@ void simulator_study(struct simulator *simulator, const struct activity *activit
     for (size_t i = 0; i < count && !simulator->is_running; i++) {
         struct activity it = activities[i];
 
+        if (i + PREFETCH_AHEAD < count)
+            prefetch(simulator, activities[i + PREFETCH_AHEAD].page);
         advance(simulator, it.time);
         if (it.kind == PAGE_ACCESSED) {
             if (it.flags & ACCESS_NOT_RESIDENT)
