@@ -48,16 +48,23 @@ class Lab(Case):
         rows = (f"{i * MS},{BASE + page * page_size + 8}\n" for i, page in enumerate(pages))
         (self.dir / "in").write_text("time_ns,address\n" + "".join(rows))
 
-    def forge(self, samples, counters=(), period=1, page_size=PAGE, unit="misses"):
+    def forge(self, samples, counters=(), period=1, page_size=PAGE, unit="misses", scans=()):
         """A trace of loads (time, page) and stores (time, page, "store"), which begins at time 0.
 
-        `counters` are (time, {name: value so far}), with cpu_ns among them.
+        `counters` are (time, {name: value so far}), with cpu_ns among them. `scans` are (time, the
+        resident pages in order) of one mapping of 256 pages.
         """
         streams = [{"event": name, "unit": name, "threshold": 0, "role": "access"}
                    for name in (unit, "stores")]
         header = {"source": "pebs", "streams": streams, "columns": [0, 1, 3, 6, 11, 13],
                   "tsc": {"hz": 10**9, "start": 0}}
         events = [(0, json.dumps({"kind": "snapshot", "time": 0, "values": {}}))]
+        for time, pages in scans:
+            ends = [-(BASE // PAGE), *(page + 1 for page in pages)]
+            resident = [n for page, end in zip(pages, ends) for n in (page - end, 1, 0)]
+            events.append((time, json.dumps({
+                "kind": "scan", "time": time, "pid": 1, "tid": 1, "resident": resident,
+                "mappings": [[BASE, 256 * PAGE, 3, False, 0, 0, ""]]})))
         for time, counts in counters:
             values = {name: int(value) if name == "cpu_ns" else
                       {"value": int(value), "enabled_ns": time, "running_ns": time}

@@ -47,6 +47,14 @@ class Hinted(Kernel):
         # pass at 2 s arms it again.
         self.check("tpp:touches=2", swap(2100, 1, 3))
 
+    def test_reclaim_forgets_pages_that_were_freed(self):
+        # 1 and 2 are fast until they are freed. Then 5, 1 and 6 fill the tier, and 5 is the oldest.
+        scans = [(0, [0]), (1, [0, 1]), (2, [0, 1, 2]), (100, []), (101, [5]), (102, [1, 5]),
+                 (103, [1, 5, 6])]
+        self.forge([(200 * MS, 6)], scans=[(time * MS, pages) for time, pages in scans])
+        _, moves = self.changes("--policy", "tpp", "--fast", "12K")
+        self.assertEqual([page % 256 for _, verb, page in moves if verb == "slow"], [0, 5])
+
     def test_scanner_steps_through_the_addresses(self):
         # Five pages take three steps of two: 0 and 1 at 1 s, 2 and 3 at 1.33 s, 4 at 1.67 s.
         self.trace(5, [(1300, 3), (1500, 4), (1510, 3), (1700, 4)])
