@@ -46,7 +46,7 @@ static void update_rents(struct market *market)
 
         const double rent = market->base[slot] + market->slope * (double)excess;
 
-        sum += MAX(rent, 0);
+        sum += (rent + fabs(rent)) / 2; /* at least 0, without a branch that would be a toss-up */
         market->rent[slot + 1] = sum;
         market->mean_rent[slot + 1] += sum;
     }
