@@ -84,6 +84,16 @@ void *tiering_page_array(const struct tiering *tiering, size_t element_size)
     return elements;
 }
 
+void tiering_free_page_array(const struct tiering *tiering, void *elements)
+{
+    struct simulator *sim = simulator_of(tiering);
+
+    for (uint32_t i = 0; i < sim->nr_prefetched; i++)
+        if (sim->prefetched[i].elements == elements)
+            sim->prefetched[i] = sim->prefetched[--sim->nr_prefetched];
+    g_free(elements);
+}
+
 struct simulator *simulator_new(const struct simulation *simulation)
 {
     struct simulator *sim = g_new0(struct simulator, 1);
@@ -355,6 +365,8 @@ void simulator_study(struct simulator *simulator, const struct activity *activit
     for (size_t i = 0; i < count && !simulator->is_running; i++) {
         struct activity it = activities[i];
 
+        if (i + PREFETCH_AHEAD < count)
+            prefetch(simulator, activities[i + PREFETCH_AHEAD].page);
         advance(simulator, it.time);
         if (it.kind == PAGE_ACCESSED) {
             if (it.flags & ACCESS_NOT_RESIDENT)
@@ -379,6 +391,12 @@ void simulator_end_study(struct simulator *simulator)
         simulator->setup.policy->studied(simulator->state);
     rewind_time(simulator);
     start_running(simulator);
+}
+
+void tiering_prefetch(const struct tiering *tiering, uint32_t page)
+{
+    prefetch(simulator_of(tiering), page);
+    __builtin_prefetch(&simulator_of(tiering)->was_promoted[page / 8]);
 }
 
 void simulator_take(struct simulator *simulator, const struct activity *activities, size_t count)
