@@ -11,6 +11,7 @@
 enum {
     BATCH_ACTIVITIES = 8192,
     NR_RECENT = 256,
+    CACHED_LEAVES = 2048,
     MAX_WAITING = 1 << 22 /* references per process; more are taken on trust */
 };
 
@@ -31,6 +32,7 @@ struct location {
 struct model {
     struct model_setup setup;
     struct residency *residency;
+    struct page_set *private_slots; /* the residency's */
     uint32_t slot_shift;
     GPtrArray *processes;    /* by space id; NULL before the first use and after the end */
     struct process *current; /* the one being worked on */
@@ -134,9 +136,10 @@ struct model *model_new(const struct model_setup *setup)
     model->slot_shift = setup->has_scans ? BASE_PAGE_SHIFT : setup->pages->shift;
     model->residency = residency_new(setup->pages, model->slot_shift,
                                      (struct residency_sink){ on_arrival, on_departure, model });
+    model->private_slots = residency_private_slots(model->residency);
     model->processes = g_ptr_array_new_with_free_func(process_free);
     if (setup->assumed_order)
-        page_set_mark_all(residency_private_slots(model->residency), true);
+        page_set_mark_all(model->private_slots, true);
     for (uint32_t i = 0; setup->assumed_order && i < setup->pages->index.count; i++)
         emit(model, (struct activity){ .kind = PAGE_ARRIVES, .page = setup->assumed_order[i] });
     return model;
@@ -307,38 +310,67 @@ static void refer(struct model *model, const struct stretch *stretch, size_t ind
 }
 
 /*
- * Most samples fall on private resident slots, and change nothing. Finds the pages and places of
- * those from `from` on that belong to one process, and returns where they end.
+ * Asks for the leaves of a stretch's samples, presuming that they are all of the first one's
+ * process. A small set stays in the cache anyway.
  */
+TUNED_TO_CPU static void prefetch_leaves(struct model *model, const struct stretch *stretch)
+{
+    const struct page_set slots = *model->private_slots;
+    const struct space *space = model->recent[stretch->pids[0] % NR_RECENT];
+    const size_t count = space && slots.nr_leaves > CACHED_LEAVES ? stretch->count : 0;
+    const uint32_t owner = space ? space->id : 0, shift = model->slot_shift;
+    uint32_t homes[STRETCH];
+
+    for (size_t i = 0; i < count; i++)
+        homes[i] = (uint32_t)page_set_home(&slots, owner, stretch->addresses[i] >> shift);
+    for (size_t i = 0; i < count; i++)
+        fetch_ahead(&slots.leaves[homes[i]]);
+}
+
+/*
+ * Most samples fall on private resident slots, and change nothing. Finds the pages of those from
+ * `from` on that share a process and a span, and returns where they end.
+ */
+static inline size_t locate_in_span(const struct model *model, const struct stretch *stretch,
+                                    size_t from, struct known_span span, struct location *located)
+{
+    const struct page_set slots = *model->private_slots;
+    const uint64_t *addresses = stretch->addresses, *pids = stretch->pids, pid = pids[from];
+    const uint32_t shift = model->slot_shift;
+    const size_t count = stretch->count;
+    size_t i = from;
+
+    for (; i < count && pids[i] == pid && addresses[i] - span.start < span.size; i++) {
+        const uint64_t slot = addresses[i] >> shift;
+        const struct page_leaf *leaf = page_set_leaf(&slots, span.space, slot);
+
+        if (!(leaf->marked >> slot % 64 & 1))
+            break;
+        if (located)
+            located[i] = (struct location){ leaf_rank(leaf, slot), span.place };
+    }
+    return i;
+}
+
+/* The same through any spans of the process. */
 TUNED_TO_CPU static size_t locate_plain(struct model *model, const struct stretch *stretch,
                                         size_t from, struct location *located)
 {
-    const struct page_set slots = *residency_private_slots(model->residency);
-    const uint64_t *addresses = stretch->addresses, *pids = stretch->pids, pid = pids[from];
+    const uint64_t pid = stretch->pids[from];
     const struct space *space = space_of(model, (uint32_t)pid);
-    const uint32_t owner = space->id, shift = model->slot_shift;
-    const size_t count = slots.count ? stretch->count : from;
-    struct known_span span = { 0 };
-    size_t i = from;
 
-    for (; i < count && pids[i] == pid; i++) {
-        const uint64_t slot = addresses[i] >> shift;
-        const struct page_leaf *leaf = page_set_leaf(&slots, owner, slot);
+    while (model->private_slots->count) {
+        const struct known_span span =
+            *places_span(model->setup.places, space, stretch->addresses[from]);
 
-        if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(
-                &slots
-                     .leaves[page_set_home(&slots, owner, addresses[i + PREFETCH_AHEAD] >> shift)]);
-        if (!(leaf->marked & leaf_bit(slot)))
+        from = model->setup.sink.take ? locate_in_span(model, stretch, from, span, located)
+                                      : locate_in_span(model, stretch, from, span, NULL);
+        if (from == stretch->count || stretch->pids[from] != pid ||
+            stretch->addresses[from] - span.start < span.size ||
+            !address_is_usable(stretch->addresses[from]))
             break;
-        if (addresses[i] - span.start >= span.size) {
-            if (!address_is_usable(addresses[i]))
-                break;
-            span = *places_span(model->setup.places, space, addresses[i]);
-        }
-        located[i] = (struct location){ leaf_rank(leaf, slot), span.place };
     }
-    return i;
+    return from;
 }
 
 /* Emits the samples that locate_plain has found, as far as the batch and the block reach. */
@@ -402,6 +434,7 @@ static size_t refer_plainly(struct model *model, const struct stretch *stretch, 
 
 int model_refer(struct model *model, const struct stretch *stretch, struct diag *diag)
 {
+    prefetch_leaves(model, stretch);
     for (size_t i = 0; i < stretch->count;) {
         const bool is_usable = address_is_usable(stretch->addresses[i]);
         const size_t end = is_usable ? refer_plainly(model, stretch, i) : i + 1;

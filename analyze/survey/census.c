@@ -1,6 +1,7 @@
 #include "analyze/survey/census.h"
 
 #include "analyze/survey/overhead.h"
+#include "common/base/speed.h"
 
 /* A gap is a pause if it is about 2^PAUSE_BITS times the 99th percentile or more. */
 enum {
@@ -33,7 +34,7 @@ static void count_class(struct census *census, const struct sample_class *class,
 }
 
 /* Notes the gaps between the usable accesses, and returns how many of those there are. */
-static uint64_t note_gaps(struct census *census, const struct stretch *stretch)
+TUNED_TO_CPU static uint64_t note_gaps(struct census *census, const struct stretch *stretch)
 {
     const uint64_t *times = stretch->times, *addresses = stretch->addresses;
     const size_t count = stretch->count, step = stretch->class_step;

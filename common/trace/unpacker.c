@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "common/base/speed.h"
 #include "common/trace/lookup.h"
 #include "common/trace/records.h"
 
@@ -159,7 +160,7 @@ static bool is_within(const struct samples *samples, enum column column, uint64_
 }
 
 /* Returns whether they are in order and within the chunk's range. */
-static bool turn_to_ns(struct unpacker *unpacker, uint64_t *times, size_t count)
+TUNED_TO_CPU static bool turn_to_ns(struct unpacker *unpacker, uint64_t *times, size_t count)
 {
     const struct tick_clock clock = unpacker->clock;
     uint64_t previous = unpacker->previous_tsc;
