@@ -19,6 +19,10 @@ void reclaimer_add(struct reclaimer *reclaimer, uint32_t page)
     const struct stamped_page entry = { page, touches_stamp(reclaimer->touches),
                                         .group = record->group };
 
+    if (stamped_queue_is_full(&reclaimer->queue)) {
+        stamped_queue_close_up(&reclaimer->queue);
+        reclaimer_start_afresh(reclaimer);
+    }
     record->ticket = stamped_queue_push(&reclaimer->queue, entry);
 }
 
@@ -42,18 +46,17 @@ static void find_suspects(struct reclaimer *reclaimer)
     const double scale = per_stamp(touches);
     const float *shares = touches->shares, common = touches_common(touches);
 
-    for (uint32_t at = queue.front, left = stamped_queue_length(&queue); left && found < wanted;
-         at = stamped_queue_after(&queue, at), left--) {
+    for (uint32_t at = queue.front; found < wanted && rank < stamped_queue_length(&queue);
+         at = stamped_queue_after(&queue, at), rank++) {
         const struct stamped_page *entry = &queue.ring[at];
-        const bool is_valid = stamped_queue_is_valid(&queue, entry->ticket);
-        const double draw = dice_exponential(&touches->dice);
+        const double expected = (now - entry->stamp) * scale * (shares[entry->group] + common);
 
-        reclaimer->suspects[found] = (struct suspect){ rank, entry->page };
-        found += is_valid & (draw > (now - entry->stamp) * scale * (shares[entry->group] + common));
-        rank += is_valid;
+        if (dice_exponential(&touches->dice) <= expected)
+            continue;
+        reclaimer->suspects[found++] = rank;
+        if (stamped_queue_is_valid(&queue, entry->ticket))
+            tiering_prefetch(touches->tiering, entry->page);
     }
-    for (uint32_t i = 0; i < found; i++)
-        tiering_prefetch(touches->tiering, reclaimer->suspects[i].page);
     reclaimer_start_afresh(reclaimer);
     reclaimer->nr_suspects = found;
     reclaimer->nr_searched = rank;
@@ -72,7 +75,7 @@ static struct stamped_page take_suspect(struct reclaimer *reclaimer)
         spare_up_to(reclaimer, reclaimer->nr_searched);
         find_suspects(reclaimer);
     }
-    spare_up_to(reclaimer, reclaimer->suspects[reclaimer->next_suspect++].rank);
+    spare_up_to(reclaimer, reclaimer->suspects[reclaimer->next_suspect++]);
     reclaimer->nr_passed++;
     return stamped_queue_pop(&reclaimer->queue);
 }
@@ -84,6 +87,10 @@ uint32_t reclaimer_take(struct reclaimer *reclaimer)
 
     for (;;) {
         const struct stamped_page suspect = take_suspect(reclaimer);
+
+        if (!stamped_queue_is_valid(&reclaimer->queue, suspect.ticket))
+            continue;
+
         const double own = recent_sum(touches->pages[suspect.page].accesses);
 
         if (dice_exponential(&touches->dice) >

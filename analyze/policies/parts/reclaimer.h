@@ -19,10 +19,8 @@ struct reclaimer {
     struct touches *touches;
     struct stamped_queue queue;
 
-    /* The last search for suspects, in which the pages were ranked from the front. */
-    struct suspect {
-        uint32_t rank, page;
-    } suspects[MAX_SUSPECTS];
+    /* The last search for suspects, which counted the entries from the front. */
+    uint32_t suspects[MAX_SUSPECTS];
     uint32_t nr_suspects, next_suspect;
     uint32_t nr_searched, nr_passed;
 };

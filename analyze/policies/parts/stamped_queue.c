@@ -13,7 +13,7 @@ void stamped_queue_init(struct stamped_queue *queue, uint32_t most_pages)
         .ring = random_access_new(struct stamped_page, room),
         .room = room,
         .is_valid = g_new0(uint64_t, room / 64 + 1),
-        .spare = g_new(uint32_t, room + 1),
+        .spare = g_new(uint32_t, room),
         .nr_spare = room,
     };
     for (uint32_t ticket = 0; ticket < room; ticket++)
@@ -27,55 +27,38 @@ void stamped_queue_release(struct stamped_queue *queue)
     g_free(queue->spare);
 }
 
-/*
- * Sends the first entry to the back, and returns true; or drops it, if it is void. No branch
- * depends on which. The callers work on a copy of the queue, so that it stays in registers.
- */
-static inline bool send_back(struct stamped_queue *queue)
-{
-    const struct stamped_page entry = queue->ring[queue->front];
-    const bool is_valid = stamped_queue_is_valid(queue, entry.ticket);
-
-    queue->front = stamped_queue_after(queue, queue->front);
-    queue->ring[queue->end] = entry;
-    queue->end += is_valid;
-    if (__builtin_expect(queue->end == queue->room, 0))
-        queue->end = 0;
-    queue->spare[queue->nr_spare] = entry.ticket;
-    queue->nr_spare += !is_valid;
-    return is_valid;
-}
-
 void stamped_queue_rotate(struct stamped_queue *queue, uint32_t count, uint32_t stamp)
 {
-    struct stamped_queue copy = *queue;
-
     while (count) {
-        struct stamped_page *back = &copy.ring[copy.end];
+        const uint32_t stretch = MIN(count, queue->room - MAX(queue->front, queue->end));
+        const struct stamped_page *from = queue->ring + queue->front;
+        struct stamped_page *to = queue->ring + queue->end;
 
-        count -= send_back(&copy);
-        back->stamp = stamp;
+        for (size_t i = 0; i < stretch; i++) {
+            to[i] = from[i];
+            to[i].stamp = stamp;
+        }
+        queue->front = stamped_queue_after(queue, queue->front + stretch - 1);
+        queue->end = stamped_queue_after(queue, queue->end + stretch - 1);
+        count -= stretch;
     }
-    *queue = copy;
 }
 
+/* No branch depends on whether an entry is void. */
 void stamped_queue_close_up(struct stamped_queue *queue)
 {
-    struct stamped_queue copy = *queue;
+    uint32_t end = queue->front, nr_spare = queue->nr_spare;
 
-    for (uint32_t left = stamped_queue_length(queue); left; left--)
-        send_back(&copy);
-    *queue = copy;
-}
+    for (uint32_t at = queue->front, left = stamped_queue_length(queue); left;
+         at = stamped_queue_after(queue, at), left--) {
+        const struct stamped_page entry = queue->ring[at];
+        const bool is_valid = stamped_queue_is_valid(queue, entry.ticket);
 
-struct stamped_page stamped_queue_pop(struct stamped_queue *queue)
-{
-    struct stamped_page entry;
-
-    do {
-        entry = queue->ring[queue->front];
-        queue->front = stamped_queue_after(queue, queue->front);
-        queue->spare[queue->nr_spare++] = entry.ticket;
-    } while (!stamped_queue_is_valid(queue, entry.ticket));
-    return entry;
+        queue->ring[end] = entry;
+        end = end + is_valid == queue->room ? 0 : end + is_valid;
+        queue->spare[nr_spare] = entry.ticket;
+        nr_spare += !is_valid;
+    }
+    queue->end = end;
+    queue->nr_spare = nr_spare;
 }
