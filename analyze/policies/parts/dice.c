@@ -15,15 +15,14 @@ void dice_init(struct dice *dice, uint32_t seed)
         widths[layer + 1] = -log(exp(-widths[layer]) + area / widths[layer]);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): one draw in a hundred starts afresh */
-double dice_overhang(struct dice *dice, uint32_t layer, double x)
+double dice_tail(struct dice *dice)
 {
-    const double fraction = dice_fraction(dice_bits(dice));
+    return TAIL - log(dice_fraction(dice_bits(dice)));
+}
 
-    if (layer == 0)
-        return TAIL - log(fraction);
-
+bool dice_is_under_curve(struct dice *dice, uint32_t layer, double x)
+{
     const double bottom = exp(-dice->widths[layer]), top = exp(-dice->widths[layer + 1]);
 
-    return bottom + fraction * (top - bottom) < exp(-x) ? x : dice_exponential(dice);
+    return bottom + dice_fraction(dice_bits(dice)) * (top - bottom) < exp(-x);
 }

@@ -2,6 +2,7 @@
 #ifndef ANALYZE_POLICIES_PARTS_DICE_H
 #define ANALYZE_POLICIES_PARTS_DICE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -19,8 +20,9 @@ struct dice {
 
 void dice_init(struct dice *dice, uint32_t seed);
 
-/* For dice_exponential: settles a point that may lie above the curve. */
-double dice_overhang(struct dice *dice, uint32_t layer, double x);
+/* For dice_exponential: a draw from the tail, and whether a point at a layer's edge is kept. */
+double dice_tail(struct dice *dice);
+bool dice_is_under_curve(struct dice *dice, uint32_t layer, double x);
 
 /* Wang Yi's wyrand. */
 static inline uint64_t dice_bits(struct dice *dice)
@@ -45,11 +47,18 @@ static inline uint32_t dice_below(struct dice *dice, uint32_t limit)
 /* Positive, with a mean of 1. */
 static inline double dice_exponential(struct dice *dice)
 {
-    const uint64_t bits = dice_bits(dice);
-    const uint32_t layer = bits % NR_LAYERS;
-    const double x = dice_fraction(bits) * dice->widths[layer];
+    for (;;) {
+        const uint64_t bits = dice_bits(dice);
+        const uint32_t layer = bits % NR_LAYERS;
+        const double x = dice_fraction(bits) * dice->widths[layer];
 
-    return __builtin_expect(x < dice->widths[layer + 1], 1) ? x : dice_overhang(dice, layer, x);
+        if (__builtin_expect(x < dice->widths[layer + 1], 1))
+            return x;
+        if (layer == 0)
+            return dice_tail(dice);
+        if (dice_is_under_curve(dice, layer, x))
+            return x;
+    }
 }
 
 #endif
