@@ -30,6 +30,26 @@ static void of_recording(const struct census *census, struct diag *diag)
                   format_count(census->throttles).text);
 }
 
+static bool is_well_above(uint64_t bytes, uint64_t other)
+{
+    return (double)bytes > SLACK * (double)other + (double)SLACK_BYTES;
+}
+
+/* The kernel's high-water mark is of the whole run, and so cannot vouch for a part of it. */
+static void of_peak(const struct survey *survey, struct diag *diag)
+{
+    const bool is_part = survey->input->info.is_narrowed;
+
+    if (!is_part && is_well_above(survey->census.largest_rss, survey->footprint))
+        diag_warn(diag, "the kernel saw a peak of %s, too brief for the trace's scans to catch",
+                  format_size(survey->census.largest_rss).text);
+    if (is_part && is_well_above(survey->footprint, survey->scanned_bytes))
+        diag_warn(diag,
+                  "scans confirm only %s of the range's footprint of %s; the rest was touched "
+                  "between scans, and may not all have been resident at once",
+                  format_size(survey->scanned_bytes).text, format_size(survey->footprint).text);
+}
+
 static void of_footprint(const struct survey *survey, struct diag *diag)
 {
     const uint64_t in_pages = survey->peak_pages * survey_page_size(survey);
@@ -55,9 +75,7 @@ static void of_footprint(const struct survey *survey, struct diag *diag)
                   "%s became resident without a page fault (before attaching, or through "
                   "read, populate or mremap), so which pages start fast is partly a guess",
                   format_size(survey->guessed_bytes).text);
-    if ((double)survey->census.largest_rss > tolerated + (double)SLACK_BYTES)
-        diag_warn(diag, "the kernel saw a peak of %s, too brief for the trace's scans to catch",
-                  format_size(survey->census.largest_rss).text);
+    of_peak(survey, diag);
     if (survey->pages.shift > BASE_PAGE_SHIFT && (double)in_pages > tolerated)
         diag_warn(diag,
                   "in whole pages of %s the footprint of %s takes %s; percentages are of "

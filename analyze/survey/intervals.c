@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/base/units.h"
+#include "common/input/range.h"
 
 /* A counter since the start. It runs for only part of the time that it is enabled. */
 struct reading {
@@ -19,7 +20,8 @@ struct measure {
     const struct survey *survey;
     GArray *intervals;
     struct readings first, last;
-    double weight; /* since then */
+    double weight;          /* since then */
+    struct readings latest; /* as it was read, at the input's own time */
 };
 
 static double number_in(const json_t *object, const char *key)
@@ -68,28 +70,66 @@ static int on_samples(void *context, const struct samples *samples, size_t from,
     return 0;
 }
 
-static int on_observation(void *context, const struct observation *observation)
+static struct readings readings_of(const struct observation *observation)
 {
-    struct measure *measure = context;
-    struct readings now = {
-        .time = observation->time - MIN(observation->time, measure->survey->origin),
-    };
-    const bool is_baseline = measure->survey->starts_late && now.time == 0;
+    struct readings readings = { .time = observation->time,
+                                 .cpu_ns = number_in(observation->values, "cpu_ns") };
 
-    if (observation->kind != OBSERVED_COUNTERS || (now.time <= measure->last.time && !is_baseline))
-        return 0;
-    now.cpu_ns = number_in(observation->values, "cpu_ns");
     for (size_t c = 0; c < NR_COUNTERS; c++) {
         const json_t *counter = json_object_get(observation->values, counter_names[c]);
 
-        now.counters[c] =
+        readings.counters[c] =
             (struct reading){ number_in(counter, "value"), number_in(counter, "enabled_ns"),
                               number_in(counter, "running_ns") };
     }
-    if (is_baseline) {
-        measure->first = measure->last = now;
-        return 0;
+    return readings;
+}
+
+static double part_way(double from, double to, double share)
+{
+    return from + share * (to - from);
+}
+
+/* Takes the counters to have grown steadily. `to` is later than `from`. */
+static struct readings interpolate(const struct readings *from, const struct readings *to,
+                                   uint64_t time)
+{
+    const double share = (double)(time - from->time) / (double)(to->time - from->time);
+    struct readings readings = { .time = time,
+                                 .cpu_ns = part_way(from->cpu_ns, to->cpu_ns, share) };
+
+    for (size_t c = 0; c < NR_COUNTERS; c++) {
+        const struct reading *a = &from->counters[c], *b = &to->counters[c];
+
+        readings.counters[c] = (struct reading){ part_way(a->value, b->value, share),
+                                                 part_way(a->enabled, b->enabled, share),
+                                                 part_way(a->running, b->running, share) };
     }
+    return readings;
+}
+
+static int on_observation(void *context, const struct observation *observation)
+{
+    struct measure *measure = context;
+    const struct survey *survey = measure->survey;
+    const struct input_info *info = &survey->input->info;
+
+    if (observation->kind != OBSERVED_COUNTERS || range_is_past(info, measure->latest.time))
+        return 0;
+
+    const struct readings before = measure->latest, after = readings_of(observation);
+    struct readings now =
+        range_is_past(info, after.time) ? interpolate(&before, &after, info->range.last) : after;
+
+    measure->latest = after;
+    if (survey->starts_late && before.time < survey->origin && after.time >= survey->origin) {
+        measure->first = interpolate(&before, &after, survey->origin);
+        measure->first.time = 0;
+        measure->last = measure->first;
+    }
+    now.time -= MIN(now.time, survey->origin);
+    if (now.time <= measure->last.time)
+        return 0;
 
     const struct interval interval = between(&measure->last, &now, measure->weight);
 

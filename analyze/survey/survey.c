@@ -6,6 +6,7 @@
 
 #include "analyze/memory/assumed.h"
 #include "common/base/units.h"
+#include "common/input/range.h"
 
 struct walk {
     struct survey *survey;
@@ -39,11 +40,12 @@ static int on_observation(void *context, const struct observation *observation)
 {
     const struct walk *walk = context;
     struct survey *survey = walk->survey;
+    const bool is_past = range_is_past(&survey->input->info, observation->time);
     const uint64_t time = observation->time - MIN(observation->time, survey->origin);
 
     if (walk->is_first)
-        census_observe(&survey->census, &survey->weighing, time, observation);
-    return model_observe(walk->model, time, observation, walk->diag);
+        census_observe(&survey->census, &survey->weighing, is_past ? 0 : time, observation);
+    return is_past ? 0 : model_observe(walk->model, time, observation, walk->diag);
 }
 
 static int walk_input(struct survey *survey, struct activity_sink sink, struct model_peaks *peaks,
@@ -174,6 +176,7 @@ static int assume_footprint(struct survey *survey, const struct survey_options *
 static void settle_footprint(struct survey *survey, struct model_peaks peaks)
 {
     survey->peak_pages = peaks.pages;
+    survey->scanned_bytes = peaks.scanned_bytes;
     survey->guessed_bytes = peaks.guessed_bytes;
     if (survey->has_scans) {
         survey->footprint =

@@ -40,6 +40,7 @@ struct survey {
     uint64_t footprint;
     enum footprint_basis footprint_basis;
     uint64_t peak_pages;
+    uint64_t scanned_bytes; /* the most that a scan found */
     uint64_t guessed_bytes; /* whose order of arrival no touch tells */
     uint32_t *assumed_order;
 };

@@ -124,26 +124,24 @@ static size_t first_from(const struct samples *samples, size_t from, uint64_t ti
 static int visit_batch(const struct input_info *info, struct batch *batch,
                        const struct event_visitor *visitor, void *context)
 {
-    const struct time_range range =
-        info->is_narrowed ? info->range : (struct time_range){ 0, UINT64_MAX };
+    const uint64_t first = info->is_narrowed ? info->range.first : 0;
     const struct samples *samples = &batch->samples;
     size_t from = 0;
     int err = 0;
 
     for (guint i = 0; i <= batch->observations->len && !err; i++) {
-        struct observation *next = i < batch->observations->len
-                                       ? &g_array_index(batch->observations, struct observation, i)
-                                       : NULL;
+        const struct observation *next =
+            i < batch->observations->len
+                ? &g_array_index(batch->observations, struct observation, i)
+                : NULL;
         const size_t to = next ? first_from(samples, from, next->time) : samples->count;
 
-        for (size_t early = from; early < to && samples->column[COLUMN_TIME][early] < range.first;)
-            samples->column[COLUMN_TIME][early++] = range.first;
+        for (size_t early = from; early < to && samples->column[COLUMN_TIME][early] < first;)
+            samples->column[COLUMN_TIME][early++] = first;
         if (to > from && visitor->samples)
             err = visitor->samples(context, samples, from, to);
-        if (!err && next && visitor->observation) {
-            next->time = CLAMP(next->time, range.first, range.last);
+        if (!err && next && visitor->observation)
             err = visitor->observation(context, next);
-        }
         from = to;
     }
     return err;

@@ -48,13 +48,18 @@ static bool is_lasting(const struct observation *observation)
     }
 }
 
+static bool looks_back(const struct observation *observation)
+{
+    return observation->kind == OBSERVED_NAMES || observation->kind == OBSERVED_COUNTERS ||
+           observation->kind == OBSERVED_END;
+}
+
 static void clip_observations(struct time_range range, GArray *observations)
 {
     for (guint i = observations->len; i-- > 0;) {
         const struct observation *it = &g_array_index(observations, struct observation, i);
 
-        if (it->time < range.first ? !is_lasting(it)
-                                   : it->time > range.last && it->kind != OBSERVED_NAMES)
+        if (it->time < range.first ? !is_lasting(it) : it->time > range.last && !looks_back(it))
             g_array_remove_index(observations, i);
     }
 }
@@ -68,5 +73,5 @@ bool range_clip(const struct input_info *info, uint32_t columns, struct batch *b
     if (columns)
         clip_samples(info, columns, samples);
     clip_observations(info->range, batch->observations);
-    return !is_past || info->header; /* only a trace has names */
+    return !is_past || info->header; /* only a trace has what looks back */
 }

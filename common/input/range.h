@@ -2,13 +2,19 @@
  * common/input/range.h - narrow an input to a range of time.
  *
  * What came before the range still decides which memory is there, and in which order it came. So
- * earlier mappings, scans and first touches stay, as do the counters' readings, for a baseline.
- * Of what came after, only names stay. Visitors see them all in order, at the range's ends.
+ * earlier mappings, scans and first touches stay. Of what came after, names and the recording's end
+ * stay. So do all the counters' readings, which tell their values at the range's ends. Visitors see
+ * observations at their own times, and earlier first touches at the range's first.
  */
 #ifndef COMMON_INPUT_RANGE_H
 #define COMMON_INPUT_RANGE_H
 
 #include "common/input/reader.h"
+
+static inline bool range_is_past(const struct input_info *info, uint64_t time)
+{
+    return info->is_narrowed && time > info->range.last;
+}
 
 /* True if the stream's samples tell of memory that arrives, and so stay. */
 bool range_keeps_earlier(const struct input_info *info, uint64_t stream);
