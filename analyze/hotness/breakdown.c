@@ -30,6 +30,8 @@ static inline void account(GArray *usages, uint32_t index, const struct activity
         usage->peak_touched = MAX(usage->peak_touched, usage->held);
     } else if (activity->kind == PAGE_LEAVES) {
         usage->held--;
+        if (activity->flags & BEFORE_START)
+            usage->peak_touched = usage->held;
     } else {
         const double weight = activity->flags & ACCESS_SCORED ? activity->weight : 0;
 

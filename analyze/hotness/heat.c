@@ -75,7 +75,7 @@ void heat_take(struct heat *heat, const struct activity *activities, size_t coun
         const size_t nr_usual = is_plain(it) ? take_usual(heat, it, count - i) : 0;
 
         if (it->kind != PAGE_ACCESSED)
-            heat->exists[it->page] = true;
+            heat->exists[it->page] = it->kind == PAGE_ARRIVES || !(it->flags & BEFORE_START);
         else if (!nr_usual)
             take_other(heat, it);
         i += MAX(nr_usual, 1);

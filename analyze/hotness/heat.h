@@ -31,7 +31,7 @@ struct heat {
     uint32_t *usual[NR_FOLDS];
     double usual_weight;
     struct page_heat *others;
-    bool *exists;                        /* by page: was ever resident */
+    bool *exists;                        /* by page: was resident within the range */
     GArray *by_place;                    /* struct place_heat; places past its end have none */
     uint64_t nr_not_resident, nr_ranked; /* samples; the latter are scored and resident */
     double shared_weight;

@@ -49,7 +49,7 @@ void working_set_take(struct working_set *set, const struct activity *activities
             set->resident--;
         else if (it->flags & ACCESS_SCORED)
             count_sample(set, &set->by_page[it->page]);
-        *peak = MAX(*peak, set->resident);
+        *peak = it->flags & BEFORE_START ? set->resident : MAX(*peak, set->resident);
     }
 }
 

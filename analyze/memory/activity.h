@@ -22,6 +22,7 @@ enum access_flag {
     ACCESS_NOT_RESIDENT = 4, /* the zero page, which lies in neither tier */
     ACCESS_DEFERRED = 8,     /* it waited for a scan, and bears that time instead of its own */
     ACCESS_SHARED = 16,      /* several of the workload's processes map the page */
+    BEFORE_START = 32,       /* of an arrival or a departure that only sets the scene for a range */
 };
 
 struct activity {

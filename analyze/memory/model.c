@@ -93,6 +93,11 @@ static void emit_access(struct model *model, const struct space *space, uint32_t
                                    .block = model->block });
 }
 
+static uint8_t scene_flags(const struct model *model)
+{
+    return model->setup.starts_late && model->time == 0 ? BEFORE_START : 0;
+}
+
 static void on_arrival(void *context, uint32_t page, uint32_t space, uint64_t address)
 {
     struct model *model = context;
@@ -103,7 +108,9 @@ static void on_arrival(void *context, uint32_t page, uint32_t space, uint64_t ad
 
     model->nr_pages++;
     model->peaks.pages = MAX(model->peaks.pages, model->nr_pages);
-    emit(model, (struct activity){ .kind = PAGE_ARRIVES, .page = page, .place = place });
+    emit(model,
+         (struct activity){
+             .kind = PAGE_ARRIVES, .page = page, .place = place, .flags = scene_flags(model) });
 }
 
 static void on_departure(void *context, uint32_t page)
@@ -111,7 +118,8 @@ static void on_departure(void *context, uint32_t page)
     struct model *model = context;
 
     model->nr_pages--;
-    emit(model, (struct activity){ .kind = PAGE_LEAVES, .page = page });
+    emit(model,
+         (struct activity){ .kind = PAGE_LEAVES, .page = page, .flags = scene_flags(model) });
 }
 
 static void process_free(void *data)
@@ -165,12 +173,17 @@ static void note_peak(const struct model *model, uint64_t *peak)
     *peak = MAX(*peak, residency_bytes(model->residency));
 }
 
+static void forget_peaks(struct model *model)
+{
+    model->peaks = (struct model_peaks){ .touched_bytes = residency_bytes(model->residency),
+                                         .pages = model->nr_pages,
+                                         .guessed_bytes = model->peaks.guessed_bytes };
+}
+
 static void advance(struct model *model, uint64_t time)
 {
-    if (model->setup.starts_late && model->time == 0 && time > 0)
-        model->peaks = (struct model_peaks){ .touched_bytes = residency_bytes(model->residency),
-                                             .pages = model->nr_pages,
-                                             .guessed_bytes = model->peaks.guessed_bytes };
+    if (scene_flags(model) && time > 0)
+        forget_peaks(model);
     if (model->in_round && time > model->time) {
         note_peak(model, &model->peaks.scanned_bytes);
         model->in_round = false;
@@ -518,6 +531,8 @@ int model_observe(struct model *model, uint64_t time, const struct observation *
 
 struct model_peaks model_finish(struct model *model)
 {
+    if (scene_flags(model))
+        forget_peaks(model);
     if (model->in_round)
         note_peak(model, &model->peaks.scanned_bytes);
     for (guint i = 0; i < model->processes->len; i++) {

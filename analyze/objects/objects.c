@@ -27,6 +27,7 @@ struct instruction {
 struct walk {
     const struct weighing *weighing;
     uint32_t page_shift;
+    uint64_t start; /* of the range, until the walk gets there; then 0 */
     struct names *names;
     struct spaces spaces;
     GHashTable *holdings;
@@ -177,6 +178,13 @@ static void credit_data(struct walk *walk, const struct space *space, uint64_t a
     tenants_take(&walk->tenants, space->pid, address, site, variable, weight);
 }
 
+static void pass_start(struct walk *walk)
+{
+    if (walk->start)
+        ranking_forget_peaks(walk->rankings[SITES]);
+    walk->start = 0;
+}
+
 static int take_samples(void *context, const struct samples *samples, size_t from, size_t to)
 {
     struct walk *walk = context;
@@ -192,6 +200,7 @@ static int take_samples(void *context, const struct samples *samples, size_t fro
 
         const double weight = weighing_weight(walk->weighing, samples, i);
 
+        pass_start(walk);
         credit_code(walk, space, samples->column[COLUMN_IP][i], address, weight);
         credit_data(walk, space, address, weight);
     }
@@ -202,6 +211,8 @@ static int take_observation(void *context, const struct observation *seen)
 {
     struct walk *walk = context;
 
+    if (seen->time >= walk->start)
+        pass_start(walk);
     spaces_observe(&walk->spaces, seen);
 
     const struct space *space = spaces_find(&walk->spaces, seen->pid);
@@ -236,6 +247,7 @@ int objects_rank(json_t **objects, const struct survey *survey, struct heat_map 
     struct walk walk = {
         .weighing = &survey->weighing,
         .page_shift = survey->pages.shift,
+        .start = survey->starts_late ? survey->origin : 0,
         .names = names_new(),
         .holdings = holdings_new(),
         .instructions = g_hash_table_new_full(hash_position, same_position, g_free, NULL),

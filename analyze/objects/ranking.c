@@ -47,6 +47,17 @@ struct object *ranking_get(GHashTable *ranking, struct object_key key)
     return object;
 }
 
+void ranking_forget_peaks(GHashTable *ranking)
+{
+    g_autoptr(GList) objects = g_hash_table_get_values(ranking);
+
+    for (const GList *it = objects; it; it = it->next) {
+        struct object *object = it->data;
+
+        object->bytes = object->live_bytes;
+    }
+}
+
 void ranking_size_by_pages(GHashTable *ranking, uint64_t page_size)
 {
     g_autoptr(GList) objects = g_hash_table_get_values(ranking);

@@ -31,6 +31,9 @@ struct object *ranking_get(GHashTable *ranking, struct object_key key);
 /* Gives each object of code the size of its pages. */
 void ranking_size_by_pages(GHashTable *ranking, uint64_t page_size);
 
+/* Lets each site's peak count from now on. */
+void ranking_forget_peaks(GHashTable *ranking);
+
 /* Returns the heaviest, and those with the most weight per byte, as the report lists them. */
 json_t *ranking_json(GHashTable *ranking, double total_weight);
 
