@@ -173,6 +173,8 @@ int idle_measure(json_t **idle, struct input *input, uint64_t time, struct diag 
 
     if (!err && search.best.scan)
         *idle = describe(&search.best, time ? time : search.best.window_ns);
+    else if (!err && input->info.is_narrowed)
+        diag_warn(diag, "idle memory is unknown: no scan by --idle lies between --start and --end");
     else if (!err)
         diag_warn(diag, "idle memory is unknown: record with --idle, for two scans or more");
     json_decref(search.best.scan);

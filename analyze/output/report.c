@@ -23,6 +23,13 @@ const json_t *report_at(const json_t *json, const char *path)
     return json;
 }
 
+uint64_t report_start_ns(const json_t *report)
+{
+    const double seconds = report_number(report, "trace.start_s");
+
+    return seconds > 0 ? (uint64_t)MIN(round(seconds * NS_PER_S), 0x1p63) : 0;
+}
+
 static json_t *hexadecimal(uint64_t value)
 {
     return json_sprintf("0x%" PRIx64, value);

@@ -12,6 +12,9 @@ json_t *report_build(const struct analysis *analysis, const struct diag *diag);
 /* Follows a path of keys and array indices, such as "policies.0.fast_share". NULL if absent. */
 const json_t *report_at(const json_t *json, const char *path);
 
+/* Returns --start, or 0. */
+uint64_t report_start_ns(const json_t *report);
+
 /* Returns NAN for what is not a number. */
 static inline double report_number(const json_t *json, const char *path)
 {

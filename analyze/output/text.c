@@ -36,10 +36,8 @@ static void print_trace(const json_t *report, FILE *out)
     fprintf(out, "\n  %s %s samples", COUNT(trace, "samples"), source);
     if (!isnan(seconds))
         fprintf(out, " in %s", format_time((uint64_t)MIN(seconds * NS_PER_S, 0x1p63)).text);
-    if (report_number(trace, "start_s") > 0)
-        fprintf(
-            out, " from %s on",
-            format_time((uint64_t)MIN(report_number(trace, "start_s") * NS_PER_S, 0x1p63)).text);
+    if (report_start_ns(report))
+        fprintf(out, " from %s on", format_time(report_start_ns(report)).text);
     fprintf(out, ", %s with a user address, %s lost%s\n", COUNT(trace, "usable_samples"),
             COUNT(trace, "lost"),
             json_is_true(report_at(trace, "truncated")) ? "; the file is not whole" : "");

@@ -2,6 +2,8 @@
 import json
 import random
 import re
+import shutil
+import unittest
 
 from lab import BASE, MS, Lab, counters, memory_bound
 from support import ANALYZE, BUILD, MIB, PAGE, RECORD, main
@@ -17,8 +19,8 @@ def sample(ms, page, is_touch=False):
     return f"{ms * MS} {BASE + page * PAGE} 0 1 1 0 1 0 0 0 0 0 0 {int(is_touch)}"
 
 
-def scan(ms, nr_pages):
-    return json.dumps({"kind": "scan", "time": ms * MS, "pid": 1, "tid": 1,
+def scan(ms, nr_pages, pid=1):
+    return json.dumps({"kind": "scan", "time": ms * MS, "pid": pid, "tid": pid,
                        "mappings": [[BASE, MIB, 3, False, 0, 0, ""]],
                        "resident": [BASE // PAGE, nr_pages, 0]})
 
@@ -28,7 +30,14 @@ def loss(ms, count):
                        "count": count})
 
 
+def end(ms, **values):
+    return json.dumps({"kind": "end", "time": ms * MS, "values": values})
+
+
 class Ranges(Lab):
+    def forge_lines(self, *lines):
+        self.call(BUILD / "tools/forge", "in", input="\n".join([json.dumps(HEADER), *lines]) + "\n")
+
     def test_a_range_gives_what_a_cut_file_gives(self):
         draw = random.Random(1)
         rows = [f"{10**9 + i * 10000},{BASE + int(draw.paretovariate(0.3) + i / 99) % 999 * PAGE}\n"
@@ -51,16 +60,81 @@ class Ranges(Lab):
                                       for row in dumped], part)
 
     def test_earlier_touches_place_the_pages_and_earlier_peaks_do_not_count(self):
-        lines = [json.dumps(HEADER), *(sample(1 + i, page, True) for i, page in enumerate((3, 2, 1, 0))),
-                 scan(10, 4), scan(20, 200), sample(21, 0), loss(22, 50), scan(30, 4),
-                 sample(101, 3), sample(102, 2), loss(103, 7), sample(104, 3), sample(105, 0),
-                 sample(200, 0), scan(210, 100)]
-        self.call(BUILD / "tools/forge", "in", input="\n".join(lines) + "\n")
+        self.forge_lines(*(sample(1 + i, page, True) for i, page in enumerate((3, 2, 1, 0))),
+                         scan(10, 4), scan(20, 200), sample(21, 0), loss(22, 50), scan(30, 4),
+                         sample(101, 3), sample(102, 2), loss(103, 7), sample(104, 3),
+                         sample(105, 0), sample(200, 0), scan(210, 100), end(220))
         report = self.simulate("--policy", "first-touch", "--start", "100ms", "--end", "200ms")
         self.assertEqual([report["trace"][key] for key in
                           ("samples", "lost", "footprint_bytes", "start_s", "duration_s")],
                          [4, 7, 4 * PAGE, 0.1, 0.005])
         self.assertEqual(report["policies"][0]["fast_share"], 0.75)
+
+    def test_memory_that_was_freed_earlier_counts_in_no_size(self):
+        self.forge_lines(scan(10, 200), scan(30, 4), sample(100, 3), sample(102, 2),
+                         scan(200, 100, pid=2))
+        hotness = self.simulate("--depth", "--start", "100ms")["hotness"]
+        self.assertEqual(hotness["memory_bytes"], 104 * PAGE)
+        for size in (hotness["working_set"]["slices"][0]["touched_bytes"],
+                     hotness["breakdown"]["processes"][0]["peak_touched_bytes"],
+                     hotness["breakdown"]["mappings"][0]["peak_touched_bytes"]):
+            self.assertEqual(size, 4 * PAGE)
+        instant = self.simulate("--start", "100ms", "--end", "101ms")
+        self.assertEqual(instant["trace"]["footprint_bytes"], 4 * PAGE)
+
+    def test_a_site_has_the_size_that_it_reached_in_the_range(self):
+        def seen(ms, kind, **values):
+            return json.dumps({"kind": kind, "time": ms * MS, "pid": 1, "tid": 1, **values})
+
+        def allocate(ms, size):
+            return seen(ms, "allocate", address=BASE, size=size, caller=PAGE + 16, site="a+0x10")
+
+        self.forge_lines(seen(0, "snapshot", values={}),
+                         seen(1, "map", mapping=[PAGE, PAGE, 5, False, 0, 1, "/bin/a"]),
+                         allocate(10, MIB), seen(20, "free", address=BASE, size=0),
+                         allocate(30, 2 * PAGE), sample(100, 1))
+        for options, size in ([], MIB), (["--start", "15ms"], MIB), (["--start", "50ms"], 2 * PAGE):
+            self.assertEqual(self.simulate(*options)["objects"]["sites"][0]["bytes"], size)
+
+    def test_pages_touched_after_the_last_scan_of_a_range_count(self):
+        self.forge_lines(scan(10, 4), *(sample(20, page, True) for page in range(4, 5000)),
+                         sample(30, 0), end(100, largest_rss=100 * MIB, throttles=3))
+        report = self.simulate("--end", "50ms")
+        self.assertEqual(report["trace"]["footprint_bytes"], 5000 * PAGE)
+        self.assertIn("scans confirm only 16 KiB", str(report["warnings"]))
+        self.assertIn("paused sampling 3 times", str(report["warnings"]))
+
+    def test_the_peak_of_the_whole_run_is_not_blamed_on_a_range(self):
+        self.forge_lines(scan(10, 4), sample(30, 0), end(100, largest_rss=100 * MIB))
+        self.assertIn("saw a peak", str(self.simulate()["warnings"]))
+        self.assertNotIn("peak", str(self.simulate("--start", "20ms")["warnings"]))
+
+    def test_mappings_are_dumped_with_their_own_times(self):
+        self.forge_lines(scan(10, 4), sample(30, 0))
+        self.assertEqual(self.dump("mappings", "--start", "20ms", input="in")[0]["born_ns"],
+                         str(10 * MS))
+
+    @unittest.skipUnless(shutil.which("gnuplot"), "no gnuplot")
+    def test_figures_and_the_page_tell_where_the_range_starts(self):
+        self.write([i % 7 for i in range(300)])
+        self.call(ANALYZE, "in", "--start", "100ms", "--fast", "50%", "--plot", "plots",
+                  "--format", "svg", "--report", "page.html")
+        self.assertIn("Time since 100 ms (ms)", (self.dir / "plots/heat-map.gp").read_text())
+        self.assertTrue("100 ms into the run" in (self.dir / "page.html").read_text())
+
+    def test_a_steady_run_slows_alike_wherever_a_range_cuts_the_readings(self):
+        self.forge([(i * MS, i % 2) for i in range(1000)], period=5000,
+                   counters=counters(1, lambda _: memory_bound(5e6, 4)))
+
+        def slowdown(*options):
+            report = self.simulate("--policy", "lru", "--fast", "4K", "--initial", "slow", *options)
+            return report["policies"][0]["slowdown"]
+
+        whole = slowdown()  # every sample misses and costs two moves, but for the first
+        for start, stop in (299, 401), (310, 390), (200, 299), (0, 50), (950, 2000):
+            with self.subTest(start=start, end=stop):
+                self.assertAlmostEqual(slowdown("--start", f"{start}ms", "--end", f"{stop}ms"), whole,
+                                       delta=0.01 * whole)
 
     def test_slowdown_rests_on_the_counters_of_the_range(self):
         def slowdown(seconds, mlp, *options):

@@ -127,17 +127,22 @@ void figure_set_size_unit(struct figure *figure, double largest_bytes)
 
 void figure_set_time_unit(struct figure *figure, const json_t *report, double end)
 {
-    static const char *const timed[] = { "Time (ns)", "Time (µs)", "Time (ms)", "Time (s)" };
-    static const char *const counted[] = { "Time (samples)", "Time (thousands of samples)",
-                                           "Time (millions of samples)",
-                                           "Time (billions of samples)" };
+    static const char *const timed[] = { "ns", "µs", "ms", "s" };
+    static const char *const counted[] = { "samples", "thousands of samples", "millions of samples",
+                                           "billions of samples" };
     const bool is_timed = strcmp(report_text(report, "hotness.time_unit"), "ns") == 0;
     double scale = 1;
     size_t unit = 0;
 
     for (; unit + 1 < G_N_ELEMENTS(timed) && end >= 1000 * scale; unit++)
         scale *= 1000;
-    figure_set_text(figure, "time_label", (is_timed ? timed : counted)[unit]);
+
+    const uint64_t start = report_start_ns(report);
+    g_autofree char *label =
+        g_strdup_printf("Time%s%s (%s)", start ? " since " : "",
+                        start ? format_time(start).text : "", (is_timed ? timed : counted)[unit]);
+
+    figure_set_text(figure, "time_label", label);
     figure_set_number(figure, "time_scale", scale);
     figure_set_number(figure, "time_end", end / scale);
 }

@@ -47,6 +47,8 @@ void quality_append(GString *out, const json_t *report)
     append_fact(facts, "Duration", "%s",
                 isnan(seconds) ? "unknown"
                                : format_time((uint64_t)MIN(seconds * NS_PER_S, 0x1p63)).text);
+    if (report_start_ns(report))
+        append_fact(facts, "Start", "%s into the run", format_time(report_start_ns(report)).text);
     append_fact(facts, "Samples", "%s; %s with a user address, %s scored, %s lost",
                 COUNT(trace, "samples"), COUNT(trace, "usable_samples"),
                 COUNT(trace, "scored_samples"), COUNT(trace, "lost"));
