@@ -85,7 +85,7 @@ static int work_out(struct analysis *analysis, struct diag *diag)
         err = idle_measure(&analysis->idle, &analysis->input, request->idle_time, diag);
     if (err)
         return err;
-    heat_map_finish(analysis->heat_map);
+    heat_map_finish(analysis->heat_map, &analysis->heat);
     if (is_first)
         err = objects_rank(&analysis->objects, analysis->survey, analysis->heat_map, diag);
     if (err)

@@ -23,6 +23,7 @@ enum {
 
 struct span {
     uint32_t first_page, nr_pages, nr_strips;
+    uint32_t nr_shown; /* of its pages, once the map is finished */
     double weight;
     double *cells; /* by strip, then by column; NULL until the first sample */
 };
@@ -190,15 +191,29 @@ static uint32_t strip_start(const struct span *span, uint64_t strip)
     return (uint32_t)((strip * span->nr_pages + span->nr_strips - 1) / span->nr_strips);
 }
 
+/* Some pages hold nothing: a second mapper's of shared memory, and those freed before a range. */
+static uint32_t count_shown(const struct heat *heat, uint32_t first, uint32_t end)
+{
+    uint32_t count = 0;
+
+    for (uint32_t page = first; page < end; page++)
+        count += heat->exists[page] || heat_of_page(heat, page).samples;
+    return count;
+}
+
 /* `offset` counts the band's pages that come before the span. */
-static void pour(const struct heat_map *map, const struct span *span, uint32_t offset,
-                 struct band *band)
+static void pour(const struct heat_map *map, const struct heat *heat, const struct span *span,
+                 uint32_t offset, struct band *band)
 {
     for (uint32_t strip = 0; strip < span->nr_strips; strip++) {
-        const uint32_t start = strip_start(span, strip);
-        const uint64_t row = (uint64_t)(offset + start) * band->nr_rows / band->nr_pages;
+        const uint32_t nr_shown = count_shown(heat, span->first_page + strip_start(span, strip),
+                                              span->first_page + strip_start(span, strip + 1));
+        const uint64_t row = (uint64_t)offset * band->nr_rows / band->nr_pages;
 
-        band->row_pages[row] += strip_start(span, strip + 1) - start;
+        if (!nr_shown)
+            continue;
+        offset += nr_shown;
+        band->row_pages[row] += nr_shown;
         for (uint32_t column = 0; span->cells && column < map->nr_columns; column++)
             band->cells[row * map->nr_columns + column] +=
                 span->cells[(size_t)strip * map->nr_columns + column];
@@ -218,7 +233,7 @@ static void give_rows(struct heat_map *map, uint32_t nr_pages)
     }
 }
 
-void heat_map_finish(struct heat_map *map)
+void heat_map_finish(struct heat_map *map, const struct heat *heat)
 {
     if (!map)
         return;
@@ -228,25 +243,28 @@ void heat_map_finish(struct heat_map *map)
     uint32_t nr_pages = 0;
 
     for (uint32_t i = 0; i < map->spans->len; i++) {
-        const struct span *span = span_at(map, i);
+        struct span *span = span_at(map, i);
+        const uint32_t end = span->first_page + span->nr_pages;
 
-        nr_pages += span->nr_pages;
+        span->nr_shown = count_shown(heat, span->first_page, end);
+        nr_pages += span->nr_shown;
         if (is_named[i])
             map->bands[map->nr_bands++] = (struct band){ .place = heaviest_place(map, i),
                                                          .first_page = span->first_page,
-                                                         .nr_pages = span->nr_pages };
+                                                         .last_page = end - 1,
+                                                         .nr_pages = span->nr_shown };
         else
-            rest.nr_pages += span->nr_pages;
+            rest.nr_pages += span->nr_shown;
     }
     if (rest.nr_pages)
         map->bands[map->nr_bands++] = rest;
     give_rows(map, nr_pages);
     for (uint32_t i = 0, named = 0, offset = 0; i < map->spans->len; i++) {
         if (is_named[i]) {
-            pour(map, span_at(map, i), 0, &map->bands[named++]);
-        } else {
-            pour(map, span_at(map, i), offset, &map->bands[map->nr_bands - 1]);
-            offset += span_at(map, i)->nr_pages;
+            pour(map, heat, span_at(map, i), 0, &map->bands[named++]);
+        } else if (span_at(map, i)->nr_shown) {
+            pour(map, heat, span_at(map, i), offset, &map->bands[map->nr_bands - 1]);
+            offset += span_at(map, i)->nr_shown;
         }
     }
 }

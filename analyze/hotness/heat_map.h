@@ -2,6 +2,7 @@
 #ifndef ANALYZE_HOTNESS_HEAT_MAP_H
 #define ANALYZE_HOTNESS_HEAT_MAP_H
 
+#include "analyze/hotness/heat.h"
 #include "analyze/survey/survey.h"
 
 enum {
@@ -12,7 +13,9 @@ enum {
 struct band {
     uint32_t place;      /* the heaviest in it; NO_PLACE outside every mapping */
     uint32_t first_page; /* NO_INDEX for what is left over */
-    uint32_t nr_pages, nr_rows;
+    uint32_t last_page;
+    uint32_t nr_pages; /* that were resident or sampled */
+    uint32_t nr_rows;
     double weight;
     uint32_t *row_pages; /* by row, from the lowest address */
     double *cells;       /* by row, then by column */
@@ -36,7 +39,7 @@ struct heat_map *heat_map_new(const struct survey *survey);
 
 /* These three do nothing to NULL. */
 void heat_map_take(struct heat_map *map, const struct activity *activities, size_t count);
-void heat_map_finish(struct heat_map *map);
+void heat_map_finish(struct heat_map *map, const struct heat *heat);
 void heat_map_free(struct heat_map *map);
 
 #endif

@@ -12,8 +12,7 @@ void tenants_init(struct tenants *tenants, const struct heat_map *map)
         tenants->bands[tenants->nr_bands++] = (struct tenancy){
             .pid = places_space(&map->survey->places, pages->index.owner[band->first_page])->pid,
             .start = page_address(pages, band->first_page),
-            .end = page_address(pages, band->first_page + band->nr_pages - 1) +
-                   survey_page_size(map->survey),
+            .end = page_address(pages, band->last_page) + survey_page_size(map->survey),
             .sites = ranking_new(),
             .variables = ranking_new(),
         };

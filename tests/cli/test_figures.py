@@ -13,7 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from drawing import HOSTILE, MS, Drawing
-from support import ANALYZE, MIB, PAGE, main, shared_data
+from support import ANALYZE, BUILD, MIB, PAGE, main, shared_data
 
 ROOT = Path(__file__).resolve().parents[2]
 FIGURES = {"heat-map", "hotness", "hotness-cdf", "fast-share", "slowdown", "moves", "working-set",
@@ -25,6 +25,19 @@ def needs(program):
 
 
 class Numbers(Drawing):
+    def test_the_heat_map_counts_a_shared_page_once(self):
+        header = {"source": "pebs", "columns": [0, 1, 3, 6], "tsc": {"hz": 10**9, "start": 0},
+                  "streams": [{"event": "a", "unit": "loads", "threshold": 0, "role": "access"}]}
+        scans = [{"kind": "scan", "time": 1, "pid": pid, "tid": pid,
+                  "mappings": [[4 * MIB, 4 * MIB, 3, True, 0, 7, "/data"]],
+                  "resident": [4 * MIB // PAGE, 4 * MIB // PAGE, 1]} for pid in (1, 2, 3)]
+        lines = [*map(json.dumps, (header, *scans)), f"2 {4 * MIB} 0 2 2 0 1 0 0 0 0 0 0 0\n"]
+        self.call(BUILD / "tools/forge", "in", input="\n".join(lines))
+        for page_size in "4K", "2M":
+            report = self.analyze("--depth", "--page-size", page_size, input="in")
+            bands = report["hotness"]["heat_map"]["bands"]
+            self.assertEqual(sum(band["bytes"] for band in bands), 4 * MIB)
+
     def test_the_report_has_what_the_trace_was_made_with(self):
         self.forge(nr_snapshots=1000)
         report = self.analyze("--depth", input="in")

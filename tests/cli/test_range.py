@@ -75,6 +75,9 @@ class Ranges(Lab):
                          scan(200, 100, pid=2))
         hotness = self.simulate("--depth", "--start", "100ms")["hotness"]
         self.assertEqual(hotness["memory_bytes"], 104 * PAGE)
+        self.assertEqual([(band["bytes"], sum(row["bytes"] for row in band["rows"]))
+                          for band in hotness["heat_map"]["bands"]],
+                         [(4 * PAGE, 4 * PAGE), (100 * PAGE, 100 * PAGE)])
         for size in (hotness["working_set"]["slices"][0]["touched_bytes"],
                      hotness["breakdown"]["processes"][0]["peak_touched_bytes"],
                      hotness["breakdown"]["mappings"][0]["peak_touched_bytes"]):
