@@ -125,7 +125,7 @@ int survey_narrow(struct input *input, uint64_t start, uint64_t end, struct diag
     g_autofree struct survey *survey = g_new0(struct survey, 1);
 
     survey->input = input;
-    if (!survey_is_timed(survey))
+    if (!survey_is_timed(survey) && input->info.nr_streams)
         return diag_set(diag, -EINVAL, "leave out --start and --end, or add a time column",
                         "a range of time is given, but the input has no times");
 

@@ -156,9 +156,12 @@ class Ranges(Lab):
     def test_refusals(self):
         self.write(range(10))
         (self.dir / "untimed").write_text("address\n4096\n")
+        self.call(RECORD, "--from", "in")
+        (self.dir / "cut").write_bytes((self.dir / "trace.zst").read_bytes()[:100])
         for words, status, cause in (("in --start 5ms --end 5ms", 2, "not after"),
                                      ("in --start 1ms --schedule plan", 2, "must begin"),
                                      ("in --start 1h", 1, "no sample lies"),
+                                     ("cut --end 1s", 1, "no sample lies"),
                                      ("untimed --end 1s", 1, "no times")):
             with self.subTest(words):
                 self.refused(ANALYZE, *words.split(), status=status, cause=cause)
