@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/sim/alignment.h"
 #include "common/base/index.h"
 #include "common/base/units.h"
 #include "common/events/runs.h"
@@ -29,6 +30,7 @@ struct anchor_finder {
     GHashTable *sweeps;        /* by struct region */
     GHashTable *resident;      /* by struct space: the runs of its last scan */
     struct page_index touched; /* (region in the schedule, page) */
+    uint64_t *first_touches;   /* by region in the schedule: the page, or 0 */
     GArray *times;
 };
 
@@ -47,6 +49,7 @@ struct anchor_finder *anchor_finder_new(struct schedule *schedule)
         .listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .sweeps = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .resident = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .first_touches = g_new0(uint64_t, schedule->regions->len),
         .times = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
     };
     spaces_init(&finder->spaces, true);
@@ -142,6 +145,8 @@ void anchor_finder_touch(struct anchor_finder *finder, uint64_t time, uint32_t p
 
     if (sweep->listed == NO_INDEX || !is_first_touch(finder, space, sweep->listed, offset, page))
         return;
+    if (!finder->first_touches[sweep->listed])
+        finder->first_touches[sweep->listed] = page;
     sweep->length = stride == BASE_PAGE_SIZE || stride == LONGEST_STRIDE ? sweep->length + 1 : 0;
     sweep->last = page;
     if (sweep->length >= SHORTEST_SWEEP)
@@ -154,6 +159,8 @@ GArray *anchor_finder_finish(struct anchor_finder *finder)
 {
     GArray *times = finder->times;
 
+    alignment_infer(finder->schedule, finder->first_touches);
+    g_free(finder->first_touches);
     g_hash_table_unref(finder->listed);
     g_hash_table_unref(finder->sweeps);
     g_hash_table_unref(finder->resident);

@@ -20,7 +20,7 @@ void anchor_finder_observe(struct anchor_finder *finder, uint64_t time,
 void anchor_finder_touch(struct anchor_finder *finder, uint64_t time, uint32_t pid,
                          uint64_t address);
 
-/* Frees the finder. Returns each anchor's time, as uint64_t. */
+/* Sets the regions' alignments, and frees the finder. Returns each anchor's time, as uint64_t. */
 GArray *anchor_finder_finish(struct anchor_finder *finder);
 
 #endif

@@ -10,6 +10,14 @@ struct entry {
 struct page_notes {
     uint32_t place;
     uint32_t step; /* the last that changed it */
+    uint32_t nr_arrivals;
+};
+
+/* A place in the schedule where a step can be put in later. */
+struct mark {
+    uint64_t time;
+    uint32_t nr_steps; /* that come before it */
+    uint32_t peak;     /* the most pages that have been fast since */
 };
 
 struct journal {
@@ -23,6 +31,15 @@ struct journal {
     uint32_t step;      /* counts from 1 */
     uint64_t time;
     uint64_t nr_changes, nr_unnamed;
+
+    /*
+     * Pages arrive and leave at the time of the scan that shows it, but a page that starts fast is
+     * so from its first touch. Its line therefore goes back to the scan before, if it has room.
+     */
+    uint32_t nr_fast, most_fast;
+    uint64_t scan_time;         /* of the last start or free */
+    struct mark latest, former; /* after those of that scan, and of the one before */
+    GArray *backdated;          /* struct entry, for `former` */
 };
 
 struct journal *journal_new(const struct journal_setup *setup)
@@ -35,6 +52,7 @@ struct journal *journal_new(const struct journal_setup *setup)
         .weights = g_array_new(FALSE, TRUE, sizeof(double)),
         .entries = g_array_new(FALSE, FALSE, sizeof(struct entry)),
         .step = 1,
+        .backdated = g_array_new(FALSE, FALSE, sizeof(struct entry)),
     };
 
     return g_memdup2(&journal, sizeof(journal));
@@ -43,6 +61,7 @@ struct journal *journal_new(const struct journal_setup *setup)
 void journal_locate(struct journal *journal, uint32_t page, uint32_t place)
 {
     journal->pages[page].place = place;
+    journal->pages[page].nr_arrivals++;
 }
 
 void journal_weigh(struct journal *journal, uint32_t place, double weight)
@@ -126,11 +145,12 @@ static void update_identity(void *region, void *index, void *schedule)
         ((struct schedule *)schedule)->regions, struct schedule_region, GPOINTER_TO_UINT(index));
 
     listed->identity = ((const struct region *)region)->identity;
+    listed->address = ((const struct region *)region)->base;
     if (listed->identity.kind == REGION_ANON)
         listed->site = ((const struct region *)region)->site;
 }
 
-static void write_range(struct journal *journal, const struct entry *entry)
+static void write_range(struct journal *journal, const struct entry *entry, GArray *ranges)
 {
     const struct journal_setup *setup = &journal->setup;
     const uint64_t base =
@@ -138,7 +158,7 @@ static void write_range(struct journal *journal, const struct entry *entry)
     const struct schedule_range range = { entry->verb, region_of(journal, entry->source),
                                           (int64_t)(entry->address - base), entry->length };
 
-    g_array_append_val(setup->schedule->ranges, range);
+    g_array_append_val(ranges, range);
 }
 
 /* What makes room comes first: the verbs are declared the other way round. */
@@ -153,37 +173,83 @@ static int in_step_order(const void *a, const void *b)
     return x->address < y->address ? -1 : 1;
 }
 
-static void close_step(struct journal *journal)
+/* Empties `entries`, of which there must be some, onto the end of `ranges`. */
+static void write_entries(struct journal *journal, GArray *entries, GArray *ranges)
 {
-    struct schedule *schedule = journal->setup.schedule;
-    const struct schedule_step step = {
-        journal->time,
-        NOT_STAMPED,
-        NOT_STAMPED,
-        schedule->ranges->len,
-    };
+    g_array_sort(entries, in_step_order);
 
-    if (!journal->entries->len)
-        return;
-    g_array_append_val(schedule->steps, step);
-    g_array_sort(journal->entries, in_step_order);
+    struct entry merged = g_array_index(entries, struct entry, 0);
 
-    struct entry merged = g_array_index(journal->entries, struct entry, 0);
-
-    for (guint i = 1; i < journal->entries->len; i++) {
-        const struct entry *next = &g_array_index(journal->entries, struct entry, i);
+    for (guint i = 1; i < entries->len; i++) {
+        const struct entry *next = &g_array_index(entries, struct entry, i);
 
         if (next->verb == merged.verb && next->source == merged.source &&
             next->address == merged.address + merged.length) {
             merged.length += next->length;
         } else {
-            write_range(journal, &merged);
+            write_range(journal, &merged, ranges);
             merged = *next;
         }
     }
-    write_range(journal, &merged);
-    g_array_set_size(journal->entries, 0);
-    journal->step++;
+    write_range(journal, &merged, ranges);
+    g_array_set_size(entries, 0);
+}
+
+/* Makes a step of the entries, if there are any, and gives it the index `at`. */
+static void insert_step(struct journal *journal, GArray *entries, uint64_t time, uint32_t at)
+{
+    struct schedule *schedule = journal->setup.schedule;
+
+    if (!entries->len)
+        return;
+
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct schedule_range));
+    const struct schedule_step step = { time, NOT_STAMPED, NOT_STAMPED,
+                                        at ? schedule_step_end(schedule, at - 1) : 0 };
+
+    write_entries(journal, entries, ranges);
+    g_array_insert_vals(schedule->ranges, step.first_range, ranges->data, ranges->len);
+    g_array_insert_val(schedule->steps, at, step);
+    for (guint i = at + 1; i < schedule->steps->len; i++)
+        g_array_index(schedule->steps, struct schedule_step, i).first_range += ranges->len;
+}
+
+static void close_step(struct journal *journal)
+{
+    journal->step += journal->entries->len != 0;
+    insert_step(journal, journal->entries, journal->time, journal->setup.schedule->steps->len);
+}
+
+static void close_scan(struct journal *journal)
+{
+    close_step(journal);
+    journal->latest.nr_steps += journal->backdated->len != 0;
+    insert_step(journal, journal->backdated, journal->former.time, journal->former.nr_steps);
+    journal->former = journal->latest;
+}
+
+/* Otherwise an earlier line would find another page: of a former life, or one still shared. */
+static bool is_fresh(const struct journal *journal, const struct page_notes *notes)
+{
+    const struct place *place = places_at(journal->setup.places, notes->place);
+
+    return notes->nr_arrivals == 1 && place->region->origin == place->region->index &&
+           place->region->identity.kind != REGION_FILE && !place->space->parent_pid;
+}
+
+/* Counts the change. Returns true if it is a start that fits in at the scan before. */
+static bool book(struct journal *journal, enum verb verb, const struct page_notes *notes)
+{
+    journal->nr_fast += verb == VERB_START || verb == VERB_FAST ? 1 : -1U;
+    /* The capacity is at least this. */
+    journal->most_fast = MAX(journal->most_fast, journal->nr_fast);
+
+    const bool fits = verb == VERB_START && !journal->setup.early_start &&
+                      journal->former.peak < journal->most_fast && is_fresh(journal, notes);
+
+    journal->former.peak = MAX(journal->former.peak + fits, journal->nr_fast);
+    journal->latest.peak = MAX(journal->latest.peak, journal->nr_fast);
+    return fits;
 }
 
 void journal_note(struct journal *journal, uint64_t time, enum verb verb, uint32_t page)
@@ -202,21 +268,36 @@ void journal_note(struct journal *journal, uint64_t time, enum verb verb, uint32
         journal->nr_unnamed++;
         return;
     }
+
+    const bool is_from_scan = !setup->early_start && (verb == VERB_START || verb == VERB_FREE);
+
+    if (is_from_scan && time > journal->scan_time) {
+        close_scan(journal);
+        journal->scan_time = time;
+    }
     /* A page changes once in a step, so that the step's lines can be put in any order. */
     if (notes->step == journal->step ||
         (time > journal->time && !(verb == VERB_START && setup->early_start))) {
         close_step(journal);
         journal->time = MAX(journal->time, time);
     }
-    notes->step = journal->step;
-    g_array_append_val(journal->entries, entry);
+    if (book(journal, verb, notes)) {
+        g_array_append_val(journal->backdated, entry);
+    } else {
+        notes->step = journal->step;
+        g_array_append_val(journal->entries, entry);
+    }
+    if (is_from_scan)
+        journal->latest = (struct mark){ journal->time,
+                                         setup->schedule->steps->len + (journal->entries->len != 0),
+                                         journal->nr_fast };
 }
 
 double journal_finish(struct journal *journal)
 {
     const double left_out = (double)journal->nr_unnamed / (double)MAX(journal->nr_changes, 1);
 
-    close_step(journal);
+    close_scan(journal);
     if (!journal->setup.by_address) {
         list_weights(journal);
         list_bystanders(journal);
@@ -226,6 +307,7 @@ double journal_finish(struct journal *journal)
     g_array_unref(journal->weights);
     g_hash_table_unref(journal->regions);
     g_array_unref(journal->entries);
+    g_array_unref(journal->backdated);
     g_free(journal->pages);
     g_free(journal);
     return left_out;

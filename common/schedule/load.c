@@ -158,6 +158,11 @@ static bool parse_region_field(const char *key, const char *value, struct schedu
     }
     return (is(key, "size") && parse_size(value, &identity->size)) ||
            (is(key, "weight") && parse_real(value, &region->weight) && region->weight <= 1) ||
+           (is(key, "address") && parse_count(value, &region->address) &&
+            region->address % BASE_PAGE_SIZE == 0) ||
+           (is(key, "alignment") && parse_size(value, &region->alignment) &&
+            region->alignment >= BASE_PAGE_SIZE && region->alignment <= MAX_LENGTH &&
+            !(region->alignment & (region->alignment - 1))) ||
            (is(key, "site-order") && parse_ordinal(value, &region->site.order)) ||
            (is(key, "order") && parse_ordinal(value, &identity->order)) ||
            (is(key, "thread") && parse_ordinal(value, &identity->thread));
@@ -209,6 +214,8 @@ static int parse_region(struct parser *parser)
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "kind=file and file= go together");
     if (region.site.name && region.identity.kind != REGION_ANON)
         return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "only kind=anon can have site=");
+    if (region.alignment && !region.address)
+        return diag_set(parser->diag, -EINVAL, FORMAT_HINT, "alignment= needs address=");
     g_array_append_val(parser->schedule->regions, region);
     if (!g_hash_table_insert(parser->region_ids, g_strdup(id),
                              GUINT_TO_POINTER(parser->schedule->regions->len)))

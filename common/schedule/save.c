@@ -36,6 +36,10 @@ static void append_region(GString *text, uint32_t id, const struct schedule_regi
     g_string_append_printf(text, "region %u process=%s thread=%u kind=%s size=%" PRIu64 " order=%u",
                            id, region->process, identity->thread, region_kind_names[identity->kind],
                            identity->size, identity->order);
+    if (region->address)
+        g_string_append_printf(text, " address=0x%" PRIx64, region->address);
+    if (region->alignment)
+        g_string_append_printf(text, " alignment=%" PRIu64, region->alignment);
     if (region->weight > 0)
         g_string_append_printf(text, " weight=%.9f", region->weight);
     if (region->site.name)

@@ -16,6 +16,8 @@ struct schedule_region {
     const char *process; /* interned; a space's lineage */
     double weight;       /* its share of the scored samples' weight; 0 if none or unknown */
     struct region_site site;
+    uint64_t address;   /* its base in the recorded run; 0 if unknown */
+    uint64_t alignment; /* its contents keep their distance from its first such boundary; or 0 */
 };
 
 enum verb {

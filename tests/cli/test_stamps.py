@@ -1,4 +1,4 @@
-"""The stamps and anchors of an exported schedule, from a trace worked out by hand."""
+"""The stamps, anchors and alignments of an exported schedule, from traces worked out by hand."""
 import json
 
 from support import ANALYZE, BUILD, MIB, PAGE, Case, main
@@ -43,6 +43,41 @@ class Stamps(Case):
         for line in stamped[2:]:
             wall = int(line.removeprefix("step wall=").partition("ns")[0])
             self.assertEqual(line, f"step wall={wall}ns cpu={wall // 2}ns instructions={3 * wall}")
+
+    def schedule_of(self, events, *options):
+        self.call(BUILD / "tools/forge", "in", input="\n".join([json.dumps(HEADER), *events]) + "\n")
+        self.call(ANALYZE, "in", "--schedule", "plan", *options)
+        return (self.dir / "plan").read_text().splitlines()
+
+    def alignments(self, bases, first_touches):
+        """Maps a MiB at each base and touches one page of it, all counted in pages from BASE."""
+        events = [observation(0, "snapshot", values={})]
+        for ms, (base, touched) in enumerate(zip(bases, first_touches), 1):
+            mapping = [BASE + base * PAGE, MIB, 3, False, 0, 0, ""]
+            events += [observation(ms, "map", pid=1, tid=1, mapping=mapping),
+                       sample(ms, touched, True), sample(ms, touched, False)]
+        lines = self.schedule_of(events, "--policy", "first-touch", "--fast", "4K")
+        return [word for line in lines for word in line.split() if word.startswith("alignment=")]
+
+    def test_regions_that_are_first_touched_at_a_boundary_are_aligned(self):
+        bases = 1001, 2002, 3003, 4000
+        self.assertEqual(self.alignments(bases, (1004, 2004, 3004, 4000)), ["alignment=16384"] * 4)
+        self.assertEqual(self.alignments(bases, bases), [])
+        self.assertEqual(self.alignments((1003, 2003, 3003), (1004, 2004, 3004)), [])
+
+    def test_a_start_goes_back_to_the_scan_before_it_if_it_had_room_there(self):
+        mapping = [BASE, MIB, 3, False, 0, 0, ""]
+        events = [observation(0, "snapshot", values={}), observation(1, "map", pid=1, tid=1, mapping=mapping)]
+        # Two pages fit. Page 2 is touched before page 0 is known to have gone.
+        for page, resident in enumerate(((0, 1), (0, 2), (1, 2))):
+            events += [sample(100 * page + 10, page, True), sample(100 * page + 20, page, False),
+                       observation(100 * page + 100, "scan", pid=1, tid=1, mappings=[mapping],
+                                   resident=[BASE // PAGE + resident[0], resident[1], 0])]
+        lines = self.schedule_of(events, "--policy", "first-touch", "--fast", "8K")
+        self.assertEqual([line for line in lines if line.startswith(("step", "start", "free"))],
+                         ["step wall=0ns", "start 0 0x0 0x1000",
+                          "step wall=100000000ns", "start 0 0x1000 0x1000",
+                          "step wall=300000000ns", "free 0 0x0 0x1000", "start 0 0x2000 0x1000"])
 
 
 if __name__ == "__main__":

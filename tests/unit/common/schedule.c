@@ -60,15 +60,24 @@ static void assert_ranges(const struct schedule *schedule, const struct schedule
 TEST(every_field_survives_a_round_trip)
 {
     const struct schedule_region regions[] = {
-        { { REGION_STACK, g_intern_string(""), 132 * KIB, 0, 0 }, g_intern_string("0"), 0, { 0 } },
+        { { REGION_STACK, g_intern_string(""), 132 * KIB, 0, 0 },
+          g_intern_string("0"),
+          0,
+          { 0 },
+          0,
+          0 },
         { { REGION_FILE, g_intern_string("/a b/#1=100%\n\xc3\xa9"), 8 * GIB, 3, 7 },
           g_intern_string("0.12+1"),
           0.125,
-          { 0 } },
+          { 0 },
+          0x7f0012345000,
+          0 },
         { { REGION_ANON, g_intern_string(""), MIB, 4, 1 },
           g_intern_string("0"),
           0,
-          { g_intern_string("a b+0x10"), 2 } },
+          { g_intern_string("a b+0x10"), 2 },
+          0x1000,
+          16 * KIB },
     };
     const struct schedule_step steps[] = {
         { 0, NOT_STAMPED, NOT_STAMPED, 0 },
@@ -125,6 +134,8 @@ TEST(every_field_survives_a_round_trip)
 
         assert_ptr_equal(region->process, regions[i].process);
         assert_true(region->weight == regions[i].weight);
+        assert_int_equal(region->address, regions[i].address);
+        assert_int_equal(region->alignment, regions[i].alignment);
         assert_ptr_equal(region->site.name, regions[i].site.name);
         assert_int_equal(region->site.order, regions[i].site.order);
         assert_int_equal(region->identity.kind, regions[i].identity.kind);
