@@ -279,9 +279,9 @@ static void scan_space(struct follower *follower, const struct space *space, boo
         .tid = space_live_thread(space),
         .scan = scan_new(),
     };
-    const int err =
-        scan_with_review(&seen.scan, "/proc", seen.tid, (struct pause){ collect, follower->feed },
-                         (struct review){ is_whole ? NULL : review_mappings, &reviewer });
+    const int err = scan_with_review(
+        &seen.scan, "/proc", seen.tid, (struct pause){ collect, follower->feed },
+        (struct review){ is_whole ? NULL : review_mappings, &reviewer, follower->skips_pages });
 
     if (!err) {
         const uint64_t digest = scan_digest(&seen.scan);
@@ -374,6 +374,11 @@ void follower_want_scan(struct follower *follower)
 void follower_limit_scans(struct follower *follower, double share)
 {
     follower->scan_share = MIN(share, DEFAULT_SCAN_SHARE);
+}
+
+void follower_skip_pages(struct follower *follower)
+{
+    follower->skips_pages = true;
 }
 
 void follower_stop(struct follower *follower)

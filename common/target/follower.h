@@ -34,6 +34,7 @@ struct follower {
     uint64_t start;
     uint64_t next_scan, earliest_scan;
     double scan_share;
+    bool skips_pages;
 };
 
 /*
@@ -83,6 +84,9 @@ void follower_want_scan(struct follower *follower);
 
 /* Keeps scans to this share of one CPU, if that is less than they take otherwise. */
 void follower_limit_scans(struct follower *follower, double share);
+
+/* Leaves the resident pages out of the scans, which are then cheap at any footprint. */
+void follower_skip_pages(struct follower *follower);
 
 /* Stops the events and delivers the rest. */
 void follower_stop(struct follower *follower);

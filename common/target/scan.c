@@ -159,7 +159,10 @@ int scan_with_review(struct scan *scan, const char *proc, uint32_t tid, struct p
         err = -EAGAIN;
     walk->pagemap = pagemap;
     walk->tid = tid;
-    for (guint i = 0; i < scan->mappings->len && !err; i++)
+    /* One entry still tells whether the mappings were this image's, and whole. */
+    if (!err && review.skips_pages && pread(pagemap, walk->entries, sizeof(uint64_t), 0) <= 0)
+        err = -ESRCH;
+    for (guint i = 0; i < scan->mappings->len && !err && !review.skips_pages; i++)
         err = scan_mapping(walk, &g_array_index(scan->mappings, struct mapping, i), scan->runs,
                            pause);
     close(pagemap);

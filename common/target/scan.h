@@ -17,6 +17,7 @@ void scan_parse_maps(const char *text, GArray *mappings);
 struct review {
     bool (*call)(void *context, GArray *mappings);
     void *context;
+    bool skips_pages; /* the scan gets no runs */
 };
 
 /*
