@@ -1,6 +1,7 @@
 #include "replay/chunk.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "common/clock/clock.h"
 #include "common/numa/id_list.h"
@@ -114,11 +115,11 @@ static void attempt(struct chunk *chunk, const struct errand *errand, size_t fir
 /* The pages still to be tried have OUTCOME_BUSY. */
 static void fill_node(struct chunk *chunk, const struct errand *errand, int32_t node)
 {
-    for (size_t i = 0; i < chunk->count; i++)
-        if (chunk->outcomes[i] == OUTCOME_NO_MEMORY)
-            chunk->outcomes[i] = OUTCOME_BUSY;
-    for (int tries = 0; tries < BATCHED_ATTEMPTS; tries++)
+    for (int tries = 0; tries < BATCHED_ATTEMPTS; tries++) {
         attempt(chunk, errand, 0, chunk->count, node);
+        if (!memchr(chunk->outcomes, OUTCOME_BUSY, chunk->count))
+            return;
+    }
     /* One pinned page can make the kernel skip those after it in a batch. */
     for (size_t i = 0; i < chunk->count; i++)
         if (chunk->outcomes[i] == OUTCOME_BUSY)
@@ -133,6 +134,8 @@ void chunk_move(struct chunk *chunk, const struct errand *errand)
     for (size_t i = 0; i < chunk->count; i++) {
         if (result)
             chunk->outcomes[i] = (uint8_t)explain_call(chunk, result);
+        else if (i && chunk->sources[i] == chunk->sources[i - 1])
+            chunk->outcomes[i] = chunk->outcomes[i - 1];
         else if (chunk->sources[i] < 0)
             chunk->outcomes[i] = OUTCOME_NEVER_RESIDENT;
         else if (has_arrived(errand, chunk->sources[i]))
@@ -140,6 +143,10 @@ void chunk_move(struct chunk *chunk, const struct errand *errand)
         else
             chunk->outcomes[i] = errand->nodes ? OUTCOME_BUSY : OUTCOME_MOVED;
     }
-    for (guint n = 0; !result && errand->nodes && n < errand->nodes->len; n++)
+    for (guint n = 0; !result && errand->nodes && n < errand->nodes->len; n++) {
+        for (size_t i = 0; n && i < chunk->count; i++)
+            if (chunk->outcomes[i] == OUTCOME_NO_MEMORY)
+                chunk->outcomes[i] = OUTCOME_BUSY;
         fill_node(chunk, errand, g_array_index(errand->nodes, int32_t, n));
+    }
 }

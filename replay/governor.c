@@ -7,7 +7,7 @@
 #define LONGEST_GAP_NS (20 * NS_PER_MS)
 
 enum {
-    FIRST_PAGES = 256,
+    FIRST_PAGES = 128,
     FEWEST_PAGES = 64 /* below this, a call's fixed cost outweighs its pages' */
 };
 

@@ -6,7 +6,7 @@
 #include "replay/places.h"
 
 enum {
-    BYTES_PER_PAGE = 128 /* an upper bound, with its indices and queues */
+    BYTES_PER_PAGE = 128 /* with its maps and queues: an upper bound for pages in runs */
 };
 
 static const struct schedule_range *range_at(const struct schedule *schedule, uint32_t index)
@@ -43,6 +43,7 @@ int ledger_check(const struct schedule *schedule, uint64_t memory, struct diag *
 struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct tally *tally)
 {
     const struct schedule *schedule = matcher->schedule;
+    const uint32_t shift = (uint32_t)__builtin_ctzll(schedule->page_size);
     struct ledger *ledger = g_new(struct ledger, 1);
 
     *ledger = (struct ledger){
@@ -50,14 +51,15 @@ struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct t
         .matcher = matcher,
         .mover = mover,
         .tally = tally,
-        .pages = g_array_new(FALSE, TRUE, sizeof(struct page)),
-        .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .ids = { .shift = shift },
+        .holders = { .shift = shift },
         .parked = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .nr_places = schedule->capacity / schedule->page_size,
-        .batches = g_new(struct batch, NR_DIRECTIONS),
     };
-    for (int i = 0; i < NR_QUEUES; i++)
-        queue_init(&ledger->queues[i]);
+    for (int way = 0; way < NR_DIRECTIONS; way++)
+        ledger->batches[way] =
+            (struct batch){ .ids = g_new(uint32_t, mover_most_pages(mover)),
+                            .moves = g_new(struct move, mover_most_pages(mover)) };
     *tally = (struct tally){ 0 };
     for (uint32_t i = 0; i < schedule->ranges->len; i++) {
         const struct schedule_range *range = range_at(schedule, i);
@@ -74,12 +76,14 @@ void ledger_free(struct ledger *ledger)
         return;
     for (int i = 0; i < NR_QUEUES; i++)
         queue_release(&ledger->queues[i]);
-    page_index_release(&ledger->index);
-    page_index_release(&ledger->frames);
-    g_array_unref(ledger->pages);
-    g_array_unref(ledger->holders);
+    page_map_release(&ledger->ids);
+    page_map_release(&ledger->holders);
+    g_free(ledger->pages);
     g_hash_table_unref(ledger->parked);
-    g_free(ledger->batches);
+    for (int way = 0; way < NR_DIRECTIONS; way++) {
+        g_free(ledger->batches[way].ids);
+        g_free(ledger->batches[way].moves);
+    }
     g_free(ledger);
 }
 
@@ -101,21 +105,33 @@ static void abandon_move(struct ledger *ledger, uint32_t id, enum outcome cause)
     struct page *page = page_at(ledger, id);
     const bool is_untried =
         page->obstacle == OUTCOME_SUPERSEDED ||
-        (page->obstacle == OUTCOME_UNMATCHED && is_matched(ledger, ledger->index.owner[id]));
+        (page->obstacle == OUTCOME_UNMATCHED && is_matched(ledger, page->region));
 
     end_move(ledger, page, is_untried ? cause : page->obstacle);
 }
 
+static uint32_t intern_page(struct ledger *ledger, uint32_t region, int64_t offset)
+{
+    uint32_t *id = page_map_at(&ledger->ids, region, (uint64_t)offset);
+
+    if (*id != NO_INDEX)
+        return *id;
+    if (ledger->nr_pages == ledger->nr_allocated) {
+        ledger->nr_allocated = MAX(2 * ledger->nr_pages, 64);
+        ledger->pages = g_renew(struct page, ledger->pages, ledger->nr_allocated);
+    }
+    ledger->pages[ledger->nr_pages] =
+        (struct page){ .offset = offset, .region = region, .pending = NOTHING_PENDING };
+    return *id = ledger->nr_pages++;
+}
+
 static void enter_page(struct ledger *ledger, enum verb verb, uint32_t region, int64_t offset)
 {
-    const uint32_t id = page_index_intern(&ledger->index, region, (uint64_t)offset);
-
-    if (id == ledger->pages->len)
-        g_array_append_vals(ledger->pages, &(struct page){ .pending = NOTHING_PENDING }, 1);
-
+    const uint32_t id = intern_page(ledger, region, offset);
     struct page *page = page_at(ledger, id);
 
-    abandon_move(ledger, id, OUTCOME_SUPERSEDED);
+    if (page->pending != NOTHING_PENDING)
+        abandon_move(ledger, id, OUTCOME_SUPERSEDED);
     page->wanted = verb == VERB_START || verb == VERB_FAST;
     page->obstacle = OUTCOME_SUPERSEDED;
     if (verb != VERB_FREE) {
@@ -123,6 +139,21 @@ static void enter_page(struct ledger *ledger, enum verb verb, uint32_t region, i
         queue_push(&ledger->queues[page->wanted ? PROMOTIONS : DEMOTIONS], id);
     } else if (page->held) {
         queue_push(&ledger->queues[SPARE], id);
+    }
+}
+
+void ledger_prepare(struct ledger *ledger, uint32_t step)
+{
+    const struct schedule *schedule = ledger->schedule;
+
+    if (step < ledger->nr_prepared || step == schedule->steps->len)
+        return;
+    ledger->nr_prepared = step + 1;
+    for (uint32_t i = ledger->nr_entered; i < schedule_step_end(schedule, step); i++) {
+        const struct schedule_range *range = range_at(schedule, i);
+
+        for (uint64_t at = 0; at < range->length; at += schedule->page_size)
+            intern_page(ledger, range->region, range->offset + (int64_t)at);
     }
 }
 
@@ -199,9 +230,9 @@ static void take_places_of_the_dead(struct ledger *ledger)
     if (ledger->nr_endings == ledger->matcher->nr_endings)
         return;
     ledger->nr_endings = ledger->matcher->nr_endings;
-    for (uint32_t id = 0; id < ledger->pages->len; id++)
+    for (uint32_t id = 0; id < ledger->nr_pages; id++)
         if (page_at(ledger, id)->held &&
-            !matcher_task(ledger->matcher, ledger->index.owner[id], &task))
+            !matcher_task(ledger->matcher, page_at(ledger, id)->region, &task))
             place_give_up(ledger, page_at(ledger, id));
 }
 
@@ -216,7 +247,7 @@ static void make_room(struct ledger *ledger, uint64_t needed)
 /* Puts a page where its wait for a region costs nothing. */
 static void park(struct ledger *ledger, uint32_t id)
 {
-    void *region = GUINT_TO_POINTER(ledger->index.owner[id]);
+    void *region = GUINT_TO_POINTER(page_at(ledger, id)->region);
     GArray *ids = g_hash_table_lookup(ledger->parked, region);
 
     if (!ids) {
@@ -315,12 +346,15 @@ static uint32_t promote_batch(struct ledger *ledger, enum queue_name from, uint3
     mover_move(ledger->mover, TO_FAST, batch->moves, batch->count);
     for (uint32_t i = 0; i < batch->count; i++) {
         const struct move *move = &batch->moves[i];
+        struct page *page = page_at(ledger, batch->ids[i]);
 
-        ledger->tally->moved_bytes[page_at(ledger, batch->ids[i])->pending] +=
-            (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
+        ledger->tally->moved_bytes[page->pending] += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         if (move->nr_fast)
             place_take(ledger, batch->ids[i], move);
-        settle_promotion(ledger, batch->ids[i], move->outcome);
+        if (move->outcome == OUTCOME_MOVED)
+            end_move(ledger, page, OUTCOME_MOVED);
+        else
+            settle_promotion(ledger, batch->ids[i], move->outcome);
     }
     return nr_taken;
 }
@@ -331,14 +365,25 @@ bool ledger_has_work(const struct ledger *ledger)
            !queue_is_empty(&ledger->queues[PROMOTIONS]);
 }
 
+/* Taking turns keeps the fast tier full through a long step, and lets no promotion starve. */
+static bool is_turn_to_promote(struct ledger *ledger)
+{
+    const uint32_t next = MIN(queue_length(&ledger->queues[PROMOTIONS]),
+                              mover_batch_pages(ledger->mover, ledger->schedule->page_size));
+
+    return queue_is_empty(&ledger->queues[DEMOTIONS]) ||
+           (ledger->has_demoted && next && room(ledger) >= next);
+}
+
 void ledger_apply(struct ledger *ledger, uint64_t deadline)
 {
     places_follow_regions(ledger);
     while (ledger_has_work(ledger)) {
-        if (queue_is_empty(&ledger->queues[DEMOTIONS]))
-            promote_batch(ledger, PROMOTIONS, UINT32_MAX);
-        else
+        ledger->has_demoted = !is_turn_to_promote(ledger);
+        if (ledger->has_demoted)
             demote_batch(ledger, DEMOTIONS, UINT64_MAX);
+        else
+            promote_batch(ledger, PROMOTIONS, UINT32_MAX);
         if (clock_now() >= deadline)
             return;
     }
@@ -361,12 +406,21 @@ void ledger_retry(struct ledger *ledger, uint64_t deadline)
     }
 }
 
+static enum outcome why_untried(const struct ledger *ledger, uint32_t region)
+{
+    struct task task;
+
+    if (!is_matched(ledger, region))
+        return OUTCOME_UNMATCHED;
+    return matcher_task(ledger->matcher, region, &task) ? OUTCOME_NOT_REACHED : OUTCOME_EXITED;
+}
+
 void ledger_finish(struct ledger *ledger)
 {
     const struct schedule *schedule = ledger->schedule;
 
-    for (uint32_t id = 0; id < ledger->pages->len; id++)
-        abandon_move(ledger, id, OUTCOME_EXITED);
+    for (uint32_t id = 0; id < ledger->nr_pages; id++)
+        abandon_move(ledger, id, why_untried(ledger, page_at(ledger, id)->region));
     for (; ledger->nr_entered < schedule->ranges->len; ledger->nr_entered++) {
         const struct schedule_range *range = range_at(schedule, ledger->nr_entered);
 

@@ -35,6 +35,9 @@ int ledger_check(const struct schedule *schedule, uint64_t memory, struct diag *
 struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct tally *tally);
 void ledger_free(struct ledger *ledger);
 
+/* Sets up the pages of the next step to be entered, so that its first move comes sooner. */
+void ledger_prepare(struct ledger *ledger, uint32_t step);
+
 /* Notes what a step asks for. Steps come in order; those entered together are merged. */
 void ledger_enter(struct ledger *ledger, uint32_t step);
 
@@ -49,7 +52,7 @@ bool ledger_is_waiting(const struct ledger *ledger);
  * The next call goes on from there.
  */
 
-/* Tries what has been entered: demotions first. */
+/* Tries what has been entered: a batch of demotions, then the promotions that it made room for. */
 void ledger_apply(struct ledger *ledger, uint64_t deadline);
 
 /* Tries the waiting promotions again. */

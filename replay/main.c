@@ -72,6 +72,7 @@ static int compare(const struct replay_plan *plan, const struct launch *launch,
 
     comparison->options = plan->options;
     comparison->schedule = plan->schedule;
+    comparison->warn = diag_print;
     if (compare_run(comparison, launch, tell_run, diag) < 0)
         return comparison->status ? comparison->status : EXIT_OWN_FAILURE;
 

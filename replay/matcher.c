@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "common/base/index.h"
+#include "replay/layout.h"
+
 const char *const match_quality_names[NR_MATCH_QUALITIES] = {
     "none",
     "ambiguous",
@@ -21,7 +24,8 @@ struct process {
     GHashTable *by_origin;   /* by a live region's origin: the index of its last match, plus one */
     GHashTable *by_site;     /* those with a site, by site_key: the index plus one */
     GArray *by_kind;         /* uint32_t: heaps and stacks */
-    uint32_t nr_seen;        /* of the live space's regions */
+    struct layout layout;
+    uint32_t nr_seen; /* of the live space's regions */
 };
 
 static guint hash_identity(const void *key)
@@ -49,6 +53,7 @@ static void process_free(void *data)
     g_hash_table_unref(process->by_origin);
     g_hash_table_unref(process->by_site);
     g_array_unref(process->by_kind);
+    layout_release(&process->layout);
     g_free(process);
 }
 
@@ -65,6 +70,7 @@ static struct process *process_for(struct matcher *matcher, const char *lineage)
             .by_site = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
             .by_kind = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         };
+        layout_init(&process->layout, matcher->schedule);
         g_hash_table_insert(matcher->processes, (char *)lineage, process);
     }
     return process;
@@ -111,6 +117,7 @@ void matcher_init(struct matcher *matcher, const struct schedule *schedule,
             g_array_append_val(process->by_kind, i);
         else
             add_identity(process, &region->identity, i);
+        layout_add(&process->layout, i);
         if (region->site.name)
             g_hash_table_insert(process->by_site, site_key(&region->identity, region->site),
                                 GUINT_TO_POINTER(i + 1));
@@ -173,7 +180,8 @@ static void adopt(struct matcher *matcher, const struct process *process, uint32
                   enum match_quality quality, const struct space *space, const struct region *live)
 {
     set_match(matcher, region,
-              (struct match){ quality, space->id, live->index, matcher->matches[region].by_site });
+              (struct match){ quality, space->id, live->index,
+                              .by_site = matcher->matches[region].by_site });
     g_hash_table_insert(process->by_origin, GUINT_TO_POINTER(live->origin),
                         GUINT_TO_POINTER(region + 1));
 }
@@ -189,6 +197,7 @@ static void match_similar(struct matcher *matcher, const struct process *process
         const uint32_t region = g_array_index(peers, uint32_t, i);
 
         if (matcher->matches[region].quality != MATCH_EXACT &&
+            !matcher->matches[region].by_address &&
             looks_like(identity_of(matcher, region), space, live))
             g_array_append_val(alike, region);
     }
@@ -233,7 +242,7 @@ static void match_site(struct matcher *matcher, const struct process *process,
 
         if (known)
             set_match(matcher, guessed - 1,
-                      (struct match){ MATCH_NONE, space->id, live->index, false });
+                      (struct match){ MATCH_NONE, space->id, .region = live->index });
         else if (g_array_index(matcher->schedule->regions, struct schedule_region, guessed - 1)
                      .site.name)
             guess->quality = MIN(guess->quality, MATCH_SIMILAR);
@@ -254,18 +263,50 @@ static void match_allocation(struct matcher *matcher, const struct process *proc
         match_site(matcher, process, space, extent->region);
 }
 
-static void match_newborn(struct matcher *matcher, const struct process *process,
+/* Returns true if its address settles what the region is. Threads that race leave no order. */
+static bool match_address(struct matcher *matcher, struct process *process,
                           const struct space *space, const struct region *live)
+{
+    if (live->identity.kind != REGION_ANON || space->nr_threads_born > 1 || space->parent_pid)
+        return false;
+
+    const struct sighting seen = layout_find(&process->layout, live);
+
+    if (seen.born != NO_INDEX && matcher->matches[seen.born].by_site)
+        return false;
+    if (seen.born != NO_INDEX) {
+        const bool is_whole = identity_of(matcher, seen.born)->size == live->identity.size;
+
+        adopt(matcher, process, seen.born, is_whole ? MATCH_EXACT : MATCH_SIMILAR, space, live);
+        matcher->matches[seen.born].by_address = true;
+        layout_note(&process->layout, seen.born, live);
+    }
+    if (seen.stand_in != NO_INDEX)
+        matcher->matches[seen.stand_in].stands_in = true;
+    return seen.born != NO_INDEX || seen.stand_in != NO_INDEX;
+}
+
+static void match_identity(struct matcher *matcher, struct process *process,
+                           const struct space *space, const struct region *live)
 {
     const uint32_t known =
         GPOINTER_TO_UINT(g_hash_table_lookup(process->by_identity, &live->identity));
 
+    if (known && !matcher->matches[known - 1].by_site && !matcher->matches[known - 1].by_address) {
+        adopt(matcher, process, known - 1, MATCH_EXACT, space, live);
+        layout_note(&process->layout, known - 1, live);
+    } else {
+        match_similar(matcher, process, space, live);
+    }
+}
+
+static void match_newborn(struct matcher *matcher, struct process *process,
+                          const struct space *space, const struct region *live)
+{
     if (live->origin != live->index)
         follow_remap(matcher, process, space, live);
-    else if (known && !matcher->matches[known - 1].by_site)
-        adopt(matcher, process, known - 1, MATCH_EXACT, space, live);
-    else
-        match_similar(matcher, process, space, live);
+    else if (!match_address(matcher, process, space, live))
+        match_identity(matcher, process, space, live);
     if (live->site.name) /* inherited at a fork */
         match_site(matcher, process, space, live);
 }
@@ -280,7 +321,7 @@ static void match_by_kind(struct matcher *matcher, uint32_t region, const struct
         return;
     for (uint32_t i = 0; i < space->regions.all->len; i++)
         if (all[i]->live_bytes && all[i]->identity.kind == identity_of(matcher, region)->kind)
-            set_match(matcher, region, (struct match){ MATCH_EXACT, space->id, i, false });
+            set_match(matcher, region, (struct match){ MATCH_EXACT, space->id, .region = i });
 }
 
 void matcher_observe(struct matcher *matcher, const struct observation *observation)
@@ -321,6 +362,16 @@ bool matcher_task(const struct matcher *matcher, uint32_t region, struct task *t
     return space != NULL;
 }
 
+/* Returns the address that the schedule's offsets count from. */
+static uint64_t base_of(const struct matcher *matcher, uint32_t region, const struct region *live)
+{
+    const struct schedule_region *listed =
+        &g_array_index(matcher->schedule->regions, struct schedule_region, region);
+    const uint64_t alignment = MAX(listed->alignment, 1);
+
+    return live->base + -live->base % alignment - -listed->address % alignment;
+}
+
 static bool owns(const struct space *space, const struct region *live, uint64_t address)
 {
     const struct extent *extent = regions_find(&space->regions, address);
@@ -334,6 +385,18 @@ static bool reaches(const struct space *space, const struct region *live, uint64
     const uint64_t low = MAX(start, live->low), high = MIN(start + size, live->high);
 
     return low < high && (owns(space, live, low) || owns(space, live, high - 1));
+}
+
+static bool stands_in_at(const struct matcher *matcher, uint32_t region, const struct region *live,
+                         uint64_t address)
+{
+    if (!matcher->matches[region].stands_in ||
+        address - live->base >= identity_of(matcher, region)->size)
+        return false;
+
+    const struct extent *extent = regions_find(&space_of(matcher, region)->regions, address);
+
+    return extent && extent->region->identity.kind == REGION_ANON;
 }
 
 static uint64_t align_page(const struct region *live, uint64_t exact, uint64_t size)
@@ -354,8 +417,8 @@ static void remember_extent(struct matcher *matcher, uint32_t region, const stru
     const struct extent *extent = regions_find(&space_of(matcher, region)->regions, address);
 
     if (extent && extent->region == live)
-        matcher->last = (typeof(matcher->last)){ region, task, live->base, extent->mapping.start,
-                                                 extent->mapping.end };
+        matcher->last = (typeof(matcher->last)){ region, task, base_of(matcher, region, live),
+                                                 extent->mapping.start, extent->mapping.end };
 }
 
 enum location matcher_locate(struct matcher *matcher, uint32_t region, int64_t offset,
@@ -374,10 +437,10 @@ enum location matcher_locate(struct matcher *matcher, uint32_t region, int64_t o
     const struct space *space = space_of(matcher, region);
     const struct region *live = space->regions.all->pdata[matcher->matches[region].region];
     const uint64_t size = matcher->schedule->page_size;
-    const uint64_t exact = live->base + (uint64_t)offset;
+    const uint64_t exact = base_of(matcher, region, live) + (uint64_t)offset;
 
     *address = size < HUGE_PAGE_SIZE ? exact : align_page(live, exact, size);
-    if (!reaches(space, live, *address, size))
+    if (!reaches(space, live, *address, size) && !stands_in_at(matcher, region, live, *address))
         return LOCATION_UNMAPPED;
     if (size < HUGE_PAGE_SIZE)
         remember_extent(matcher, region, live, *task, exact);
@@ -395,8 +458,8 @@ bool matcher_locate_exactly(const struct matcher *matcher, uint32_t region, int6
     const struct space *space = space_of(matcher, region);
     const struct region *live = space->regions.all->pdata[matcher->matches[region].region];
 
-    *address = live->base + (uint64_t)offset;
-    return owns(space, live, *address);
+    *address = base_of(matcher, region, live) + (uint64_t)offset;
+    return owns(space, live, *address) || stands_in_at(matcher, region, live, *address);
 }
 
 enum drift matcher_drift(const struct matcher *matcher, uint32_t region, uint32_t former,

@@ -20,6 +20,8 @@ struct match {
     enum match_quality quality;
     uint32_t space, region; /* an id, and an index in that space's regions */
     bool by_site;           /* its allocation site confirms it */
+    bool by_address;        /* its place among the other mappings does */
+    bool stands_in;         /* for whatever anonymous memory lies within its recorded size */
 };
 
 /* Other modules only read it. */

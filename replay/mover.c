@@ -26,12 +26,22 @@ static uint32_t chunk_pages(struct mover *mover)
                           mover->page_size < HUGE_PAGE_SIZE ? 1 : HUGE_PAGE_SIZE / BASE_PAGE_SIZE);
 }
 
+static uint32_t batch_chunks(const struct mover *mover)
+{
+    const uint32_t nr_workers = pool_size(mover->pool);
+
+    return mover->governor.bandwidth || nr_workers == 1 ? 1 : nr_workers * CHUNKS_PER_WORKER;
+}
+
 uint32_t mover_batch_pages(struct mover *mover, uint64_t page_size)
 {
-    const uint32_t nr_chunks =
-        mover->governor.bandwidth ? 1 : pool_size(mover->pool) * CHUNKS_PER_WORKER;
+    return MAX(batch_chunks(mover) * chunk_pages(mover) / (uint32_t)(page_size / BASE_PAGE_SIZE),
+               1);
+}
 
-    return MAX(nr_chunks * chunk_pages(mover) / (uint32_t)(page_size / BASE_PAGE_SIZE), 1);
+uint32_t mover_most_pages(const struct mover *mover)
+{
+    return batch_chunks(mover) * CALL_PAGES;
 }
 
 static void cut(struct batch *batch, uint32_t limit, uint64_t page_size, const struct move *moves,

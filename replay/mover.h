@@ -14,7 +14,7 @@
 #include "replay/pool.h"
 
 enum {
-    CHUNKS_PER_WORKER = 4, /* in a full batch */
+    CHUNKS_PER_WORKER = 4, /* in a full batch, where there are others to take them */
     MAX_BATCH_PAGES = MAX_WORKERS * CHUNKS_PER_WORKER * CALL_PAGES
 };
 
@@ -59,6 +59,9 @@ struct mover {
 
 /* Returns how many pages of `page_size` keep every worker busy for a few calls; at least one. */
 uint32_t mover_batch_pages(struct mover *mover, uint64_t page_size);
+
+/* Returns what mover_batch_pages never exceeds. */
+uint32_t mover_most_pages(const struct mover *mover);
 
 /* Moves the pages, filling a tier's nodes in order, and writes each one's results. */
 void mover_move(struct mover *mover, enum direction direction, struct move *moves, size_t count);

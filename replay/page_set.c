@@ -12,15 +12,23 @@ static uint64_t bit_of(uint64_t address)
     return UINT64_C(1) << (address / BASE_PAGE_SIZE % GROUP_PAGES);
 }
 
-void page_set_add(struct page_set *set, uint32_t space, uint64_t address)
+G_GNUC_NO_INLINE static uint32_t intern_group(struct page_set *set, uint32_t space, uint64_t number)
 {
-    const uint32_t group = page_index_intern(&set->groups, space, address / GROUP_BYTES);
+    const uint32_t group = page_index_intern(&set->groups, space, number);
 
     if (!set->bits)
         set->bits = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     if (group == set->bits->len)
         g_array_set_size(set->bits, group + 1);
-    g_array_index(set->bits, uint64_t, group) |= bit_of(address);
+    return group;
+}
+
+void page_set_add(struct page_set *set, uint32_t space, uint64_t address)
+{
+    if (!set->bits || set->groups.owner[set->last_added] != space ||
+        set->groups.number[set->last_added] != address / GROUP_BYTES)
+        set->last_added = intern_group(set, space, address / GROUP_BYTES);
+    g_array_index(set->bits, uint64_t, set->last_added) |= bit_of(address);
 }
 
 void page_set_remove(struct page_set *set, uint32_t space, uint64_t address)

@@ -11,6 +11,7 @@
 struct page_set {
     struct page_index groups; /* of 64 pages, by space */
     GArray *bits;             /* uint64_t by group */
+    uint32_t last_added;      /* the group; pages come in runs */
 };
 
 void page_set_add(struct page_set *set, uint32_t space, uint64_t address);

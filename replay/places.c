@@ -10,15 +10,9 @@ void place_give_up(struct ledger *ledger, struct page *page)
 
 void place_take(struct ledger *ledger, uint32_t id, const struct move *move)
 {
-    const uint32_t frame =
-        page_index_intern(&ledger->frames, move->task.space, move->address / BASE_PAGE_SIZE);
+    uint32_t *holder = page_map_at(&ledger->holders, move->task.space, move->address);
     struct page *page = page_at(ledger, id);
-
-    if (frame == ledger->holders->len)
-        g_array_append_val(ledger->holders, id);
-
-    uint32_t *holder = &g_array_index(ledger->holders, uint32_t, frame);
-    struct page *former = page_at(ledger, *holder);
+    struct page *former = *holder == NO_INDEX ? page : page_at(ledger, *holder);
 
     /* Another region has had this address: evicting its page would demote this one. */
     if (former != page && former->held && former->address == move->address)
@@ -27,7 +21,7 @@ void place_take(struct ledger *ledger, uint32_t id, const struct move *move)
     ledger->nr_held += !page->held;
     page->held = true;
     page->address = move->address;
-    page->live = ledger->matcher->matches[ledger->index.owner[id]].region;
+    page->live = ledger->matcher->matches[page->region].region;
     ledger->tally->peak_places = MAX(ledger->tally->peak_places, ledger->nr_held);
 }
 
@@ -44,7 +38,7 @@ struct batch *batch_begin(struct ledger *ledger, enum direction direction)
 enum location batch_add(struct ledger *ledger, struct batch *batch, uint32_t id)
 {
     const struct page *page = page_at(ledger, id);
-    const uint32_t region = ledger->index.owner[id];
+    const uint32_t region = page->region;
     struct move *move = &batch->moves[batch->count];
     enum location location;
 
@@ -52,8 +46,8 @@ enum location batch_add(struct ledger *ledger, struct batch *batch, uint32_t id)
         location =
             matcher_task(ledger->matcher, region, &move->task) ? LOCATION_FOUND : LOCATION_EXITED;
     else
-        location = matcher_locate(ledger->matcher, region, (int64_t)ledger->index.number[id],
-                                  &move->task, &move->address);
+        location =
+            matcher_locate(ledger->matcher, region, page->offset, &move->task, &move->address);
     if (page->held)
         move->address = page->address;
     if (location == LOCATION_FOUND)
@@ -72,8 +66,8 @@ static void correct_batch(struct ledger *ledger, struct batch *batch)
         ledger->tally->evicted_bytes += (uint64_t)move->nr_moved * BASE_PAGE_SIZE;
         place_give_up(ledger, page_at(ledger, id));
         if (page_at(ledger, id)->wanted &&
-            matcher_locate(ledger->matcher, ledger->index.owner[id],
-                           (int64_t)ledger->index.number[id], &move->task,
+            matcher_locate(ledger->matcher, page_at(ledger, id)->region,
+                           page_at(ledger, id)->offset, &move->task,
                            &move->address) == LOCATION_FOUND)
             place_take(ledger, id, move);
     }
@@ -88,9 +82,9 @@ void places_follow_regions(struct ledger *ledger)
 
     struct batch *batch = batch_begin(ledger, TO_SLOW);
 
-    for (uint32_t id = 0; id < ledger->pages->len; id++) {
+    for (uint32_t id = 0; id < ledger->nr_pages; id++) {
         const struct page *page = page_at(ledger, id);
-        const uint32_t region = ledger->index.owner[id];
+        const uint32_t region = page->region;
         struct move *move = &batch->moves[batch->count];
         uint64_t displacement = 0;
         const enum drift drift =
@@ -118,7 +112,7 @@ void ledger_refill(struct ledger *ledger, uint64_t deadline)
     do {
         struct batch *batch = batch_begin(ledger, TO_FAST);
 
-        for (; batch->count < batch->limit && ledger->next_refill < ledger->pages->len;
+        for (; batch->count < batch->limit && ledger->next_refill < ledger->nr_pages;
              ledger->next_refill++) {
             const struct page *page = page_at(ledger, ledger->next_refill);
 
@@ -128,7 +122,7 @@ void ledger_refill(struct ledger *ledger, uint64_t deadline)
         mover_move(ledger->mover, TO_FAST, batch->moves, batch->count);
         for (uint32_t i = 0; i < batch->count; i++)
             ledger->tally->refilled_bytes += (uint64_t)batch->moves[i].nr_moved * BASE_PAGE_SIZE;
-        if (ledger->next_refill == ledger->pages->len)
+        if (ledger->next_refill == ledger->nr_pages)
             ledger->next_refill = 0;
     } while (ledger->next_refill && clock_now() < deadline);
 }
@@ -139,11 +133,8 @@ static bool has_place(const struct ledger *ledger, uint32_t space, uint64_t addr
     const uint64_t alignment = size < HUGE_PAGE_SIZE ? BASE_PAGE_SIZE : HUGE_PAGE_SIZE;
 
     for (uint64_t back = address % alignment; back < size; back += alignment) {
-        const uint32_t frame =
-            page_index_find(&ledger->frames, space, (address - back) / BASE_PAGE_SIZE);
-        const struct page *page =
-            frame == NO_INDEX ? NULL
-                              : page_at(ledger, g_array_index(ledger->holders, uint32_t, frame));
+        const uint32_t holder = page_map_find(&ledger->holders, space, address - back);
+        const struct page *page = holder == NO_INDEX ? NULL : page_at(ledger, holder);
 
         if (page && page->held && page->address == address - back)
             return true;

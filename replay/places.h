@@ -3,6 +3,7 @@
 #define REPLAY_PLACES_H
 
 #include "replay/ledger.h"
+#include "replay/page_map.h"
 #include "replay/queue.h"
 
 enum {
@@ -10,7 +11,9 @@ enum {
 };
 
 struct page {
+    int64_t offset;   /* in its region */
     uint64_t address; /* while it holds a place */
+    uint32_t region;  /* the schedule's */
     uint32_t live;    /* the live region that the address lay in */
     uint8_t pending;  /* a verb, or NOTHING_PENDING */
     uint8_t obstacle; /* the outcome that the pending move would end in now */
@@ -31,8 +34,8 @@ enum queue_name {
 
 struct batch {
     uint32_t count, limit;
-    uint32_t ids[MAX_BATCH_PAGES];
-    struct move moves[MAX_BATCH_PAGES];
+    uint32_t *ids; /* both have room for mover_most_pages */
+    struct move *moves;
 };
 
 struct ledger {
@@ -41,23 +44,25 @@ struct ledger {
     struct mover *mover;
     struct tally *tally;
 
-    struct page_index index;  /* (region, offset) */
-    GArray *pages;            /* struct page, by that index */
-    struct page_index frames; /* (space, page number) */
-    GArray *holders;          /* uint32_t by frame: the last page to take a place for it */
+    struct page *pages;
+    uint32_t nr_pages, nr_allocated;
+    struct page_map ids;     /* by region and offset */
+    struct page_map holders; /* by space and address: the last page to take a place for it */
     struct queue queues[NR_QUEUES];
     GHashTable *parked; /* by unmatched region: a GArray of the pages that wait for it */
     uint64_t nr_places, nr_held;
-    uint64_t nr_endings;   /* the matcher's, when places were last taken from the dead */
-    uint64_t nr_changes;   /* the matcher's, when places last followed their regions */
-    struct batch *batches; /* by direction: a promotion can evict */
+    uint64_t nr_endings; /* the matcher's, when places were last taken from the dead */
+    uint64_t nr_changes; /* the matcher's, when places last followed their regions */
+    struct batch batches[NR_DIRECTIONS]; /* a promotion can evict */
+    bool has_demoted;                    /* in ledger_apply's last batch */
     uint32_t next_refill;
-    uint32_t nr_entered;
+    uint32_t nr_prepared; /* steps */
+    uint32_t nr_entered;  /* ranges */
 };
 
 static inline struct page *page_at(const struct ledger *ledger, uint32_t id)
 {
-    return &g_array_index(ledger->pages, struct page, id);
+    return &ledger->pages[id];
 }
 
 void place_take(struct ledger *ledger, uint32_t id, const struct move *move);

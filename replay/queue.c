@@ -1,40 +1,18 @@
 #include "replay/queue.h"
 
-void queue_init(struct queue *queue)
-{
-    *queue = (struct queue){
-        .items = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-        .members = g_array_new(FALSE, TRUE, sizeof(bool)),
-    };
-}
+#include <string.h>
 
 void queue_release(struct queue *queue)
 {
-    g_clear_pointer(&queue->items, g_array_unref);
-    g_clear_pointer(&queue->members, g_array_unref);
+    g_clear_pointer(&queue->next, g_free);
 }
 
-void queue_push(struct queue *queue, uint32_t index)
+void queue_reserve(struct queue *queue, uint32_t count)
 {
-    if (index >= queue->members->len)
-        g_array_set_size(queue->members, index + index / 2 + 1);
-    if (g_array_index(queue->members, bool, index))
-        return;
-    g_array_index(queue->members, bool, index) = true;
-    g_array_append_val(queue->items, index);
-}
-
-bool queue_pop(struct queue *queue, uint32_t *index)
-{
-    if (queue_is_empty(queue))
-        return false;
-    *index = g_array_index(queue->items, uint32_t, queue->head++);
-    g_array_index(queue->members, bool, *index) = false;
-    if (queue->head > queue->items->len / 2) {
-        g_array_remove_range(queue->items, 0, queue->head);
-        queue->head = 0;
-    }
-    return true;
+    queue->next = g_renew(uint32_t, queue->next, count);
+    memset(queue->next + queue->nr_allocated, 0,
+           (count - queue->nr_allocated) * sizeof(*queue->next));
+    queue->nr_allocated = count;
 }
 
 void queue_take_all(struct queue *queue, struct queue *from)

@@ -6,32 +6,56 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Starts zeroed. */
 struct queue {
-    GArray *items;   /* uint32_t, from `head` on */
-    GArray *members; /* bool by index */
-    uint32_t head;
+    uint32_t *next; /* by index: the one behind it, plus one; 0 if it is not queued */
+    uint32_t nr_allocated;
+    uint32_t head, tail, length;
 };
 
-void queue_init(struct queue *queue);
 void queue_release(struct queue *queue);
 
+/* Makes room for the indices below `count`, which is more than before. */
+void queue_reserve(struct queue *queue, uint32_t count);
+
 /* Does nothing if `index` is queued already. */
-void queue_push(struct queue *queue, uint32_t index);
+static inline void queue_push(struct queue *queue, uint32_t index)
+{
+    if (index >= queue->nr_allocated)
+        queue_reserve(queue, index + index / 2 + 1);
+    if (queue->next[index])
+        return;
+    if (queue->length++)
+        queue->next[queue->tail] = index + 1;
+    else
+        queue->head = index;
+    queue->tail = index;
+    queue->next[index] = index + 1; /* the last is behind itself */
+}
 
 /* False if the queue is empty. */
-bool queue_pop(struct queue *queue, uint32_t *index);
+static inline bool queue_pop(struct queue *queue, uint32_t *index)
+{
+    if (!queue->length)
+        return false;
+    *index = queue->head;
+    queue->head = queue->next[*index] - 1;
+    queue->next[*index] = 0;
+    queue->length--;
+    return true;
+}
 
 /* Empties `from` onto the end of `queue`. */
 void queue_take_all(struct queue *queue, struct queue *from);
 
 static inline uint32_t queue_length(const struct queue *queue)
 {
-    return queue->items->len - queue->head;
+    return queue->length;
 }
 
 static inline bool queue_is_empty(const struct queue *queue)
 {
-    return queue->head == queue->items->len;
+    return !queue->length;
 }
 
 #endif

@@ -3,6 +3,8 @@
 #include "replay/timings.h"
 
 #define LINE "  %-11s "
+/* Of the workload's CPU time. */
+#define NOTABLY_BEHIND 0.2
 
 static void warn_of_unmatched(const struct result *result, struct diag *diag)
 {
@@ -46,6 +48,16 @@ static void warn_of_capacity(const struct result *result, struct diag *diag)
                         "write its own pages");
 }
 
+static void warn_of_delay(const struct result *result, struct diag *diag)
+{
+    if (!isnan(result->schedule->fast_share) && result_behind_share(result) > NOTABLY_BEHIND)
+        diag_warn(diag,
+                  "the workload spent %s of its CPU time ahead of a step's moves, which the "
+                  "predicted fast share takes for instant; raise --workers or --bandwidth, or make "
+                  "a schedule with fewer moves",
+                  format_percent(result_behind_share(result)).text);
+}
+
 void report_warn(const struct result *result, struct diag *diag)
 {
     const struct counts total = result_total(result);
@@ -65,6 +77,7 @@ void report_warn(const struct result *result, struct diag *diag)
                   "cpuset must allow both tiers",
                   g_strerror(result->refusal));
     warn_of_capacity(result, diag);
+    warn_of_delay(result, diag);
 }
 
 static void append_nodes(GString *text, const char *label, const GArray *nodes)
@@ -88,8 +101,9 @@ static void append_heading(GString *text, const struct result *result)
                            format_time(result->end.wall_ns).text);
 }
 
-static void append_steps(GString *text, const struct pacer *pacer)
+static void append_steps(GString *text, const struct result *result)
 {
+    const struct pacer *pacer = &result->pacer;
     const char *clock = pacer->pace == PACE_CPU ? "CPU time" : "instructions";
     const uint32_t by_wall = pacer->nr_taken_by_wall;
 
@@ -101,9 +115,12 @@ static void append_steps(GString *text, const struct pacer *pacer)
     if (pacer->nr_anchors_seen)
         g_string_append_printf(text, " and %s anchors", format_count(pacer->nr_anchors_seen).text);
     if (pacer->nr_taken)
-        g_string_append_printf(text, "; begun %s late on average, %s at most",
-                               format_time((uint64_t)pacer->lag.mean).text,
-                               format_time(pacer->lag.max).text);
+        g_string_append_printf(
+            text,
+            "\n" LINE
+            "begun %s late on average, %s at most; under way for %s of the workload's CPU time",
+            "lag", format_time((uint64_t)pacer->lag.mean).text, format_time(pacer->lag.max).text,
+            format_percent(result_behind_share(result)).text);
     g_string_append_c(text, '\n');
 }
 
@@ -176,8 +193,9 @@ static void append_audit(GString *text, const struct result *result)
                            format_size(last->fast_file_bytes).text);
     if (since)
         g_string_append_printf(text, "; %s moved since", format_size(since).text);
-    g_string_append_printf(text, "\n" LINE "at %s: %s fast\n", "peak audit",
+    g_string_append_printf(text, "\n" LINE "at %s: %s%s fast\n", "peak audit",
                            format_time(result->peak.wall_ns).text,
+                           result->peak.audit.moving_bytes[TO_SLOW] ? "at least " : "",
                            format_size(audit_sure_bytes(&result->peak.audit)).text);
     append_occupancy(text, result->occupancy);
 }
@@ -188,7 +206,7 @@ char *report_text(const struct result *result)
     GString *text = g_string_new(NULL);
 
     append_heading(text, result);
-    append_steps(text, &result->pacer);
+    append_steps(text, result);
     append_regions(text, result);
     for (int verb = 0; verb < NR_MOVE_VERBS; verb++)
         append_moves(text, result, (enum verb)verb);

@@ -50,6 +50,11 @@ void result_take_mover(struct result *result, const struct mover *mover)
         result->workers[i] = pool_stats(mover->pool, i);
 }
 
+double result_behind_share(const struct result *result)
+{
+    return (double)result->behind_cpu_ns / (double)MAX(result->end.cpu_ns, 1);
+}
+
 double result_matched_weight(const struct result *result)
 {
     double matched = 0, all = 0;

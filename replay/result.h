@@ -27,6 +27,7 @@ struct result {
     struct restoration restoration;
 
     struct progress end;
+    uint64_t behind_cpu_ns; /* the workload's CPU time while a step was under way */
     uint64_t replayer_cpu_ns;
     uint64_t lost_observations;
     int refusal; /* the errno behind OUTCOME_REFUSED */
@@ -44,6 +45,9 @@ void result_add_audit(struct result *result, const struct dated_audit *taken);
 
 /* Copies the mover's statistics. */
 void result_take_mover(struct result *result, const struct mover *mover);
+
+/* Returns the share of the workload's CPU time that ran ahead of a step's moves. */
+double result_behind_share(const struct result *result);
 
 /* Returns the share of the regions' weight that was matched; NAN if the schedule gives none. */
 double result_matched_weight(const struct result *result);

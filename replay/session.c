@@ -13,6 +13,8 @@
 /* Somewhat under the 20 ms that a call should not exceed, since calls vary. */
 #define CALL_NS (16 * NS_PER_MS)
 #define AUDIT_POLL_NS (5 * NS_PER_MS)
+/* Audits and scans wait this long for a step to finish. */
+#define RIGHT_OF_WAY_NS (5 * NS_PER_S)
 
 enum {
     MOST_DEFAULT_WORKERS = 4
@@ -32,6 +34,8 @@ struct session {
     GArray *suspects;   /* struct move: a running process's fast pages, yet to be checked */
     uint64_t next_step; /* none is due before then */
     uint64_t next_audit;
+    bool is_in_step;
+    struct progress step_start; /* of the steps in progress, without the head start */
 };
 
 /* Recurring work. It comes often at first, for short programs, and thins out. */
@@ -79,13 +83,17 @@ static void enter_steps(struct session *session)
     if (clock_now() < session->next_step)
         return;
 
-    struct progress now = subject_progress(&session->subject);
+    const struct progress own = subject_progress(&session->subject);
+    struct progress now = own;
 
     now.wall_ns += session->subject.head_start.wall_ns;
     now.cpu_ns += session->subject.head_start.cpu_ns;
     pacer_window(pacer, now, &first, &end);
     pacer_look(pacer, now, lookout_find(&session->matcher, session->mover.kernel, first, end));
     for (uint32_t step; pacer_take(pacer, now, &step);) {
+        if (!session->is_in_step)
+            session->step_start = own;
+        session->is_in_step = true;
         phases_open(&session->mover.phases, clock_now());
         ledger_enter(session->ledger, step);
     }
@@ -93,6 +101,21 @@ static void enter_steps(struct session *session)
     const uint64_t pause = pacer_pause(pacer, now);
 
     session->next_step = pause == UINT64_MAX ? pause : clock_now() + pause;
+}
+
+static void end_steps(struct session *session)
+{
+    if (session->is_in_step)
+        session->result->behind_cpu_ns +=
+            subject_progress(&session->subject).cpu_ns - session->step_start.cpu_ns;
+    session->is_in_step = false;
+    phases_close(&session->mover.phases, clock_now());
+}
+
+static bool is_in_a_hurry(const struct session *session)
+{
+    return ledger_has_work(session->ledger) &&
+           clock_now() - session->subject.start < session->step_start.wall_ns + RIGHT_OF_WAY_NS;
 }
 
 /* Moving is the job itself, and earns no rest. */
@@ -149,7 +172,7 @@ static uint64_t tend_audits(struct session *session)
         end_audit(session);
         session->suspects = g_steal_pointer(&auditor->fast_pages);
         session->next_audit = next_due(session, cadence, auditor->cost_ns);
-    } else if (!auditor_is_busy(auditor) && !session->suspects &&
+    } else if (!auditor_is_busy(auditor) && !session->suspects && !is_in_a_hurry(session) &&
                clock_now() >= session->next_audit) {
         begin_audit(session);
     }
@@ -182,7 +205,7 @@ static uint64_t work(struct session *session, struct chore *chores, size_t nr_ch
 
     if (ledger_has_work(session->ledger))
         return 0;
-    phases_close(&session->mover.phases, clock_now());
+    end_steps(session);
     if (session->suspects)
         expel_some(session);
     for (size_t i = 0; i < nr_chores; i++) {
@@ -190,6 +213,7 @@ static uint64_t work(struct session *session, struct chore *chores, size_t nr_ch
 
         deadline = MIN(deadline, due);
     }
+    ledger_prepare(session->ledger, session->result->pacer.nr_taken);
     return session->suspects ? 0 : MIN(deadline, session->next_step);
 }
 
@@ -205,9 +229,12 @@ static void run(struct session *session, void (*warn)(struct diag *diag), struct
         const uint64_t deadline = work(session, chores, G_N_ELEMENTS(chores));
 
         warn(diag);
-        subject_wait(&session->subject, deadline);
+        if (is_in_a_hurry(session))
+            subject_catch_up(&session->subject);
+        else
+            subject_wait(&session->subject, deadline);
     }
-    phases_close(&session->mover.phases, clock_now());
+    end_steps(session);
 }
 
 static void finish(struct session *session)

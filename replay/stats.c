@@ -33,8 +33,9 @@ static json_t *schedule_json(const struct schedule *schedule)
                      real(schedule->fast_share), "predicted_slowdown", real(schedule->slowdown));
 }
 
-static json_t *steps_json(const struct pacer *pacer)
+static json_t *steps_json(const struct result *result)
 {
+    const struct pacer *pacer = &result->pacer;
     json_t *steps = json_object();
 
     set_count(steps, "planned", pacer->schedule->steps->len);
@@ -45,6 +46,7 @@ static json_t *steps_json(const struct pacer *pacer)
     set_count(steps, "anchors_used", pacer->nr_anchors_seen);
     set_seconds(steps, "mean_lag_s", (uint64_t)pacer->lag.mean);
     set_seconds(steps, "largest_lag_s", pacer->lag.max);
+    json_object_set_new(steps, "behind_share", json_real(result_behind_share(result)));
     return steps;
 }
 
@@ -136,7 +138,7 @@ static json_t *result_json(const struct result *result)
         json_pack("{ss so sb so so so so}", "version", PACT_VERSION, "command", words, "dry_run",
                   !tiers, "fast_nodes", tiers ? nodes_json(tiers->fast) : json_null(), "slow_nodes",
                   tiers ? nodes_json(tiers->slow) : json_null(), "schedule",
-                  schedule_json(result->schedule), "steps", steps_json(&result->pacer));
+                  schedule_json(result->schedule), "steps", steps_json(result));
 
     json_object_set_new(stats, "pid",
                         command ? json_null() : json_integer((json_int_t)result->options->pid));

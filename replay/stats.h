@@ -1,4 +1,4 @@
-/* replay/stats.h - a replay's result as JSON; docs/replay.md lists the keys. */
+/* replay/stats.h - a replay's result as JSON; docs/replay-report.md lists the keys. */
 #ifndef REPLAY_STATS_H
 #define REPLAY_STATS_H
 

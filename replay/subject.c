@@ -107,6 +107,8 @@ int subject_open(struct subject *subject, const struct replay_options *options,
     if (!err)
         err = follower_open(&subject->follower, workload ? workload->pid : ATTACH_LATER, NULL, 0,
                             sink, diag);
+    if (!err)
+        follower_skip_pages(&subject->follower);
     if (!err && workload)
         follower_add_tracker(&subject->follower, workload->tracker);
     return err;
@@ -138,6 +140,11 @@ void subject_wait(struct subject *subject, uint64_t deadline)
     else
         follower_advance(&subject->follower, subject->attachment.events,
                          MIN(deadline, subject->attachment.next_check));
+}
+
+void subject_catch_up(struct subject *subject)
+{
+    follower_catch_up(&subject->follower);
 }
 
 /* A counter that takes turns with others is scaled up to the whole time. */

@@ -33,6 +33,9 @@ bool subject_goes_on(struct subject *subject, struct diag *diag);
 /* Advances the follower, until the deadline at most or until subject_goes_on has news. */
 void subject_wait(struct subject *subject, uint64_t deadline);
 
+/* Takes the kernel's events so far, without waiting or scanning. */
+void subject_catch_up(struct subject *subject);
+
 /* Since subject_start. Reading the counters interrupts the workload. */
 struct progress subject_progress(const struct subject *subject);
 

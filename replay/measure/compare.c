@@ -15,12 +15,14 @@
 #include "common/base/output.h"
 #include "common/clock/clock.h"
 #include "replay/measure/metric.h"
+#include "replay/report.h"
 #include "replay/session.h"
 
 const char *const arm_names[NR_ARMS] = { "all fast", "all slow", "schedule" };
 
 /* What a run's process leaves for its parent, in shared memory. */
 struct run {
+    bool is_over;
     int err, status;
     double seconds, matched, taken;
     struct diag diag; /* without its warnings */
@@ -49,16 +51,16 @@ static int run_plain(struct workload *workload, struct run *run)
     return err;
 }
 
-static void keep_quiet(struct diag *diag G_GNUC_UNUSED)
-{
-}
-
-static int run_scheduled(const struct replay_plan *plan, struct workload *workload, struct run *run)
+/* A replay that missed its placement would give a slowdown that is not the schedule's. */
+static int run_scheduled(const struct comparison *comparison, const struct replay_plan *plan,
+                         struct workload *workload, struct run *run)
 {
     struct result result = { 0 };
-    const int err = session_replay(plan, workload, &result, keep_quiet, &run->diag);
+    const int err = session_replay(plan, workload, &result, comparison->warn, &run->diag);
 
     if (!err) {
+        report_warn(&result, &run->diag);
+        comparison->warn(&run->diag);
         run->seconds = (double)result.end.wall_ns / NS_PER_S;
         run->matched = result_matched_weight(&result);
         run->taken = (double)result.pacer.nr_taken / plan->schedule->steps->len;
@@ -87,10 +89,11 @@ static G_NORETURN void run_child(const struct comparison *comparison, const stru
                                launch, &run->diag);
 
     if (!err)
-        err =
-            arm == ARM_SCHEDULE ? run_scheduled(&plan, &workload, run) : run_plain(&workload, run);
+        err = arm == ARM_SCHEDULE ? run_scheduled(comparison, &plan, &workload, run)
+                                  : run_plain(&workload, run);
     run->status = workload_finish(&workload);
     run->err = err;
+    run->is_over = true;
     _exit(0);
 }
 
@@ -98,6 +101,9 @@ static int judge(struct comparison *comparison, enum arm arm, const struct run *
                  struct diag *diag)
 {
     comparison->status = run->status;
+    if (!run->is_over)
+        return diag_set(diag, -EINTR, NULL, "--compare: the run '%s' was cut short",
+                        arm_names[arm]);
     if (run->err)
         return diag_set(diag, run->err, run->diag.remedy, "%s", run->diag.cause);
     if (run->status)
@@ -120,8 +126,7 @@ static int run_once(struct comparison *comparison, const struct launch *launch, 
 
     if (run == MAP_FAILED)
         return diag_errno(diag, NULL, "--compare: cannot start a run");
-    *run = (struct run){ .err = -EINTR, .status = EXIT_OWN_FAILURE, .matched = NAN, .taken = NAN };
-    diag_set(&run->diag, 0, NULL, "--compare: the run '%s' was cut short", arm_names[arm]);
+    *run = (struct run){ .status = EXIT_OWN_FAILURE, .matched = NAN, .taken = NAN };
 
     const int output = metric ? memfd_create("stdout", MFD_CLOEXEC) : -1;
     const pid_t pid = fork();

@@ -19,6 +19,7 @@ enum {
 struct comparison {
     const struct replay_options *options;
     const struct schedule *schedule;
+    void (*warn)(struct diag *diag);     /* is given each replay's warnings, in its process */
     double figures[NR_ARMS][MAX_ROUNDS]; /* seconds, or the metric */
     double least_matched;                /* of the schedule's weight, in any round; may be NAN */
     double least_taken;                  /* of its steps */

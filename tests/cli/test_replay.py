@@ -147,6 +147,13 @@ class DryRun(ReplayCase):
         stats = self.rehearse(schedule(REGION, NOW, "fast a 0 12M"), scripted(TOUCH_ALL), "--bandwidth", "1M")
         self.assertTrue(0 < stats["moves"]["moved_bytes"] <= (stats["duration_s"] + 0.02) * MIB, stats["moves"])
 
+    def test_warns_when_the_moves_cannot_keep_up(self):
+        # The step needs 12 s, so it is under way from the tenth of the run where it begins.
+        plan = schedule("predicted-fast-share 0.5", REGION, "step wall=0 cpu=100ms", "fast a 0 12M")
+        stats = self.rehearse(plan, scripted("map 0 3072, touch 0 0 3072, spin 1000"), "--bandwidth", "1M")
+        self.assertTrue(0.2 < stats["steps"]["behind_share"] < 0.95, stats["steps"])
+        self.assertRegex(self.done.stderr, "warning: .* ahead of a step's moves")
+
     def test_applies_to_a_running_process_from_where_it_has_got_to(self):
         script = "place 0 3072 0, touch 0 0 3072, spin 300, pid, hold"
         self.write(schedule(REGION, "step wall=1h cpu=200ms", "fast a 0 1M", "step wall=1h cpu=1h", "fast a 1M 8K"))

@@ -63,6 +63,24 @@ TEST(demotions_go_first_whatever_the_order_of_the_lines)
     assert_int_equal(tally.moved_bytes[VERB_SLOW], 40 * KIB);
 }
 
+TEST(a_long_step_swaps_batch_by_batch_within_the_capacity)
+{
+    uint32_t least_fast = UINT32_MAX;
+
+    begin("page-size 4K\ncapacity 8M\nregion a size=16M\n" STEP "fast a 0 8M\n" STEP
+          "slow a 0 8M\nfast a 8M 8M");
+    scene_map(&scene, PID, FAKE_BASE, 16 * MIB, "");
+    fake_touch(&fake, 0, FAKE_PAGES);
+    take(0);
+    for (ledger_enter(ledger, 1); ledger_has_work(ledger);) {
+        ledger_apply(ledger, 0);
+        least_fast = MIN(least_fast, fake_count(&fake, FAST, 0, FAKE_PAGES));
+    }
+    end();
+    assert_int_equal(least_fast, 2048 - CALL_PAGES);
+    assert_int_equal(fake_count(&fake, FAST, 2048, 2048), 2048);
+}
+
 TEST(a_promotion_waits_for_its_region_and_then_for_its_page)
 {
     begin(HEAD STEP "start a 0 40K");
@@ -97,6 +115,7 @@ TEST(a_region_born_after_the_last_try_is_not_called_unmatched)
     take(0);
     scene_map(&scene, PID, FAKE_BASE, MIB, "");
     take(1);
+    scene_observe(&scene, OBSERVED_EXIT, PID, (struct observation){ 0 });
     end();
     assert_int_equal(tally.ended[VERB_START][OUTCOME_SUPERSEDED], 1);
     assert_int_equal(tally.ended[VERB_START][OUTCOME_EXITED], 3);
@@ -257,6 +276,7 @@ TEST(random_schedules_on_an_unruly_kernel_keep_the_capacity_and_the_sum)
             disturb(random);
             ledger_retry(ledger, UINT64_MAX);
             ledger_refill(ledger, UINT64_MAX);
+            ledger_prepare(ledger, step + 1);
         }
         end();
         assert_int_equal(fake.peak_fast, 10);
@@ -325,6 +345,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(demotions_go_first_whatever_the_order_of_the_lines),
+        cmocka_unit_test(a_long_step_swaps_batch_by_batch_within_the_capacity),
         cmocka_unit_test(a_promotion_waits_for_its_region_and_then_for_its_page),
         cmocka_unit_test(a_cancelled_promotion_never_happens),
         cmocka_unit_test(a_region_born_after_the_last_try_is_not_called_unmatched),

@@ -144,6 +144,81 @@ TEST(a_size_may_differ_by_an_eighth)
     scene_release(&scene);
 }
 
+/*
+ * In the recording, `first` and `gone` were mapped and `gone` was freed. No scan came before the
+ * next mappings of 1M, so one on its ground was not seen, and the next only below that ground.
+ */
+#define UNSEEN_FREE                                                                                \
+    SMALL                                                                                          \
+    "region first size=1M address=0x10900000\n"                                                    \
+    "region gone size=1280K address=0x107c0000\n"                                                  \
+    "region cut size=768K address=0x10700000\n"                                                    \
+    "region last size=1M order=1 address=0x10600000"
+
+TEST(mappings_on_freed_ground_keep_their_pages_and_shift_no_order)
+{
+    scene_init(&scene, UNSEEN_FREE);
+    scene_map(&scene, PID, AT + 9 * MIB, MIB, "");
+    scene_map(&scene, PID, AT + 0x7c0000, 0x240000, "");
+    scene_scan(&scene, AT + 9 * MIB, MIB);
+    for (uint64_t count = 2; count <= 4; count++)
+        scene_map(&scene, PID, AT + (10 - count) * MIB, count * MIB, "");
+    assert_int_equal(locate(1, 0), AT + 0x7c0000);
+    assert_int_equal(locate(1, 0x100000), AT + 0x8c0000);
+    assert_int_equal(locate(1, 0x140000), 0);
+    assert_int_equal(locate(2, 0), AT + 7 * MIB);
+    assert_int_equal(locate(3, 0), AT + 6 * MIB);
+    scene_release(&scene);
+}
+
+TEST(so_do_they_where_only_the_recording_saw_the_free)
+{
+    scene_init(&scene, SMALL "region first size=1M address=0x10900000\n"
+                             "region gone size=256K address=0x108c0000\n"
+                             "region whole size=1M order=1 address=0x10800000\n"
+                             "region last size=1M order=2 address=0x10700000");
+    scene_map(&scene, PID, AT + 9 * MIB, MIB, "");
+    scene_map(&scene, PID, AT + 0x8c0000, 0x140000, "");
+    scene_map(&scene, PID, AT + 8 * MIB, 2 * MIB, "");
+    scene_map(&scene, PID, AT + 7 * MIB, 3 * MIB, "");
+    assert_int_equal(locate(2, 0), AT + 8 * MIB);
+    assert_int_equal(locate(2, 0xff000), AT + 0x8ff000);
+    assert_int_equal(locate(3, 0), AT + 7 * MIB);
+    scene_release(&scene);
+}
+
+TEST(another_layout_leaves_it_to_the_order)
+{
+    scene_init(&scene, UNSEEN_FREE);
+    scene_map(&scene, PID, AT, MIB, "");
+    scene_map(&scene, PID, AT + GIB, MIB, "");
+    assert_int_equal(locate(3, 0), AT + GIB);
+    scene_release(&scene);
+}
+
+TEST(racing_threads_are_not_matched_by_address)
+{
+    scene_init(&scene, SMALL "region first size=8K address=0x10200000\n"
+                             "region main size=1M address=0x10100000\n"
+                             "region other size=1M thread=1 address=0x10000000");
+    scene_map(&scene, PID, AT + 2 * MIB, 8 * KIB, "");
+    map_in_thread(1, AT + MIB, AT + 2 * MIB);
+    map_in_thread(0, AT, AT + 2 * MIB);
+    assert_int_equal(locate(1, 0), AT);
+    assert_int_equal(locate(2, 0), AT + MIB);
+    scene_release(&scene);
+}
+
+TEST(aligned_contents_keep_their_distance_from_the_first_boundary)
+{
+    scene_init(&scene, SMALL "region a size=1M address=0x10001000 alignment=16K");
+    scene_map(&scene, PID, AT + 0x3000, MIB, "");
+    assert_int_equal(locate(0, 0x3000), AT + 0x4000);
+    assert_int_equal(locate(0, 0x8000), AT + 0x9000);
+    assert_int_equal(locate(0, 0), 0);
+    scene_release(&scene);
+}
+
 TEST(a_match_follows_mremap)
 {
     scene_init(&scene, SMALL "region a size=1M");
@@ -166,6 +241,11 @@ int main(void)
         cmocka_unit_test(racing_threads_keep_their_own_regions),
         cmocka_unit_test(another_thread_may_do_the_job_but_two_are_ambiguous),
         cmocka_unit_test(a_size_may_differ_by_an_eighth),
+        cmocka_unit_test(mappings_on_freed_ground_keep_their_pages_and_shift_no_order),
+        cmocka_unit_test(so_do_they_where_only_the_recording_saw_the_free),
+        cmocka_unit_test(another_layout_leaves_it_to_the_order),
+        cmocka_unit_test(racing_threads_are_not_matched_by_address),
+        cmocka_unit_test(aligned_contents_keep_their_distance_from_the_first_boundary),
         cmocka_unit_test(a_match_follows_mremap),
     };
 
