@@ -7,6 +7,7 @@ import tarfile
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 RUN = Path(__file__).resolve().parent / "run"
 
@@ -19,7 +20,7 @@ tar -c -- *
 """
 
 
-def shell(*words):
+def shell(*words: object) -> str:
     return shlex.join(str(word) for word in words)
 
 
@@ -28,35 +29,35 @@ class Job:
     """A script for sh, run as root in a folder of its own that holds `files` (name: text)."""
 
     script: str
-    files: dict = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
 class Result:
     """`files` is the job's folder afterwards (name: bytes)."""
 
-    files: dict
+    files: dict[str, bytes]
 
-    def text(self, name):
+    def text(self, name: str) -> str:
         return self.files[name].decode()
 
-    def json(self, name):
+    def json(self, name: str) -> Any:
         return json.loads(self.files[name])
 
     @property
-    def status(self):
+    def status(self) -> int:
         return int(self.text("status"))
 
     @property
-    def stdout(self):
+    def stdout(self) -> str:
         return self.text("stdout")
 
     @property
-    def stderr(self):
+    def stderr(self) -> str:
         return self.text("stderr")
 
 
-def boot(jobs, *options, job_seconds=120):
+def boot(jobs: dict[Any, Job], *options: str, job_seconds: int = 120) -> dict[Any, Result]:
     """Runs the jobs (name: Job) in order, in a guest with these options of tests/guest/run.
 
     Returns a Result for each name.

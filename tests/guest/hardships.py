@@ -1,7 +1,7 @@
 """Replays under awkward conditions, each ending in a count to compare with numa_maps."""
 import re
 
-from guest import Job, shell
+from guest import Job, Result, shell
 from replays import outcomes, schedule, scripted
 from support import PAGE, REPLAY, WORKLOADS
 
@@ -11,22 +11,26 @@ MACHINE = ("--nodes", "1,1,0,0", "--memory", "384,256,48,256")
 PLACED = "200000000000"
 NOW = "step wall=0"
 SMALL = schedule("region a size=12M", NOW, "fast a 2M 4M")
-LARGE = schedule("region a size=64M", NOW, "fast a 0 64M")
+# CPU time here includes the host's stalls. This step comes with the signal, at any time from 1 to 12 s.
+ON_SIGNAL = ("region signal size=1M", "mapped signal cpu=4s", "step wall=1h cpu=4000001us")
+SIGNAL = "spin 1000, map 1 256"
+LARGE = schedule("region a size=64M", *ON_SIGNAL, "fast a 0 64M")
+FILL = f"place 0 16384 0, touch 0 0 16384, {SIGNAL}"
 AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 
 
-def pages_by_node(numa_maps):
+def pages_by_node(numa_maps: str) -> dict[int, int]:
     """Returns {node: pages} for the placed mapping."""
     (line,) = (line for line in numa_maps.splitlines() if line.startswith(f"{PLACED} "))
     return {int(node): int(pages) for node, pages in re.findall(r" N(\d+)=(\d+)", line)}
 
 
-def replay(plan, script, fast="0", slow="3", *options):
+def replay(plan: str, script: str, fast: str = "0", slow: str = "3", *options: object) -> Job:
     command = (REPLAY, "plan", "--stats", "stats", "--fast-node", fast, "--slow-node", slow, *options)
     return Job(shell(*command, "--", *scripted(script)), {"plan": plan})
 
 
-def ordinary_user():
+def ordinary_user() -> Job:
     script = "place 0 3072 0, touch 0 0 3072, await 0 512 1024, maps"
     return Job(
         "echo 2 >/proc/sys/kernel/perf_event_paranoid; chmod 777 .\n"
@@ -37,9 +41,9 @@ def ordinary_user():
     )
 
 
-def interrupted(victim):
+def interrupted(victim: str) -> Job:
     """Ends the replayer or its target once the first pages of a long step have moved."""
-    workload = scripted("place 0 16384 0, touch 0 0 16384, await 0 0 1, pid, hold, check 0, maps")
+    workload = scripted(f"{FILL}, await 0 0 1, pid, hold, check 0, maps")
     ending = {
         "replayer": 'kill -KILL $!; wait $!; echo >&3',
         "stopped replayer": 'kill -TERM $!; wait $!; echo >&3',
@@ -48,7 +52,7 @@ def interrupted(victim):
                   'cat /proc/$pid/numa_maps; kill -KILL $pid\n'
                   'until grep -q zombie /proc/$pid/status; do :; done; kill -CONT $!; wait $!',
     }[victim]
-    command = shell(REPLAY, "plan", "--stats", "stats", "--slow-node", 3, "--bandwidth", "4M", "--", *workload)
+    command = shell(REPLAY, "plan", "--stats", "stats", "--slow-node", 3, "--bandwidth", "1M", "--", *workload)
     return Job(
         f"mkfifo in out; exec 3<>in\n{command} <in >out &\n"
         f"exec 4<out; read -r pid <&4\n{ending}\ncat <&4",
@@ -56,17 +60,16 @@ def interrupted(victim):
     )
 
 
-def jobs():
+def jobs() -> dict[str, Job]:
     return {
         "huge pages": replay(
             schedule("region a size=12M", NOW, "fast a 2M 4M", page="2M"),
             "place 0 3072 0, touch 0 0 3072, await 0 512 1024, huge, maps"),
-        "full fast node": replay(LARGE, "place 0 16384 0, touch 0 0 16384, calm 2000, maps", "2"),
+        "full fast node": replay(LARGE, f"{FILL}, calm 1500, maps", "2"),
         "forking workload": replay(
-            schedule("region a size=12M", "step wall=1h cpu=2s", "fast a 0 4M"),
-            "place 0 3072 0, touch 0 0 3072, fork, touch 0 300 1000, spin 2000, await 0 300 724, maps"),
-        "four nodes": replay(
-            LARGE, "place 0 16384 0, touch 0 0 16384, calm 2000, maps", "2,1", "3", "--workers", 3),
+            schedule("region a size=12M", *ON_SIGNAL, "fast a 0 4M"),
+            f"place 0 3072 0, touch 0 0 3072, fork, touch 0 300 1000, {SIGNAL}, await 0 300 724, maps"),
+        "four nodes": replay(LARGE, f"{FILL}, calm 1500, maps", "2,1", "3", "--workers", 3),
         "ordinary user": ordinary_user(),
         "target killed": interrupted("target"),
         "replayer stopped": interrupted("stopped replayer"),
@@ -74,7 +77,7 @@ def jobs():
     }
 
 
-def verdict(name, result):
+def verdict(name: str, result: Result) -> tuple[bool, str]:
     """Returns whether the job went as it should, and its figures in words."""
     nodes = pages_by_node(result.stdout)
     fast = sum(pages for node, pages in nodes.items() if node != 3)
@@ -90,5 +93,7 @@ def verdict(name, result):
         "forking workload": lambda: found.get("shared") == 300,
         "four nodes": lambda: set(nodes) == {1, 2},
         "ordinary user": lambda: fast == 1024,
-    }.get(name, lambda: 0 < fast < 16384)()
+        "target killed": lambda: fast and found.get("process_exited") == nodes[3],
+        "replayer stopped": lambda: fast and found.get("not_reached") == nodes[3],
+    }[name]()
     return bool(took_place) and moved == fast, f"{moved} pages reported moved; numa_maps {nodes}; {found}"

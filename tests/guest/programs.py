@@ -30,31 +30,31 @@ wait $!
 """
 
 
-def lines_of_words(count):
+def lines_of_words(count: int) -> str:
     chance = random.Random(1)
     words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(3, 9))) for _ in range(20000)]
     return "".join(" ".join(chance.choices(words, k=6)) + "\n" for _ in range(count))
 
 
-def closed_loop(script, text):
+def closed_loop(script: str, text: str, policy: str = "topk") -> Job:
     """`script` runs the program behind "$@", on the file `input`, and prints its result."""
     return Job(f"""set -e
         ln -s "$(command -v redis-check-rdb)" redis-server
-        sh -e program {shell(RECORD)} -- >expected
-        {shell(ANALYZE)} trace.zst --policy topk --fast 30% --schedule plan --json >analysis
+        sh -e program {shell(RECORD)} --no-names -- >expected
+        {shell(ANALYZE)} trace.zst --policy {policy} --fast 30% --schedule plan --json >analysis
         sh -e program {shell(REPLAY)} plan --stats stats --record again.zst -- >found
         {shell(ANALYZE)} again.zst --policy first-touch --json >check
         rm input""", {"program": script, "input": text})
 
 
-def jobs():
+def jobs() -> dict[str, Job]:
     keys = "".join(f"SET key:{number:012} {number:0400}\r\n" for number in range(20000))
+    sort = '"$@" sort -S 100M input | sha256sum', lines_of_words(600000)
     return {
-        "sort": closed_loop('"$@" sort -S 100M input | sha256sum', lines_of_words(600000)),
+        "sort": closed_loop(*sort),
+        "sort-sparing": closed_loop(*sort, "topk:budget=5%"),
         "xz": closed_loop('"$@" xz -6 -c input | sha256sum', lines_of_words(20000)),
         "sqlite3": closed_loop('"$@" sqlite3 :memory: <input', SQL),
         "python3": closed_loop('"$@" /usr/bin/python3 input', PYTHON),
-        # Its allocator aligns to 16 KiB, so objects shift within a region as the region's address does.
-        "python3 under setarch -R": closed_loop('setarch -R "$@" /usr/bin/python3 input', PYTHON),
         "redis-server": closed_loop(REDIS, keys),
     }

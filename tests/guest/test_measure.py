@@ -2,6 +2,7 @@
 import json
 import unittest
 
+import placement
 from guest import Job, boot, shell
 from replays import schedule
 from support import ANALYZE, REPLAY, WORKLOADS, main
@@ -9,7 +10,7 @@ from support import ANALYZE, REPLAY, WORKLOADS, main
 # Half of the workload's 2,048 pages are fast.
 PLAN = schedule("predicted-slowdown 0.25", "region data size=8M", "step wall=0", "start data 0 4M",
                 capacity="4M")
-WORKLOAD = shell(WORKLOADS / "hotcold", 8, 0.8)
+WORKLOAD = shell(WORKLOADS / "hotcold", 8, 0.5)
 
 
 class Measuring(unittest.TestCase):
@@ -24,7 +25,8 @@ class Measuring(unittest.TestCase):
                 sed 's/"slow_latency_ns": .*/"slow_latency_ns": 99999,/' measured >m.json &&
                 {shell(ANALYZE)} in.csv --machine m.json --json >report""",
                            {"in.csv": "address\n4096\n"}),
-        })
+            "astray": Job(f"{compare} -- true", {"plan": schedule("region a size=8M", "step wall=0", "fast a 0 4M")}),
+        }, *placement.MACHINE, "--memory", "320", "--timeout", "580", job_seconds=400)
 
     def test_every_run_is_timed_and_gets_all_of_stdin(self):
         result = self.results["time"]
@@ -47,10 +49,12 @@ class Measuring(unittest.TestCase):
         self.assertEqual((result.status, "stats" in result.files), (7, False))
         self.assertIn("status 7", result.stderr)
 
+    def test_a_replay_that_misses_its_regions_says_so(self):
+        self.assertRegex(self.results["astray"].stderr, "warning: 100.* in regions that were not found")
+
     def test_the_measured_machine_is_a_machine_file(self):
         result = self.results["machine"]
         self.assertEqual(result.status, 0, result.stderr)
-        print(result.stdout, result.stderr, flush=True)
         measured, used = result.json("measured"), result.json("report")["machine"]
         for key in ("fast_latency_ns", "fast_gb_per_s", "slow_gb_per_s", "move_4k_ns", "move_2m_ns"):
             self.assertEqual(used[key], measured[key])

@@ -15,8 +15,8 @@
  *   hold                               wait for a line on standard input
  *   maps                               print /proc/self/numa_maps
  *   fork                               leave a child that shares every page until the end
- *   spin MS                            compute until the process has used this much CPU time
- *   settle MS                          sleep this long, and until the parent has had its turns
+ *   spin MS                            compute until it has used this much CPU time since main
+ * began settle MS                          sleep this long, and until the parent has had its turns
  *   calm MS                            settle again until the kernel has stopped migrating pages
  */
 #include <fcntl.h>
@@ -140,12 +140,13 @@ static uint64_t parent_turns(void)
     return turns;
 }
 
-/* Counting the replayer's turns keeps a busy machine from cutting them short. */
+/* Counting naps and the replayer's turns keeps a machine that stalls from cutting them short. */
 static void settle(size_t ms)
 {
     const uint64_t enough = parent_turns() + PARENT_TURNS;
 
-    usleep((useconds_t)ms * 1000);
+    for (size_t slept_us = 0; slept_us < ms * 1000; slept_us += POLL_US)
+        usleep(POLL_US);
     for (int polls = 0; parent_turns() < enough && polls < MAX_POLLS; polls++)
         usleep(POLL_US);
 }
@@ -240,6 +241,7 @@ static bool run_on_slot(const char *verb, struct slot *slot, size_t first, size_
 
 int main(int argc, char **argv)
 {
+    const double start = cpu_seconds();
     struct slot slots[NR_SLOTS] = { 0 };
 
     for (int i = 1; i < argc; i++) {
@@ -262,7 +264,7 @@ int main(int argc, char **argv)
         } else if (strcmp(verb, "calm") == 0) {
             calm(number);
         } else if (strcmp(verb, "spin") == 0) {
-            while (cpu_seconds() * 1000 < (double)number) {
+            while ((cpu_seconds() - start) * 1000 < (double)number) {
             }
         } else if (number >= NR_SLOTS || !run_on_slot(verb, &slots[number], first, count)) {
             fprintf(stderr, "scripted: cannot do '%s'\n", argv[i]);
