@@ -50,6 +50,13 @@ static void of_peak(const struct survey *survey, struct diag *diag)
                   format_size(survey->scanned_bytes).text, format_size(survey->footprint).text);
 }
 
+/* A replay attaches its recorder to a command that has yet to start. */
+static bool began_mid_run(const json_t *header)
+{
+    return json_is_true(json_object_get(header, "attached")) &&
+           !json_is_true(json_object_get(json_object_get(header, "replay"), "launched"));
+}
+
 static void of_footprint(const struct survey *survey, struct diag *diag)
 {
     const uint64_t in_pages = survey->peak_pages * survey_page_size(survey);
@@ -64,7 +71,7 @@ static void of_footprint(const struct survey *survey, struct diag *diag)
     if (survey->assumed_order)
         diag_warn(diag, "the order of first touches is unknown, and drawn from --seed; intervals "
                         "do not cover that choice");
-    if (json_is_true(json_object_get(survey->input->info.header, "attached")))
+    if (began_mid_run(survey->input->info.header))
         diag_warn(diag, "the recording began mid-run, so pages that were resident then arrive in "
                         "address order; first-touch placement rests on that assumption");
     if (!survey->has_scans)

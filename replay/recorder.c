@@ -21,7 +21,7 @@ static char *find_program(void)
     return g_strdup(g_file_test(sibling, G_FILE_TEST_IS_EXECUTABLE) ? sibling : PROGRAM);
 }
 
-static char *describe(const struct schedule *schedule, const struct tiers *tiers)
+static char *describe(const struct schedule *schedule, const struct tiers *tiers, bool is_launch)
 {
     json_t *nodes = json_array();
 
@@ -29,8 +29,9 @@ static char *describe(const struct schedule *schedule, const struct tiers *tiers
         json_array_append_new(nodes, json_integer(g_array_index(tiers->fast, int32_t, i)));
 
     json_auto_t *facts =
-        json_pack("{so so sI so}", "fast_nodes", nodes, "policy", text_json(schedule->policy),
-                  "capacity_bytes", (json_int_t)schedule->capacity, "predicted_fast_share",
+        json_pack("{sb so so sI so}", "launched", is_launch, "fast_nodes", nodes, "policy",
+                  text_json(schedule->policy), "capacity_bytes", (json_int_t)schedule->capacity,
+                  "predicted_fast_share",
                   isnan(schedule->fast_share) ? json_null() : json_real(schedule->fast_share));
 
     return json_dumps(facts, JSON_COMPACT);
@@ -50,13 +51,13 @@ static void part_with(struct recorder *recorder)
     *recorder = (struct recorder){ 0 };
 }
 
-int recorder_start(struct recorder *recorder, const char *path, int32_t pid,
+int recorder_start(struct recorder *recorder, const char *path, int32_t pid, bool is_launch,
                    const struct schedule *schedule, const struct tiers *tiers, struct diag *diag)
 {
     g_autofree char *program = find_program();
     g_autofree char *output = g_strconcat("--output=", path, NULL);
     g_autofree char *target = g_strdup_printf("--pid=%d", pid);
-    g_autofree char *facts = describe(schedule, tiers);
+    g_autofree char *facts = describe(schedule, tiers, is_launch);
     char *argv[] = { program, output, target, "--replay", facts, NULL };
     g_autoptr(GError) error = NULL;
 

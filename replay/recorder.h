@@ -12,10 +12,10 @@ struct recorder {
 };
 
 /*
- * Attaches it to `pid`, and waits until it records. The trace's header gets the prediction and
- * the tiers. Returns 0, or -errno with diag filled.
+ * Attaches it to `pid`, and waits until it records. The trace's header gets the prediction, the
+ * tiers, and whether the command has yet to start. Returns 0, or -errno with diag filled.
  */
-int recorder_start(struct recorder *recorder, const char *path, int32_t pid,
+int recorder_start(struct recorder *recorder, const char *path, int32_t pid, bool is_launch,
                    const struct schedule *schedule, const struct tiers *tiers, struct diag *diag);
 
 /* Stops it, if it was started. False if the trace is not whole. */

@@ -267,7 +267,7 @@ static int start_recorder(struct session *session, struct diag *diag)
     struct workload *workload = session->subject.workload;
     const int err = recorder_start(&session->recorder, plan->options->record,
                                    workload ? workload->pid : (int32_t)plan->options->pid,
-                                   plan->schedule, plan->tiers, diag);
+                                   workload != NULL, plan->schedule, plan->tiers, diag);
 
     /* It is this process's child, but no part of the workload. */
     if (!err && workload && workload->strangers) {

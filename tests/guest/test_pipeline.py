@@ -55,6 +55,7 @@ class Pipeline(unittest.TestCase):
         result = self.result("record")
         shares = result.json("check")["replay"]
         self.assertEqual(shares["predicted_fast_share"], 0.25)
+        self.assertNotIn("mid-run", " ".join(result.json("check")["warnings"]))
         self.assertAlmostEqual(shares["measured_fast_share"], 0.5, delta=0.08)
         self.assertIn("predicted 25.0%, measured", result.text("text"))
 
