@@ -201,8 +201,7 @@ static uint32_t inherited_page(const struct model *model, const struct process *
     const struct space *parent =
         spaces_find(&model->setup.places->spaces, child->space->parent_pid);
 
-    if (!model->setup.has_scans || child->runs->len || !parent ||
-        parent->family != child->space->family)
+    if (child->runs->len || !parent || parent->family != child->space->family)
         return NO_INDEX;
     return residency_find(model->residency, parent, slot);
 }
@@ -232,7 +231,7 @@ static void settle(void *context, struct reference *reference)
 
     if (reference->place == NO_PLACE)
         reference->place = place;
-    if (page == NO_INDEX && !run && reference->is_access) {
+    if (page == NO_INDEX && !run && reference->is_access && model->setup.has_scans) {
         /* Asked for in any case, as a later walk may find nothing to inherit. */
         const uint32_t own = residency_own_page(model->residency, process->space, slot);
 
@@ -302,20 +301,23 @@ static void refer(struct model *model, const struct stretch *stretch, size_t ind
         .flags = class->flags,
         .is_access = class->is_access,
     };
+
+    advance(model, reference.time);
+    if (!model->setup.has_scans) {
+        model->current = process_of(model, space);
+        settle(model, &reference);
+        return;
+    }
+
     const uint32_t page =
         residency_find(model->residency, space, reference.address >> model->slot_shift);
 
-    advance(model, reference.time);
     if (page != NO_INDEX) {
         if (reference.is_access)
             emit_access(model, space, page, &reference);
         return;
     }
     model->current = process_of(model, space);
-    if (!model->setup.has_scans) {
-        settle(model, &reference);
-        return;
-    }
     reference.flags |= ACCESS_DEFERRED;
     g_array_append_val(model->current->waiting, reference);
     if (model->current->waiting->len == MAX_WAITING)
@@ -448,13 +450,11 @@ static size_t refer_plainly(struct model *model, const struct stretch *stretch, 
 int model_refer(struct model *model, const struct stretch *stretch, struct diag *diag)
 {
     prefetch_leaves(model, stretch);
-    for (size_t i = 0; i < stretch->count;) {
-        const bool is_usable = address_is_usable(stretch->addresses[i]);
-        const size_t end = is_usable ? refer_plainly(model, stretch, i) : i + 1;
-
-        if (end == i)
+    for (size_t i = 0; i < stretch->count; i++) {
+        if (address_is_usable(stretch->addresses[i]))
+            i = refer_plainly(model, stretch, i);
+        if (i < stretch->count && address_is_usable(stretch->addresses[i]))
             refer(model, stretch, i);
-        i = MAX(end, i + 1);
     }
     return check_size(model, 0, diag);
 }

@@ -1,5 +1,7 @@
 #include "analyze/memory/residency.h"
 
+#include "common/base/speed.h"
+
 #define FAMILY_OWNER (UINT32_C(1) << 31)
 
 /* A slot's state is its enum page_state plus one. */
@@ -235,8 +237,8 @@ static uint32_t leave_ring(struct residency *residency, uint32_t own)
     return *head;
 }
 
-static void change(struct residency *residency, const struct space *space, uint64_t number,
-                   uint8_t state)
+TUNED_TO_CPU static void change(struct residency *residency, const struct space *space,
+                                uint64_t number, uint8_t state)
 {
     const struct slot slot = { space->id, number };
     const uint8_t old = state_of(residency, slot);
@@ -249,7 +251,7 @@ static void change(struct residency *residency, const struct space *space, uint6
         old > SLOT_PRIVATE ? leave_ring(residency, link_of(residency, slot)) : NO_INDEX;
 
     /* A later walk may find that it counts, even if this one does not. */
-    if (!residency->is_sorted)
+    if (!residency->is_sorted && state != SLOT_PRIVATE)
         page_of(residency, slot);
     if (old == SLOT_PRIVATE || state == SLOT_PRIVATE)
         page_set_add(residency->slots, slot.space, number)->marked ^= leaf_bit(number);
@@ -279,8 +281,8 @@ void residency_unset(struct residency *residency, const struct space *space, uin
     change(residency, space, number, SLOT_EMPTY);
 }
 
-uint32_t residency_find(const struct residency *residency, const struct space *space,
-                        uint64_t number)
+TUNED_TO_CPU uint32_t residency_find(const struct residency *residency, const struct space *space,
+                                     uint64_t number)
 {
     const struct slot slot = { space->id, number };
 
