@@ -4,7 +4,7 @@
 
 enum {
     USES_PER_PAGE = 8, /* a longer log is closed up less often */
-    WORDS_AHEAD = 2,
+    WORDS_AHEAD = 12,  /* few of the old uses are still last ones */
     LARGEST_ROOM = INT32_MAX - 63
 };
 
