@@ -128,7 +128,8 @@ int record_options_parse(struct record_options *options, char **argv, struct dia
     *options = (struct record_options){
         .output = "trace.zst",
         .source = "auto",
-        .snapshot_interval = NS_PER_S, .backlog = DEFAULT_BACKLOG,
+        .snapshot_interval = NS_PER_S,
+        .backlog = DEFAULT_BACKLOG,
         .cpu = UINT64_MAX,
         .root = "",
     };

@@ -57,9 +57,9 @@ static struct layout layout_of(uint32_t columns)
 {
     struct layout layout = { 0 };
 
-    for (uint8_t c = 0; c < NR_COLUMNS; c++)
+    for (uint32_t c = 0; c < NR_COLUMNS; c++)
         if (c != COLUMN_TIME && (columns & COLUMN_BIT(c)))
-            layout.columns[layout.count++] = c;
+            layout.columns[layout.count++] = (uint8_t)c;
     return layout;
 }
 

@@ -81,7 +81,7 @@ static void record(const char *root, struct source_request request, struct findi
                                             .request = request,
                                             .snapshot_interval = NS_PER_S,
                                             .backlog = DEFAULT_BACKLOG,
-.cpu = UINT64_MAX,
+                                            .cpu = UINT64_MAX,
                                             .root = root,
                                             .command = command };
     struct workload workload = { 0 };
