@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -15,8 +14,6 @@
 #define FORMATS_HINT                                                                               \
     "give a trace made by pact-record, a perf.data, the output of perf script or of valgrind's "   \
     "lackey, or a CSV file with an 'address' column"
-
-#define STRIDE (4 * MIB)
 
 /* The strictest first: much that is not CSV has the shape of a table. */
 static const struct reader_ops *const readers[] = {
@@ -64,12 +61,14 @@ static int open_reader(struct input *input, struct diag *diag)
 
     if (file.size == 0)
         return diag_set(diag, -EINVAL, FORMATS_HINT, "the file is empty");
+    input->info.hold = (struct hold){ .start = file.data, .size = file.size };
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
         if (!readers[i]->recognises(file))
             continue;
 
         const int err = readers[i]->open(file, &input->info, &input->state, diag);
 
+        hold_nothing(&input->info.hold);
         input->ops = err ? NULL : readers[i];
         return err;
     }
@@ -147,17 +146,10 @@ static int visit_batch(const struct input_info *info, struct batch *batch,
     return err;
 }
 
-/* Gives what has been read back to the page cache, so that it does not count as our memory. */
-static void let_go(const struct input *input, size_t from, size_t to)
-{
-    madvise((void *)(bytes_of(input).data + from), to - from, MADV_DONTNEED);
-}
-
 int input_walk(struct input *input, uint32_t columns, const struct event_visitor *visitor,
                void *context, struct diag *diag)
 {
     struct batch batch = { .observations = g_array_new(FALSE, FALSE, sizeof(struct observation)) };
-    size_t held_from = 0;
     bool has_more = true;
     int result = 0;
 
@@ -168,8 +160,7 @@ int input_walk(struct input *input, uint32_t columns, const struct event_visitor
     while (has_more && (result = input->ops->read(input->state, columns, &batch, diag)) > 0) {
         const size_t position = input->ops->position(input->state);
 
-        for (; held_from + 2 * STRIDE < position; held_from += STRIDE)
-            let_go(input, held_from, held_from + STRIDE);
+        hold_near(&input->info.hold, position);
         meter_update(input->meter, (double)position / (double)bytes_of(input).size);
         if (input->info.is_narrowed)
             has_more = range_clip(&input->info, columns, &batch);
@@ -178,7 +169,7 @@ int input_walk(struct input *input, uint32_t columns, const struct event_visitor
         batch.samples.count = 0;
         g_array_set_size(batch.observations, 0);
     }
-    let_go(input, 0, bytes_of(input).size);
+    hold_nothing(&input->info.hold);
     samples_release(&batch.samples);
     g_array_unref(batch.observations);
     return result;
@@ -187,15 +178,15 @@ int input_walk(struct input *input, uint32_t columns, const struct event_visitor
 uint64_t input_checksum(const struct input *input)
 {
     const struct file_bytes file = bytes_of(input);
+    struct hold hold = input->info.hold;
     XXH3_state_t *state = XXH3_createState();
 
     XXH3_64bits_reset(state);
-    for (size_t at = 0; at < file.size; at += STRIDE) {
-        const size_t size = MIN(file.size - at, STRIDE);
-
-        XXH3_64bits_update(state, file.data + at, size);
-        let_go(input, at, at + size);
+    for (size_t at = 0; at < file.size; at += HOLD_STRIDE) {
+        XXH3_64bits_update(state, file.data + at, MIN(file.size - at, HOLD_STRIDE));
+        hold_near(&hold, at);
     }
+    hold_nothing(&hold);
 
     const uint64_t checksum = XXH3_64bits_digest(state);
 

@@ -7,6 +7,7 @@
 #include "common/base/diag.h"
 #include "common/events/samples.h"
 #include "common/events/stream.h"
+#include "common/input/hold.h"
 
 /* The whole file, mapped. It outlives the reader and does not end in a NUL. */
 struct file_bytes {
@@ -29,6 +30,9 @@ struct input_info {
     uint64_t tsc_hz;    /* 0 if the input was not stamped by a TSC */
     json_t *header;     /* owned; a trace's header (docs/formats.md), else NULL */
     bool truncated;     /* part of the file is missing or damaged; final after one pass */
+
+    struct hold
+        hold; /* the caller's to set; a reader that passes over the file to open it moves it */
 
     /* The caller's to set: see range.h. A reader may pass over samples that this leaves out. */
     bool is_narrowed;

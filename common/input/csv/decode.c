@@ -190,7 +190,7 @@ int csv_decoder_next(struct csv_decoder *decoder, struct sample *sample, struct 
 }
 
 /* Returns 0, -errno, or 1 if the unit changed on the way and the rows must be checked again. */
-static int check_rows(struct csv_decoder *decoder, struct diag *diag)
+static int check_rows(struct csv_decoder *decoder, struct hold *hold, struct diag *diag)
 {
     const bool in_seconds = decoder->in_seconds;
     uint64_t latest = 0;
@@ -204,7 +204,9 @@ static int check_rows(struct csv_decoder *decoder, struct diag *diag)
         decoder->in_order = decoder->in_order && sample.value[COLUMN_TIME] >= latest;
         latest = sample.value[COLUMN_TIME];
         decoder->nr_rows++;
+        hold_near(hold, decoder->table.rows->next.offset);
     }
+    hold_nothing(hold);
     csv_table_seek(&decoder->table, decoder->table.header.body);
     return status;
 }
@@ -220,7 +222,8 @@ static void warn_of_ignored_time(const struct csv_table *table, struct diag *dia
     }
 }
 
-int csv_decoder_open(struct csv_decoder *decoder, struct file_bytes file, struct diag *diag)
+int csv_decoder_open(struct csv_decoder *decoder, struct file_bytes file, struct hold *hold,
+                     struct diag *diag)
 {
     *decoder = (struct csv_decoder){ .time_column = CSV_ABSENT };
 
@@ -242,7 +245,7 @@ int csv_decoder_open(struct csv_decoder *decoder, struct file_bytes file, struct
                             COLUMN_BIT(COLUMN_DATA_SOURCE);
     decoder->in_seconds = decoder->time_column == FIELD_TIME_S;
     do {
-        status = check_rows(decoder, diag);
+        status = check_rows(decoder, hold, diag);
     } while (status > 0);
 
     if (status < 0)

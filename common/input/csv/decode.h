@@ -27,7 +27,8 @@ struct csv_decoder {
  * Checks every row, and so learns the unit of time and whether the rows are in its order. Returns 0
  * with the table at its start, or -errno with diag filled and nothing left allocated.
  */
-int csv_decoder_open(struct csv_decoder *decoder, struct file_bytes file, struct diag *diag);
+int csv_decoder_open(struct csv_decoder *decoder, struct file_bytes file, struct hold *hold,
+                     struct diag *diag);
 void csv_decoder_close(struct csv_decoder *decoder);
 
 /*

@@ -49,7 +49,7 @@ static int open_input(struct file_bytes file, struct input_info *info, void **st
                       struct diag *diag)
 {
     g_autofree struct csv_input *input = g_new0(struct csv_input, 1);
-    int err = csv_decoder_open(&input->decoder, file, diag);
+    int err = csv_decoder_open(&input->decoder, file, &info->hold, diag);
 
     if (err)
         return err;

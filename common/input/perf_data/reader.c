@@ -76,7 +76,7 @@ static bool decode_next(struct perf_input *input, struct perf_event *event, stru
     return true;
 }
 
-static void survey(struct perf_input *input)
+static void survey(struct perf_input *input, struct hold *hold)
 {
     struct perf_event event;
     struct origin origin;
@@ -106,6 +106,7 @@ static void survey(struct perf_input *input)
                 input->has_loss_totals = true;
         }
         order_note(&input->order, &event);
+        hold_near(hold, input->records.at);
     }
     input->start = start;
 }
@@ -208,7 +209,7 @@ static int open_input(struct file_bytes file, struct input_info *info, void **st
     perf_records_init(&input->records, input->header.data);
     order_init(&input->order);
     if (!err) {
-        survey(input);
+        survey(input, &info->hold);
         info->truncated = input->header.cut || input->records.broken || input->nr_malformed;
         err = streams_choose(input->header.events.all, info, diag);
     }

@@ -253,6 +253,7 @@ int script_survey_run(struct script_survey *survey, struct file_bytes file, stru
         if (result > 0)
             order_note(order,
                        &(struct perf_event){ .kind = EVENT_SAMPLE, .sample.sample = line.sample });
+        hold_near(&info->hold, file.size - span_length(pass.lines.rest));
     }
     return conclude(&pass, info, diag);
 }
