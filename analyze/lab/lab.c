@@ -7,7 +7,9 @@
 #include "common/base/units.h"
 
 enum {
-    FEW_WINDOWS = 4
+    FEW_WINDOWS = 4,
+    ROUND_PER_RUN = 16384, /* activities; runs push each other's state out of the caches */
+    LONGEST_ROUND = 1 << 20
 };
 
 struct run {
@@ -22,9 +24,10 @@ struct pass {
     struct survey *survey;
     const struct activity_sink *onlooker;
     GArray *runs;
-    bool is_study;
+    bool is_study, has_journal;
     const struct activity *activities;
     size_t count;
+    GArray *gathered; /* struct activity, for a longer round */
 };
 
 static void survey_free(void *survey)
@@ -160,6 +163,7 @@ static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
     const struct run run = { trial, simulator_new(&simulation), simulation.journal };
 
     g_array_append_val(pass->runs, run);
+    pass->has_journal |= run.journal != NULL;
     return 0;
 }
 
@@ -193,24 +197,62 @@ static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
                               json_string("the input has no times, so its pace is assumed"));
 }
 
+/* A batch at a time, so that sums round alike however long the round is. */
 static void work(void *context, size_t item)
 {
     const struct pass *pass = context;
 
-    if (item == pass->runs->len)
-        pass->onlooker->take(pass->onlooker->context, pass->activities, pass->count);
-    else
-        (pass->is_study ? simulator_study : simulator_take)(
-            g_array_index(pass->runs, struct run, item).simulator, pass->activities, pass->count);
+    for (size_t at = 0; at < pass->count; at += BATCH_ACTIVITIES) {
+        const struct activity *batch = pass->activities + at;
+        const size_t count = MIN(pass->count - at, BATCH_ACTIVITIES);
+
+        if (item == pass->runs->len)
+            pass->onlooker->take(pass->onlooker->context, batch, count);
+        else
+            (pass->is_study ? simulator_study : simulator_take)(
+                g_array_index(pass->runs, struct run, item).simulator, batch, count);
+    }
+}
+
+static void run_round(struct pass *pass, const struct activity *activities, size_t count)
+{
+    pass->activities = activities;
+    pass->count = count;
+    crew_run(pass->lab->crew, work, pass, pass->runs->len + (pass->onlooker && !pass->is_study));
+}
+
+static void run_gathered(struct pass *pass)
+{
+    run_round(pass, (const void *)pass->gathered->data, pass->gathered->len);
+    g_array_set_size(pass->gathered, 0);
 }
 
 static void take(void *context, const struct activity *activities, size_t count)
 {
     struct pass *pass = context;
 
-    pass->activities = activities;
-    pass->count = count;
-    crew_run(pass->lab->crew, work, pass, pass->runs->len + (pass->onlooker && !pass->is_study));
+    /* A journal looks at the regions, which must not have run further ahead. */
+    if (pass->runs->len <= 1 || pass->has_journal) {
+        run_round(pass, activities, count);
+        return;
+    }
+    g_array_append_vals(pass->gathered, activities, (guint)count);
+    if (pass->gathered->len >= MIN((size_t)pass->runs->len * ROUND_PER_RUN, LONGEST_ROUND))
+        run_gathered(pass);
+}
+
+static int replay(struct pass *pass, struct diag *diag)
+{
+    g_autoptr(GArray) gathered = g_array_new(FALSE, FALSE, sizeof(struct activity));
+
+    pass->gathered = gathered;
+
+    const int err = survey_replay(pass->survey, (struct activity_sink){ take, pass }, diag);
+
+    if (gathered->len)
+        run_gathered(pass);
+    pass->gathered = NULL;
+    return err;
 }
 
 static void end_study(void *context, size_t item)
@@ -220,7 +262,6 @@ static void end_study(void *context, size_t item)
 
 static int walk(struct pass *pass, struct diag *diag)
 {
-    const struct activity_sink sink = { take, pass };
     struct meter *meter = pass->survey->input->meter;
     int err = 0;
 
@@ -229,13 +270,13 @@ static int walk(struct pass *pass, struct diag *diag)
             g_array_index(pass->runs, struct run, i).trial->choice->ops->study != NULL;
     if (pass->is_study) {
         meter_enter(meter, "study");
-        err = survey_replay(pass->survey, sink, diag);
+        err = replay(pass, diag);
         meter_enter(meter, "plan");
         crew_run(pass->lab->crew, end_study, pass, pass->runs->len);
         pass->is_study = false;
     }
     meter_enter(meter, "simulate");
-    return err ? err : survey_replay(pass->survey, sink, diag);
+    return err ? err : replay(pass, diag);
 }
 
 /* Takes trials from *next on, as many as half of the memory has room for. */

@@ -36,6 +36,11 @@ struct activity {
     uint8_t block;    /* of a scored access */
 };
 
+/* A sink takes this many at a time, and then the rest. */
+enum {
+    BATCH_ACTIVITIES = 8192
+};
+
 struct activity_sink {
     void (*take)(void *context, const struct activity *activities, size_t count);
     void *context;

@@ -9,7 +9,6 @@
 #include "common/events/samples.h"
 
 enum {
-    BATCH_ACTIVITIES = 8192,
     NR_RECENT = 256,
     CACHED_LEAVES = 2048,
     MAX_WAITING = 1 << 22 /* references per process; more are taken on trust */

@@ -294,13 +294,13 @@ static void account(struct simulator *sim, const struct activity *first, uint32_
 
 static bool is_alike(const struct activity *a, const struct activity *b)
 {
-    return a->kind == b->kind && a->flags == b->flags && a->block == b->block &&
+    return a->kind == b->kind && !((a->flags ^ b->flags) & ~ACCESS_STORE) && a->block == b->block &&
            a->weight == b->weight;
 }
 
 /*
- * Serves an access, and those after it that differ only in their pages and come before anything
- * else is due, so that their sums can be taken in integers. Returns the next activity.
+ * Serves an access, and those after it that differ only in page and operation and come before
+ * anything else is due, so that their sums can be taken in integers. Returns the next activity.
  */
 static const struct activity *serve(struct simulator *sim, const struct activity *access,
                                     const struct activity *end)

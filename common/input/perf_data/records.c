@@ -1,8 +1,8 @@
 #include "common/input/perf_data/records.h"
 
-/* Several times the largest record. */
 enum {
-    PLAIN_BYTES = 256 * 1024
+    PLAIN_BYTES = 256 * 1024, /* several times the largest record */
+    BYTES_AHEAD = 2048        /* the processor's own prefetching stops at each page's end */
 };
 
 enum framing {
@@ -64,6 +64,7 @@ bool perf_records_next_stored(struct perf_records *records, struct perf_record *
 
     if (left == 0)
         return false;
+    __builtin_prefetch(records->data.data + records->at + MIN(left, BYTES_AHEAD));
     if (frame(records->data.data + records->at, left, record) != WHOLE ||
         attachment_size(*record) > left - record->header.size) {
         records->broken = true;
