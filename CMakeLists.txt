@@ -5,6 +5,7 @@ include(CTest)
 include(GNUInstallDirs)
 
 option(PACT_WERROR "Treat compiler warnings as errors" OFF)
+option(PACT_ANALYZE_ONLY "Build only pact-analyze, which needs no x86 code, and no tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -24,6 +25,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET glib-2.0 jansson libzstd libxxhash numa)
 find_library(CSV_LIBRARY csv REQUIRED)
 
+include(cmake/Usage.cmake)
+
 # Every room is a library, so that unit tests can link all of it but its main().
 function(pact_room room)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${room}/*.c)
@@ -34,37 +37,20 @@ function(pact_room room)
         add_executable(pact-${room} ${room}/main.c)
         target_link_libraries(pact-${room} PRIVATE ${room})
         install(TARGETS pact-${room})
+        pact_install_usage(pact-${room})
     endif()
 endfunction()
 
 pact_room(common PkgConfig::COMMON ${CSV_LIBRARY} m)
 pact_room(analyze common ${CMAKE_DL_LIBS})
-pact_room(replay common)
 # The loops that every sample passes through gain from vectors and inlining.
 foreach(room common analyze)
     target_compile_options(${room} PRIVATE $<$<CONFIG:RelWithDebInfo>:-O3>)
 endforeach()
 
-pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-find_library(PFM_LIBRARY pfm REQUIRED)
-pact_room(record common PkgConfig::ELFUTILS ${ZYDIS_LIBRARY} ${PFM_LIBRARY}
-          -l:libstdc++.so.6) # for its demangler
-
-# The library that reports allocations from inside a workload. Exceptions pass through it.
-file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.c)
-add_library(pact-allocations MODULE ${preload_sources})
-set_target_properties(pact-allocations PROPERTIES C_VISIBILITY_PRESET hidden)
-target_compile_options(pact-allocations PRIVATE -fno-builtin -fasynchronous-unwind-tables
-                       -fno-sanitize=all)
-target_link_options(pact-allocations PRIVATE -fno-sanitize=all LINKER:-z,now)
-target_link_libraries(pact-allocations PRIVATE ${CMAKE_DL_LIBS})
-install(TARGETS pact-allocations DESTINATION ${CMAKE_INSTALL_LIBDIR}/pact)
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/pact)
-set_property(SOURCE common/target/tracker.c PROPERTY COMPILE_DEFINITIONS
-             PACT_BIN_TO_LIB="${bin_to_lib}")
-add_dependencies(pact-record pact-allocations)
-add_dependencies(pact-replay pact-allocations)
+if(NOT PACT_ANALYZE_ONLY)
+    include(cmake/Live.cmake)
+endif()
 
 # The figures' scripts and the report's page are built in: NAME.EXT becomes the string NAME_EXT.
 file(GLOB assets CONFIGURE_DEPENDS plots/*.gp analyze/output/page/page.*)
@@ -82,6 +68,8 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
-if(BUILD_TESTING)
+include(cmake/Package.cmake)
+
+if(BUILD_TESTING AND NOT PACT_ANALYZE_ONLY)
     add_subdirectory(tests)
 endif()

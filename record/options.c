@@ -17,7 +17,8 @@ static const struct option_spec option_table[] = {
       .help = "record running processes, and the children that they start" },
     { "cgroup", "PATH", OPTION_TEXT, FIELD(cgroup),
       .help = "record the processes in and below a cgroup, and those that join" },
-    { "source", "NAME", OPTION_TEXT, FIELD(source), .help = "auto, pebs, ibs or timer (auto)" },
+    { "source", "NAME", OPTION_TEXT, FIELD(source), .help = "auto, pebs, ibs or timer (auto)",
+      .words = "auto pebs ibs timer" },
     { "check", NULL, OPTION_FLAG, FIELD(check),
       .help = "print what this machine can record, and how to fix what it cannot" },
     { "event", "NAME", OPTION_LIST, FIELD(request.events),
@@ -43,7 +44,8 @@ static const struct option_spec option_table[] = {
     { "idle-interval", "T", OPTION_TIME, FIELD(idle_interval),
       .help = "between idle scans (1s, or more for a large workload)", .min = NS_PER_MS, .max = A_YEAR },
     { "idle-method", "NAME", OPTION_TEXT, FIELD(idle_method),
-      .help = "page-idle or referenced (the first that is available)" },
+      .help = "page-idle or referenced (the first that is available)",
+      .words = "page-idle referenced" },
     { "snapshot-interval", "T", OPTION_TIME, FIELD(snapshot_interval),
       .help = "between snapshots of memory.stat (1s)", .min = NS_PER_MS, .max = A_YEAR },
     { "duration", "T", OPTION_TIME, FIELD(duration),
@@ -73,6 +75,8 @@ static const struct program_spec program = {
                 "  pact-record -o sort.zst --frequency 4000 -- sort big.txt -o /dev/null\n"
                 "  pact-record --from perf.data --anonymize -o public.zst\n",
     .options = option_table,
+    .exit_status = "The command's, or 128 + the signal that killed it; 125 for a failure of this "
+                   "program; 126 if the command cannot be run, and 127 if it is not found.",
     .options_first = true,
 };
 

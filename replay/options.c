@@ -32,7 +32,8 @@ static const struct option_spec option_table[] = {
     { "record", "TRACE", OPTION_TEXT, FIELD(record),
       .help = "trace the run, for pact-analyze to measure its fast share" },
     { "pace", "CLOCK", OPTION_TEXT, FIELD(pace_text),
-      .help = "auto, instructions, cpu or wall (auto: instructions if counted, else cpu)" },
+      .help = "auto, instructions, cpu or wall (auto: instructions if counted, else cpu)",
+      .words = "auto instructions cpu wall" },
     { "speed", "X", OPTION_TEXT, FIELD(speed_text),
       .help = "0.5 if the workload takes twice the recorded cpu or wall time (1)" },
     { "workers", "N", OPTION_COUNT, FIELD(nr_workers),
@@ -64,6 +65,8 @@ static const struct program_spec program = {
                 "  pact-replay plan --pid 4242 --restore\n"
                 "  pact-replay plan --fast-node 0 --slow-node 2 --stats run.json -- ./bench\n",
     .options = option_table,
+    .exit_status = "The command's, or 128 + the signal that killed it; 125 for a failure of this "
+                   "program; 126 if the command cannot be run, and 127 if it is not found.",
 };
 
 static int check_target(const struct replay_options *options, struct diag *diag)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analyze/policies/own/own.h"
+#include "common/base/spelling.h"
 #include "common/base/units.h"
 
 /* Returns the parameter whose value has that index, or NULL. */
@@ -188,6 +189,15 @@ static int add_policy(const struct policy_ops *ops, char *const *settings, bool 
     return all->len > MAX_ROWS ? too_many(diag) : 0;
 }
 
+char *policy_names(void)
+{
+    GString *names = g_string_new("");
+
+    for (const struct policy_ops *const *ops = policies; *ops; ops++)
+        g_string_append_printf(names, "%s ", (*ops)->name);
+    return g_string_free(g_string_append(names, "all"), FALSE);
+}
+
 static int add_named(const char *text, bool tune, GArray *choices, struct diag *diag)
 {
     g_auto(GStrv) words = g_strsplit(*text ? text : ":", ":", -1);
@@ -208,6 +218,11 @@ static int add_named(const char *text, bool tune, GArray *choices, struct diag *
     }
     if (err || choices->len > nr_before)
         return err;
+
+    g_autofree char *names = policy_names();
+    g_autofree char *guess = spelling_suggest(words[0], names);
+
+    g_string_prepend(remedy, guess);
     g_string_append(remedy, "or all; a file of your own needs a /, as in ./mine.so");
     return diag_set(diag, -EINVAL, remedy->str, "--policy: there is no policy '%s'", words[0]);
 }

@@ -47,4 +47,7 @@ json_t *policy_choice_resolve(const struct policy_choice *choice, uint32_t capac
 /* Returns the text of --list-policies. Free with g_free. */
 char *policies_describe(void);
 
+/* Returns the names that --policy knows, separated by spaces. The caller frees them. */
+char *policy_names(void);
+
 #endif

@@ -4,28 +4,31 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#include "common/base/spelling.h"
 #include "common/base/units.h"
+#include "common/base/usage.h"
 
-/* What getopt_long returns: a letter, OPERAND, or one of the others. */
+/* What getopt_long returns: a letter, OPERAND, or KEY_FIRST_OPTION plus a row's index. */
 enum {
     OPERAND = 1,
-    KEY_VERSION = 256,
-    KEY_FIRST_OPTION
+    KEY_FIRST_OPTION = 256
 };
 
-static void print_help(const struct program_spec *program)
+static void print_version(const struct program_spec *program)
 {
-    printf("usage: %s %s\n\n%s\n\n", program->name, program->synopsis, program->summary);
-    for (const struct option_spec *spec = program->options; spec->name; spec++) {
-        const char letter[] = { '-', spec->letter, ',', ' ', '\0' };
-        g_autofree char *flag = g_strdup_printf("%s--%s %s", spec->letter ? letter : "", spec->name,
-                                                spec->value_name ? spec->value_name : "");
-
-        printf("  %-26s %s\n", flag, spec->help);
-    }
-    printf("  %-26s %s\n", "-h, --help", "print this help");
-    printf("  %-26s %s\n\nexamples:\n%s", "--version", "print the version", program->examples);
+    printf("%s %s\n", program->name, PACT_VERSION);
 }
+
+/* The options that every program has. */
+static const struct {
+    struct option_spec spec;
+    void (*print)(const struct program_spec *program);
+} questions[] = {
+    { { "help", .help = "print this help", .letter = 'h' }, usage_print_help },
+    { { "version", .help = "print the version" }, print_version },
+    { { "man-page", .help = "print the man page, in roff" }, usage_print_man_page },
+    { { "bash-completion", .help = "print the completion script" }, usage_print_completion },
+};
 
 static int store_number(const struct option_spec *spec, const char *text, uint64_t *value,
                         struct diag *diag)
@@ -82,12 +85,6 @@ static const struct option_spec *spec_for_key(const struct program_spec *program
 
 static void build_getopt_tables(const struct program_spec *program, GArray *longs, GString *letters)
 {
-    const struct option builtin[] = {
-        { .name = "help", .val = 'h' },
-        { .name = "version", .val = KEY_VERSION },
-    };
-
-    g_array_append_vals(longs, builtin, G_N_ELEMENTS(builtin));
     for (int i = 0; program->options[i].name; i++) {
         const struct option_spec *spec = &program->options[i];
         const bool takes_value = spec->type != OPTION_FLAG;
@@ -99,12 +96,43 @@ static void build_getopt_tables(const struct program_spec *program, GArray *long
     }
 }
 
-int options_parse(const struct program_spec *program, char **argv, void *values,
-                  struct operands *operands, struct diag *diag)
+/* Refuses a word that looks like a long option but is not the whole name of one. */
+static int check_name(const struct program_spec *program, const char *word, struct diag *diag)
+{
+    if (!word || !g_str_has_prefix(word, "--") || !word[2])
+        return 0;
+
+    g_autofree char *typed = g_strndup(word, strcspn(word, "="));
+
+    for (const struct option_spec *spec = program->options; spec->name; spec++)
+        if (g_str_equal(typed + 2, spec->name))
+            return 0;
+
+    g_autofree char *flags = usage_flags(program);
+    g_autofree char *guess = spelling_suggest(typed, flags);
+    g_autofree char *remedy = g_strdup_printf("%ssee %s --help", guess, program->name);
+
+    return diag_set(diag, -EINVAL, remedy, "unknown option %s", typed);
+}
+
+/* Returns whether the option is one of the questions, having printed the answer. */
+static bool answer(const struct program_spec *program, const struct option_spec *spec)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(questions); i++) {
+        if (g_str_equal(spec->name, questions[i].spec.name)) {
+            questions[i].print(program);
+            return true;
+        }
+    }
+    return false;
+}
+
+static int parse(const struct program_spec *program, char **argv, void *values,
+                 struct operands *operands, struct diag *diag)
 {
     const guint argc = g_strv_length(argv);
     g_autoptr(GArray) longs = g_array_new(TRUE, TRUE, sizeof(struct option));
-    g_autoptr(GString) letters = g_string_new("-:h");
+    g_autoptr(GString) letters = g_string_new("-:");
     g_autofree char *see_help = g_strdup_printf("see %s --help", program->name);
     size_t nr_before = 0;
 
@@ -113,6 +141,10 @@ int options_parse(const struct program_spec *program, char **argv, void *values,
     optind = 0;
     for (;;) {
         const int at = MAX(optind, 1);
+
+        if (check_name(program, argv[at], diag) < 0)
+            return -EINVAL;
+
         const int key = getopt_long((int)argc, argv, letters->str, (void *)longs->data, NULL);
         const struct option_spec *spec = spec_for_key(program, key);
 
@@ -123,11 +155,7 @@ int options_parse(const struct program_spec *program, char **argv, void *values,
         }
         if (key == OPERAND) {
             operands->before[nr_before++] = optarg;
-        } else if (key == 'h') {
-            print_help(program);
-            return OPTIONS_ANSWERED;
-        } else if (key == KEY_VERSION) {
-            printf("%s %s\n", program->name, PACT_VERSION);
+        } else if (spec && answer(program, spec)) {
             return OPTIONS_ANSWERED;
         } else if (key == '?' && optopt >= KEY_FIRST_OPTION) {
             return diag_set(diag, -EINVAL, see_help, "--%s takes no value",
@@ -139,4 +167,18 @@ int options_parse(const struct program_spec *program, char **argv, void *values,
             return -EINVAL;
         }
     }
+}
+
+int options_parse(const struct program_spec *program, char **argv, void *values,
+                  struct operands *operands, struct diag *diag)
+{
+    g_autoptr(GArray) options = g_array_new(TRUE, TRUE, sizeof(struct option_spec));
+    struct program_spec whole = *program;
+
+    for (const struct option_spec *spec = program->options; spec->name; spec++)
+        g_array_append_vals(options, spec, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(questions); i++)
+        g_array_append_vals(options, &questions[i].spec, 1);
+    whole.options = (const void *)options->data;
+    return parse(&whole, argv, values, operands, diag);
 }

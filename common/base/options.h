@@ -25,6 +25,8 @@ struct option_spec {
     const char *help;
     uint64_t min, max; /* of a number */
     char letter;
+    const char *words;         /* the values to complete, separated by spaces */
+    char *(*list_words)(void); /* or a function that allocates them */
 };
 
 struct program_spec {
@@ -34,6 +36,7 @@ struct program_spec {
     const char *examples;
     const struct option_spec *options; /* ends in a NULL name */
     bool options_first;                /* the first operand starts a command: parse no further */
+    const char *exit_status;           /* for the man page */
 };
 
 struct operands {
@@ -47,7 +50,8 @@ enum {
 
 /*
  * Stores each option in `values`, which holds the defaults. Returns 0, OPTIONS_ANSWERED after
- * printing --help or --version, or -EINVAL with diag filled. Free operands->before in any case.
+ * printing --help or the like, or -EINVAL with diag filled. Free operands->before in any case.
+ * Abbreviations are refused, so that a new option cannot break an old command line.
  */
 int options_parse(const struct program_spec *program, char **argv, void *values,
                   struct operands *operands, struct diag *diag);

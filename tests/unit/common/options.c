@@ -37,8 +37,9 @@ struct parsed {
 
 static struct parsed parse(bool options_first, char **argv)
 {
-    const struct program_spec program = { "tool",       "FILE", "Does it.",
-                                          "  tool a\n", specs,  options_first };
+    const struct program_spec program = {
+        "tool", "FILE", "Does it.", "  tool a\n", specs, .options_first = options_first,
+    };
     struct parsed parsed = { .values.count = 7 };
     struct operands operands;
 
@@ -103,6 +104,16 @@ TEST(mistakes_are_named_with_a_remedy)
     assert_refused(PARSE(false, "--period=1001"), "--period: 1001 is out of range", "1 to 1,000");
 }
 
+TEST(near_misses_and_abbreviations_get_a_suggestion)
+{
+    assert_refused(PARSE(false, "--szie=1M"), "unknown option --szie", "mean --size? ");
+    assert_refused(PARSE(false, "--quie"), "unknown option --quie", "mean --quiet? ");
+    assert_refused(PARSE(false, "--p", "1"), "unknown option --p", "mean --policy or --period? ");
+    assert_refused(PARSE(false, "--version=1"), "--version takes no value", "tool --help");
+    assert_string_equal(PARSE(false, "--nope").diag.remedy, "see tool --help");
+    assert_string_equal(PARSE(false, "-o", "--szie").values.output, "--szie");
+}
+
 TEST(help_and_version_go_to_stdout)
 {
     const int saved = dup(STDOUT_FILENO), capture = memfd_create("stdout", 0);
@@ -132,6 +143,7 @@ int main(void)
         cmocka_unit_test(each_type_is_stored_and_defaults_stay),
         cmocka_unit_test(operands_are_split_at_the_double_dash),
         cmocka_unit_test(mistakes_are_named_with_a_remedy),
+        cmocka_unit_test(near_misses_and_abbreviations_get_a_suggestion),
         cmocka_unit_test(help_and_version_go_to_stdout),
     };
 
