@@ -1,6 +1,7 @@
 #include "common/base/spelling.h"
 
 #include <glib.h>
+#include <stdint.h>
 #include <string.h>
 
 enum {
