@@ -3,8 +3,6 @@
 /* Returns NULL for an operand. */
 static const struct option_spec *option_of(const struct option_spec *options, const char *word)
 {
-    const struct option_spec *found = NULL;
-
     if (word[0] != '-' || !word[1])
         return NULL;
 
@@ -13,11 +11,10 @@ static const struct option_spec *option_of(const struct option_spec *options, co
     for (const struct option_spec *spec = options; spec->name; spec++) {
         if (word[1] == spec->letter)
             return spec;
-        if (word[1] == '-' && strncmp(spec->name, word + 2, length) == 0 &&
-            (!found || !spec->name[length]))
-            found = spec;
+        if (word[1] == '-' && strncmp(spec->name, word + 2, length) == 0 && !spec->name[length])
+            return spec;
     }
-    return found;
+    return NULL;
 }
 
 static bool takes_next_word(const struct option_spec *spec, const char *word)

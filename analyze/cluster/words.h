@@ -11,8 +11,8 @@ struct words {
 };
 
 /*
- * Returns the words but for the named options, however abbreviated, and their values. `names` is
- * separated by spaces. Free with g_strfreev.
+ * Returns the words but for the named options and their values. `names` is separated by spaces.
+ * Free with g_strfreev.
  */
 char **words_without(struct words words, const char *names);
 

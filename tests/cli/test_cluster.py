@@ -97,7 +97,7 @@ class Cluster(Lab):
 
     def test_shards_may_differ_in_threads_and_spelling_of_their_own_options(self):
         (self.dir / "all").mkdir()
-        self.call(ANALYZE, "in", "--sha=1/2", "-oall/shard-a.json", "--threads", "1", "--json",
+        self.call(ANALYZE, "in", "--shard=1/2", "-oall/shard-a.json", "--threads", "1", "--json",
                   "--verbose")
         self.call(ANALYZE, "--output", "all/shard-b.json", "--shard", "2/2", "in")
         self.assertEqual(self.call(ANALYZE, "--merge", "all", "-o", "result").stdout, "")
