@@ -2,54 +2,153 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/units.h"
+#include "common/base/trust.h"
+
+#define OLD ".old"
+
+enum {
+    READER_POLL_MS = 20,
+    STALLED_MS = 2000 /* a pipe that takes nothing for this long may be given up */
+};
+
+static const char *name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+/* Free with g_free. */
+static char *path_of_descriptor(int fd)
+{
+    return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
+/* A program that supervises others blocks these signals, and cannot read them while it waits. */
+static bool is_told_to_stop(void)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+            sigismember(&pending, SIGHUP));
+}
+
+/* Returns a descriptor, or -errno. A named pipe opens once it has a reader. */
+static int open_in_place(int folder, const char *name, const struct stat *expected)
+{
+    struct stat status;
+    int fd;
+
+    while ((fd = openat(folder, name, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) <
+           0) {
+        if (errno != ENXIO || !S_ISFIFO(expected->st_mode))
+            return -errno;
+        if (is_told_to_stop())
+            return -EINTR;
+        poll(NULL, 0, READER_POLL_MS);
+    }
+    if (fstat(fd, &status) == 0 && status.st_dev == expected->st_dev &&
+        status.st_ino == expected->st_ino)
+        return fd;
+    close(fd);
+    return -ESTALE;
+}
+
+/* Returns a descriptor, or -errno. A file without a name vanishes however the program ends. */
+static int open_draft(struct output *output, mode_t mode)
+{
+    g_autofree char *random = g_uuid_string_random();
+    int fd = openat(output->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    g_autofree char *handle = path_of_descriptor(fd);
+
+    output->temporary = g_strconcat(".pact-", random, NULL);
+    output->is_linked = access(handle, F_OK) < 0;
+    if (output->is_linked && fd >= 0)
+        close(fd);
+    if (output->is_linked)
+        fd = openat(output->folder, output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
+                    mode);
+    return fd < 0 ? -errno : fd;
+}
+
+/* Returns a descriptor, or -errno; diag is filled only for what a stranger has planted. */
+static int open_in_folder(struct output *output, mode_t mode, struct diag *diag)
+{
+    const char *name = name_of(output->path);
+    struct destination found;
+    const int err = trust_find(&found, output->folder, name, diag);
+
+    /* A link to a descriptor that is closed is the system's, and must not be replaced. */
+    if (err == -EPERM || err == -ENAMETOOLONG ||
+        (err && g_str_has_prefix(output->path, "/dev/std")))
+        return err;
+    if (err)
+        return open_draft(output, mode);
+    close(found.fd);
+    if (S_ISDIR(found.status.st_mode))
+        return -EISDIR;
+    return S_ISREG(found.status.st_mode) && !found.is_descriptor
+               ? open_draft(output, mode)
+               : open_in_place(output->folder, name, &found.status);
+}
 
 static void give_to_sudo_user(const struct output *output, struct diag *diag)
 {
-    const char *user = g_getenv("SUDO_UID");
-    const char *group = g_getenv("SUDO_GID");
-    uint64_t uid, gid;
+    uid_t user;
+    gid_t group;
 
-    if (geteuid() != 0 || !user || !parse_count(user, &uid))
-        return;
-    if (!group || !parse_count(group, &gid))
-        gid = (gid_t)-1;
-    if (fchown(output->fd, (uid_t)uid, (gid_t)gid) < 0)
+    if (trust_sudo_user(&user, &group) && fchown(output->fd, user, group) < 0)
         diag_warn(diag, "%s stays root's: %s", output->path, g_strerror(errno));
 }
 
-/* /dev/stdout and its kin are links to whatever the descriptor is, a regular file included. */
-static bool is_written_in_place(const char *path)
+static int explain_opening(const char *path, int err, const struct diag *why, struct diag *diag)
 {
-    struct stat existing;
-
-    return stat(path, &existing) == 0 &&
-           (!S_ISREG(existing.st_mode) || g_str_has_prefix(path, "/dev/std") ||
-            g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/"));
+    if (*why->cause)
+        return diag_set(diag, err, why->remedy, "will not write %s: %s", path, why->cause);
+    if (err == -EINTR)
+        return diag_set(diag, err, "start a reader of the pipe", "nothing reads %s", path);
+    return diag_set(diag, err, "name a file in a folder that exists and that you may write to",
+                    "cannot create %s: %s", path, g_strerror(-err));
 }
 
 int output_open(struct output *output, const char *path, mode_t mode, struct diag *diag)
 {
-    g_autofree char *temporary = NULL;
-    int fd;
+    g_autofree char *folder_path = g_strndup(path, (size_t)(name_of(path) - path));
+    struct destination folder;
+    struct diag why = { 0 };
+    const int err = trust_find(&folder, AT_FDCWD, folder_path, &why);
 
-    if (is_written_in_place(path)) {
-        fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    } else {
-        temporary = g_strconcat(path, ".XXXXXX", NULL);
-        fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)mode);
+    if (err)
+        return explain_opening(path, err, &why, diag);
+
+    struct output opened = { .path = g_strdup(path), .folder = folder.fd };
+
+    opened.fd = open_in_folder(&opened, mode, &why);
+    if (opened.fd < 0 || !opened.temporary)
+        close(folder.fd);
+    if (opened.fd < 0) {
+        g_free(opened.temporary);
+        g_free(opened.path);
+        return explain_opening(path, opened.fd, &why, diag);
     }
-    if (fd < 0)
-        return diag_errno(diag, "name a file in a folder that exists and that you may write to",
-                          "cannot create %s", path);
-    *output = (struct output){ fd, g_strdup(path), g_steal_pointer(&temporary) };
-    if (output->temporary)
-        give_to_sudo_user(output, diag);
+    if (opened.temporary)
+        give_to_sudo_user(&opened, diag);
+    *output = opened;
     return 0;
+}
+
+static int explain_writing(const struct output *output, struct diag *diag)
+{
+    return diag_errno(diag,
+                      errno == EPIPE ? "keep the pipe's reader running, or write to a file"
+                                     : "make room there, or write somewhere else",
+                      "cannot write %s", output->path);
 }
 
 int output_write(struct output *output, const void *data, size_t size, struct diag *diag)
@@ -57,28 +156,48 @@ int output_write(struct output *output, const void *data, size_t size, struct di
     for (size_t done = 0; done < size;) {
         const ssize_t written = write(output->fd, (const char *)data + done, size - done);
 
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return diag_errno(diag, "make room there, or write somewhere else", "cannot write %s",
-                              output->path);
-        done += (size_t)written;
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR && errno != EAGAIN)
+            return explain_writing(output, diag);
+        else if (poll(&(struct pollfd){ output->fd, POLLOUT, 0 }, 1, STALLED_MS) == 0 &&
+                 is_told_to_stop())
+            return diag_set(diag, -EINTR, "see why its reader has stalled",
+                            "gave up on %s, which takes nothing more", output->path);
     }
     return 0;
 }
 
+static void drop_draft(struct output *output)
+{
+    g_clear_pointer(&output->temporary, g_free);
+    close(output->folder);
+}
+
 int output_publish(struct output *output, bool keep_old, struct diag *diag)
 {
-    g_autofree char *old = g_strconcat(output->path, ".old", NULL);
-
     if (!output->temporary)
         return 0;
-    if (keep_old && rename(output->path, old) < 0 && errno != ENOENT)
+
+    const int folder = output->folder;
+    const char *name = name_of(output->path);
+    g_autofree char *old = g_strconcat(name, OLD, NULL);
+    g_autofree char *handle = path_of_descriptor(output->fd);
+    const int copy = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
+
+    /* A network file system tells of a full disk only at a close. */
+    if (copy >= 0 && close(copy) < 0)
+        return explain_writing(output, diag);
+    if (!output->is_linked &&
+        linkat(AT_FDCWD, handle, folder, output->temporary, AT_SYMLINK_FOLLOW) < 0)
+        return explain_writing(output, diag);
+    output->is_linked = true;
+    if (keep_old && renameat(folder, name, folder, old) < 0 && errno != ENOENT)
         return diag_errno(diag, "move it away, or choose another name",
-                          "cannot keep the earlier %s as %s", output->path, old);
-    if (rename(output->temporary, output->path) < 0)
+                          "cannot keep the earlier %s as %s" OLD, output->path, output->path);
+    if (renameat(folder, output->temporary, folder, name) < 0)
         return diag_errno(diag, "choose another name", "cannot create %s", output->path);
-    g_clear_pointer(&output->temporary, g_free);
+    drop_draft(output);
     return 0;
 }
 
@@ -87,9 +206,10 @@ void output_close(struct output *output)
     if (!output->path)
         return;
     close(output->fd);
+    if (output->temporary && output->is_linked)
+        unlinkat(output->folder, output->temporary, 0);
     if (output->temporary)
-        unlink(output->temporary);
-    g_free(output->temporary);
+        drop_draft(output);
     g_free(output->path);
     *output = (struct output){ 0 };
 }
@@ -107,10 +227,39 @@ int output_save(const char *path, const void *data, size_t size, struct diag *di
     return err;
 }
 
-bool output_is_same_file(const char *path, const char *other)
+int output_print(const void *data, size_t size, struct diag *diag)
+{
+    return output_write(&(struct output){ .fd = STDOUT_FILENO, .path = "stdout" }, data, size,
+                        diag);
+}
+
+static bool is_same_entry(const char *path, const char *other, mode_t type)
 {
     struct stat a, b;
 
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && (a.st_mode & S_IFMT) == type &&
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+bool output_is_same_file(const char *path, const char *other)
+{
+    return is_same_entry(path, other, S_IFREG);
+}
+
+bool output_is_same_name(const char *path, const char *other)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *other_folder = g_path_get_dirname(other);
+
+    return g_str_equal(name_of(path), name_of(other)) &&
+           is_same_entry(folder, other_folder, S_IFDIR);
+}
+
+bool output_displaces(const char *path, bool keep_old, const char *other)
+{
+    g_autofree char *old = g_strconcat(path, OLD, NULL);
+    struct stat status;
+
+    return output_is_same_file(path, other) ||
+           (keep_old && lstat(path, &status) == 0 && output_is_same_file(old, other));
 }

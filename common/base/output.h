@@ -10,15 +10,19 @@
 struct output {
     int fd;
     char *path;
-    char *temporary; /* NULL once published, and for a device or a pipe */
+    char *temporary; /* the draft's name; NULL once published, and for a device or a pipe */
+    int folder;      /* open while there is a draft */
+    bool is_linked;  /* the draft has that name already */
 };
 
 /*
- * Creates a file beside `path`; under sudo it belongs to the user who ran sudo. A device or a
- * pipe is written directly. Returns 0, or -errno with diag filled.
+ * Creates a draft beside `path`; under sudo it belongs to the user who ran sudo. A device or a
+ * pipe is written directly, a link to anything else is replaced, and what a stranger has planted
+ * (see trust.h) is refused. Returns 0, or -errno with diag filled.
  */
 int output_open(struct output *output, const char *path, mode_t mode, struct diag *diag);
 
+/* Waits for a slow pipe, unless it has stalled and a signal to stop is pending. */
 int output_write(struct output *output, const void *data, size_t size, struct diag *diag);
 
 /* Gives the file its name; writing may go on. With keep_old an earlier file becomes PATH.old. */
@@ -30,7 +34,16 @@ void output_close(struct output *output);
 /* Writes `path` whole, or leaves what was there. */
 int output_save(const char *path, const void *data, size_t size, struct diag *diag);
 
+/* Writes to stdout, past its buffer. */
+int output_print(const void *data, size_t size, struct diag *diag);
+
 /* True if both names lead to one existing file. */
 bool output_is_same_file(const char *path, const char *other);
+
+/* True if both are one name in one folder, whether or not it exists yet. */
+bool output_is_same_name(const char *path, const char *other);
+
+/* True if publishing `path` would replace or rename the existing file `other`. */
+bool output_displaces(const char *path, bool keep_old, const char *other);
 
 #endif
