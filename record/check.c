@@ -9,7 +9,7 @@
 #include "common/memory/cgroup.h"
 #include "common/numa/topology.h"
 #include "common/perf/open.h"
-#include "record/counters.h"
+#include "record/pmu/counters.h"
 #include "record/sources/choice.h"
 #include "record/sources/page_sizes.h"
 

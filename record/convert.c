@@ -7,7 +7,7 @@
 #include "common/input/input.h"
 #include "common/trace/records.h"
 #include "common/trace/writer.h"
-#include "record/anonymize.h"
+#include "record/scribe/anonymize.h"
 
 struct conversion {
     const struct record_options *options;

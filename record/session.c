@@ -7,10 +7,10 @@
 
 #include "common/base/text.h"
 #include "common/clock/clock.h"
-#include "record/counters.h"
-#include "record/header.h"
 #include "record/idle/idle.h"
-#include "record/scribe.h"
+#include "record/pmu/counters.h"
+#include "record/scribe/header.h"
+#include "record/scribe/scribe.h"
 #include "record/snapshot.h"
 #include "record/sources/coverage.h"
 #include "record/target.h"

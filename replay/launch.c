@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 
 #include "common/target/tracker.h"
-#include "replay/rehearsal.h"
+#include "replay/move/rehearsal.h"
 
 /* MPOL_PREFERRED_MANY of Linux 5.15, which older headers lack. */
 enum {

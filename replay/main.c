@@ -8,15 +8,15 @@
 #include "replay/launch.h"
 #include "replay/measure/machine.h"
 #include "replay/preflight.h"
-#include "replay/report.h"
+#include "replay/report/stats.h"
+#include "replay/report/summary.h"
 #include "replay/session.h"
-#include "replay/stats.h"
 
 static void print_report(const struct result *result, struct diag *diag)
 {
-    g_autofree char *text = report_text(result);
+    g_autofree char *text = summary_text(result);
 
-    report_warn(result, diag);
+    summary_warn(result, diag);
     diag_print(diag);
     fputs(text, stderr);
 }

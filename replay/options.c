@@ -7,7 +7,7 @@
 #include "common/base/units.h"
 #include "replay/measure/compare.h"
 #include "replay/measure/metric.h"
-#include "replay/pool.h"
+#include "replay/move/pool.h"
 
 #define FIELD(name) offsetof(struct replay_options, name)
 #define EXAMPLE "for example: pact-replay plan -- ./bench"

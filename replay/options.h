@@ -2,7 +2,7 @@
 #ifndef REPLAY_OPTIONS_H
 #define REPLAY_OPTIONS_H
 
-#include "replay/pacer.h"
+#include "replay/pace/pacer.h"
 
 struct replay_options {
     const char *schedule;

@@ -6,7 +6,7 @@
 
 #include "common/numa/id_list.h"
 #include "common/target/process.h"
-#include "replay/ledger.h"
+#include "replay/ledger/ledger.h"
 
 enum {
     NAME_BYTES = 15 /* that the kernel keeps of a program's name */

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "common/clock/clock.h"
-#include "replay/lookout.h"
+#include "replay/move/rehearsal.h"
+#include "replay/pace/lookout.h"
 #include "replay/recorder.h"
-#include "replay/rehearsal.h"
 #include "replay/subject.h"
 
 /* The longest spell of work between two looks at the clock, the signals and the mappings. */

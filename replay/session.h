@@ -4,7 +4,7 @@
 
 #include "common/target/workload.h"
 #include "replay/options.h"
-#include "replay/result.h"
+#include "replay/report/result.h"
 
 struct replay_plan {
     const struct replay_options *options;

@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 #include "common/events/samples.h"
-#include "common/target/page_search.h"
+#include "common/target/pagemap.h"
 
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_FILE (UINT64_C(1) << 61)

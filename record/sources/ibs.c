@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "record/pmu/names.h"
+#include "record/pmu/event_names.h"
 #include "record/pmu/terms.h"
 #include "record/sources/hardware.h"
 
@@ -53,12 +53,12 @@ static int check_request(const struct host *host, const struct source_request *r
 static int encode_named(const struct pmu *pmu, const char *name, struct encoding *encoding,
                         struct diag *diag)
 {
-    g_auto(GStrv) names = names_split(name);
+    g_auto(GStrv) names = event_names_split(name);
 
     if (g_strv_length(names) != 1 || !g_str_has_prefix(name, "ibs_op/"))
         return diag_set(diag, -EINVAL, "write it as in --event ibs_op/l3missonly=0/",
                         "--event: on AMD only the one event ibs_op gives addresses");
-    return names_encode(pmu, name, encoding, diag);
+    return event_names_encode(pmu, name, encoding, diag);
 }
 
 static int encode(const struct pmu *pmu, const struct source_request *request,

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/units.h"
-#include "common/target/page_search.h"
+#include "common/target/pagemap.h"
 
 #define TRANSPARENT_HUGE_PAGE (2 * MIB)
 

@@ -1,7 +1,7 @@
 /* record/sources/pebs.c - Intel's precise events: the loads that miss every cache, and stores. */
 #include <errno.h>
 
-#include "record/pmu/names.h"
+#include "record/pmu/event_names.h"
 #include "record/pmu/terms.h"
 #include "record/sources/hardware.h"
 
@@ -106,7 +106,7 @@ static int add_event(const struct planner *planner, const struct pmu *pmu, const
 {
     const struct traits traits = traits_of(pmu, encoding);
     struct event_request event = event_for(planner->request, pmu, encoding, &traits);
-    g_autofree char *label = host_is_hybrid(planner->host) && !names_has_pmu(name)
+    g_autofree char *label = host_is_hybrid(planner->host) && !event_names_has_pmu(name)
                                  ? g_strdup_printf("%s/%s/", pmu->name, name)
                                  : g_strdup(name);
     const int err = hardware_fit(planner->host, &event, planner->diag);
@@ -177,14 +177,14 @@ static int add_named(const struct planner *planner, const char *name)
     const size_t before = planner->plan->nr_events;
     struct diag why = { 0 };
 
-    if (host_is_hybrid(planner->host) && names_is_raw(name))
+    if (host_is_hybrid(planner->host) && event_names_is_raw(name))
         return diag_set(planner->diag, -EINVAL, "name the PMU, as in --event cpu_core/r20d1/",
                         "'%s' means another event on each kind of core", name);
     for (guint i = 0; i < planner->host->cores->len; i++) {
         const struct pmu *pmu = planner->host->cores->pdata[i];
         struct encoding encoding;
         struct diag here = { 0 };
-        int err = names_encode(pmu, name, &encoding, &here);
+        int err = event_names_encode(pmu, name, &encoding, &here);
 
         if (err && (err != -ENXIO || !why.cause[0]))
             why = here;
@@ -201,7 +201,7 @@ static int add_named(const struct planner *planner, const char *name)
 
 static int add_all_named(const struct planner *planner)
 {
-    g_auto(GStrv) names = names_split(planner->request->events);
+    g_auto(GStrv) names = event_names_split(planner->request->events);
     const guint limit = MAX_NAMED_EVENTS * planner->host->cores->len;
     int err = 0;
 

@@ -15,7 +15,7 @@
 #include "common/base/output.h"
 #include "common/clock/clock.h"
 #include "replay/measure/metric.h"
-#include "replay/report.h"
+#include "replay/report/summary.h"
 #include "replay/session.h"
 
 const char *const arm_names[NR_ARMS] = { "all fast", "all slow", "schedule" };
@@ -59,7 +59,7 @@ static int run_scheduled(const struct comparison *comparison, const struct repla
     const int err = session_replay(plan, workload, &result, comparison->warn, &run->diag);
 
     if (!err) {
-        report_warn(&result, &run->diag);
+        summary_warn(&result, &run->diag);
         comparison->warn(&run->diag);
         run->seconds = (double)result.end.wall_ns / NS_PER_S;
         run->matched = result_matched_weight(&result);

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "record/anonymize.h"
+#include "record/scribe/anonymize.h"
 
 static struct mapping renamed(struct anonymizer *anonymizer, const char *name, uint64_t inode)
 {

@@ -1,5 +1,5 @@
 /* The expected codes are those of Intel's perfmon tables, and of perf's for AMD. */
-#include "record/counters.h"
+#include "record/pmu/counters.h"
 
 #include "tests/unit/record/fake_kernel.h"
 

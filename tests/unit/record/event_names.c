@@ -1,6 +1,6 @@
 /* The expected codes are those of Intel's perfmon tables. */
+#include "record/pmu/event_names.h"
 #include "record/pmu/libpfm.h"
-#include "record/pmu/names.h"
 #include "tests/unit/record/fake_machines.h"
 
 static struct host host;
@@ -19,7 +19,7 @@ static void assert_encoding(const struct pmu *pmu, const char *name, uint64_t co
     struct encoding encoding;
     struct diag diag = { 0 };
 
-    if (names_encode(pmu, name, &encoding, &diag) < 0)
+    if (event_names_encode(pmu, name, &encoding, &diag) < 0)
         fail_msg("%s", diag.cause);
     assert_int_equal(encoding.config[0], config);
     assert_int_equal(encoding.config[1], config1);
@@ -30,7 +30,7 @@ static void assert_no_encoding(const struct pmu *pmu, const char *name, const ch
     struct encoding encoding;
     struct diag diag = { 0 };
 
-    assert_true(names_encode(pmu, name, &encoding, &diag) < 0);
+    assert_true(event_names_encode(pmu, name, &encoding, &diag) < 0);
     assert_contains(diag.cause, cause);
     assert_true(diag.remedy[0]);
 }
@@ -110,7 +110,7 @@ ROOT_TEST(the_table_agrees_with_libpfm)
 
 TEST(a_list_splits_only_between_events)
 {
-    g_auto(GStrv) names = names_split("a,cpu/x=1,y=2/,b:c=3");
+    g_auto(GStrv) names = event_names_split("a,cpu/x=1,y=2/,b:c=3");
     g_autofree char *joined = g_strjoinv(" ", names);
 
     assert_string_equal(joined, "a cpu/x=1,y=2/ b:c=3");

@@ -1,6 +1,6 @@
 /* The ledger's page map and queue, against GLib's containers. */
-#include "replay/page_map.h"
-#include "replay/queue.h"
+#include "replay/ledger/page_map.h"
+#include "replay/ledger/queue.h"
 #include "tests/unit/unit.h"
 
 enum {

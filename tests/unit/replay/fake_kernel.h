@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "replay/mover.h"
+#include "replay/move/mover.h"
 #include "tests/unit/unit.h"
 
 #define FAKE_BASE UINT64_C(0x7f0000000000)

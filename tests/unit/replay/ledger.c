@@ -1,5 +1,5 @@
 /* The ledger against a fake kernel, whose own table says where the pages are. */
-#include "replay/ledger.h"
+#include "replay/ledger/ledger.h"
 #include "tests/unit/replay/fake_kernel.h"
 #include "tests/unit/replay/scene.h"
 

@@ -1,5 +1,5 @@
 /* When steps fall due, on made-up clocks. */
-#include "replay/pacer.h"
+#include "replay/pace/pacer.h"
 #include "common/base/index.h"
 #include "tests/unit/replay/scene.h"
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "replay/matcher.h"
+#include "replay/match/matcher.h"
 #include "tests/unit/unit.h"
 
 enum {

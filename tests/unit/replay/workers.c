@@ -1,5 +1,5 @@
 /* The pool, the governor of its calls, and the phases that time them. */
-#include "replay/mover.h"
+#include "replay/move/mover.h"
 #include "tests/unit/unit.h"
 
 enum {
