@@ -153,7 +153,7 @@ static json_t *describe(const struct answer *answer, uint64_t time)
         "time_s", real((double)time / NS_PER_S),
         "window_s", real((double)answer->window_ns / NS_PER_S),
         "at_s", real((double)answer->at / NS_PER_S),
-        "bytes", count(idle),
+        "idle_bytes", count(idle),
         "resident_bytes", count(resident),
         "share", real((double)idle / (double)resident),
         "bound", json_string(bound_of(compare(answer->window_ns, time), tlb_flushed,

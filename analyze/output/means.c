@@ -79,7 +79,10 @@ json_t *means_report(const json_t *reports, const struct request *request)
     for (size_t i = 0; i < json_array_size(report_at(reports, "0.policies")); i++)
         json_array_append_new(rows, mean_row(reports, i, request));
 
-    json_t *means = object_of("input", json_string("geomean"), "swept",
+    const json_t *trace = report_at(reports, "0.trace");
+    json_t *range = object_of("start_s", real(report_number(trace, "start_s")), "end_s",
+                              real(report_number(trace, "end_s")), NULL);
+    json_t *means = object_of("input", json_string("geomean"), "trace", range, "swept",
                               json_boolean(request->is_swept), "policies", rows, NULL);
 
     json_object_set_new(means, "warning", zero_warning(means, request->csv));

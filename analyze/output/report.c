@@ -64,8 +64,8 @@ static json_t *trace_json(const struct analysis *analysis)
     static const char *const bases[] = {
         [FOOTPRINT_RESIDENCY] = "residency",
         [FOOTPRINT_GIVEN] = "given",
-        [FOOTPRINT_TOUCHED] = "touched pages",
-        [FOOTPRINT_SAMPLED] = "sampled pages",
+        [FOOTPRINT_TOUCHED] = "touched",
+        [FOOTPRINT_SAMPLED] = "sampled",
     };
     const struct input_info *info = &analysis->input.info;
     const struct survey *survey = analysis->survey;
@@ -89,6 +89,7 @@ static json_t *trace_json(const struct analysis *analysis)
         "footprint_bytes", count(survey->footprint),
         "footprint_basis", json_string(bases[survey->footprint_basis]),
         "start_s", real(survey_is_timed(survey) ? (double)analysis->request->start / NS_PER_S : NAN),
+        "end_s", real(analysis->request->end ? (double)analysis->request->end / NS_PER_S : NAN),
         "duration_s", real(survey_is_timed(survey) ? (double)census->end / NS_PER_S : NAN),
         "tsc_hz", count_if(info->tsc_hz, info->tsc_hz),
         "snapshots", count(census->snapshots.count),

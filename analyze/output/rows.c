@@ -34,6 +34,8 @@ static const struct {
     { "gap_cost_to_bound", ".gap_to_optimal.cost_to_bound" },
     { "bound_fast_share", ".bound.fast_share" },
     { "target_met", ".met" },
+    { "start_s", "trace.start_s" },
+    { "end_s", "trace.end_s" },
 };
 
 static void print_value(const json_t *value, FILE *out)

@@ -35,6 +35,18 @@ static inline struct formatted format_ratio(double value)
     return result;
 }
 
+/* Returns what the footprint rests on, in a person's words. */
+static inline const char *footprint_basis_of(const json_t *report)
+{
+    const char *basis = report_text(report, "trace.footprint_basis");
+
+    if (strcmp(basis, "residency") == 0)
+        return "measured";
+    if (strcmp(basis, "touched") == 0)
+        return "touched pages";
+    return strcmp(basis, "sampled") == 0 ? "sampled pages" : "given";
+}
+
 /* False for a row that is there only to give the figures a curve. */
 static inline bool row_is_shown(const json_t *report, const json_t *row)
 {

@@ -19,7 +19,6 @@ static void print_trace(const json_t *report, FILE *out)
 {
     const json_t *trace = report_at(report, "trace");
     const char *command = report_text(trace, "command");
-    const char *basis = report_text(trace, "footprint_basis");
     const double seconds = report_number(trace, "duration_s");
     g_autofree char *input = text_printable(report_text(report, "input"));
 
@@ -42,8 +41,8 @@ static void print_trace(const json_t *report, FILE *out)
             COUNT(trace, "lost"),
             json_is_true(report_at(trace, "truncated")) ? "; the file is not whole" : "");
     fprintf(out, "  Peak footprint %s (%s); %s pages of %s sampled\n",
-            SIZE(trace, "footprint_bytes"), strcmp(basis, "residency") == 0 ? "measured" : basis,
-            COUNT(trace, "pages"), SIZE(trace, "page_size"));
+            SIZE(trace, "footprint_bytes"), footprint_basis_of(report), COUNT(trace, "pages"),
+            SIZE(trace, "page_size"));
 }
 
 static void print_hotness(const json_t *report, FILE *out)

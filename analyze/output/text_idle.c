@@ -31,7 +31,8 @@ void text_print_idle(const json_t *idle, FILE *out)
     const json_t *mappings = report_at(idle, "mappings");
 
     fprintf(out, "\nUntouched for %s: %s%s of %s (%s)\n", time_at(idle, "time_s").text,
-            qualifier(report_text(idle, "bound")), format_size(report_count(idle, "bytes")).text,
+            qualifier(report_text(idle, "bound")),
+            format_size(report_count(idle, "idle_bytes")).text,
             format_size(report_count(idle, "resident_bytes")).text,
             format_percent(report_number(idle, "share")).text);
     fprintf(out, "  Measured by the %s method, over the %s up to %s into the run\n", method,

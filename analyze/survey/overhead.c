@@ -33,10 +33,10 @@ json_t *overhead_from_end(const json_t *end)
         "recorder_cpu_s", real(total_ns / NS_PER_S),
         "activities_s", activities,
         "workload_cpu_s", real(number_in(noted, "workload_ns") / NS_PER_S),
-        "budget", real(number_in(limit, "budget")),
+        "budget_share", real(number_in(limit, "budget")),
         "sample_ns", real(number_in(limit, "sample_ns")),
         "touch_ns", real(number_in(limit, "touch_ns")),
-        "estimate", real(number_in(limit, "estimate")),
+        "estimated_share", real(number_in(limit, "estimate")),
         "thinned_touches", json_boolean(json_is_true(thinned)),
         NULL);
     /* clang-format on */

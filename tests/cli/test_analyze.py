@@ -66,6 +66,13 @@ class Outputs(Case):
             self.assertEqual([float(row[f"fast_share{end}"]) for end in ("", "_low", "_high")],
                              [policy["fast_share"], *policy["fast_share_ci"]])
 
+    def test_csv_rows_tell_their_range(self):
+        for options, expected in (((), ("0.0", "")), (("--start", "50ns", "--end", "2s"), ("5e-8", "2.0"))):
+            text = self.call(ANALYZE, "in.csv", "in.csv", "--csv", *options).stdout
+            rows = list(csv.DictReader(io.StringIO(text)))
+            self.assertEqual(rows[-1]["input"], "geomean")
+            self.assertEqual({(row["start_s"], row["end_s"]) for row in rows}, {expected})
+
     def test_text_has_the_figures_of_json(self):
         text = self.call(ANALYZE, "in.csv").stdout
         for row in self.analyze(input="in.csv")["policies"]:

@@ -21,7 +21,7 @@ class Idle(AttachCase):
         self.stop(recorder)
         idle = self.analyze()["idle"]
         flushed = idle["tlb_flushed"]
-        self.assertAlmostEqual(idle["bytes"] / (SIZE / 2), 1, delta=0.02)
+        self.assertAlmostEqual(idle["idle_bytes"] / (SIZE / 2), 1, delta=0.02)
         self.assertAlmostEqual(idle["share"], 0.5, delta=0.01)
         self.assertEqual((idle["method"], idle["bound"]), ("referenced", "exact" if flushed else "upper"))
         self.assertEqual((idle["mappings"][0]["pid"], idle["mappings"][0]["resident_bytes"]),
@@ -38,7 +38,7 @@ class Idle(AttachCase):
                 self.call("sh", "-c", 'sleep 5 | "$0" --idle-method referenced --idle-interval 300ms '
                           '--duration 3s -- "$1" 128 $2', RECORD, WORKLOADS / "half_idle", mode)
                 idle = self.analyze()["idle"]
-                self.assertAlmostEqual(idle["bytes"] / (64 * MIB), 1, delta=0.02)
+                self.assertAlmostEqual(idle["idle_bytes"] / (64 * MIB), 1, delta=0.02)
                 self.assertAlmostEqual(idle["share"], 0.5, delta=0.01)
 
     def test_halves_that_take_turns_are_not_idle_over_both_turns(self):

@@ -26,7 +26,7 @@ class Overhead(AttachCase):
         # A workload that sleeps may give nothing to name.
         self.assertGreater(min(s for name, s in overhead["activities_s"].items() if name != "names"), 0)
         self.assertGreater(overhead["activities_s"]["idle_scans"], overhead["activities_s"]["snapshots"])
-        self.assertIsNone(overhead["estimate"])
+        self.assertIsNone(overhead["estimated_share"])
         self.assertRegex(done.stderr, r"own CPU time: .* idle_scans \d")
 
     def check_weights(self, truth):

@@ -35,14 +35,13 @@ static const char *fill_heat_map(struct figure *figure, const json_t *report)
 
     const double length = report_number(report, "hotness.heat_map.column_length");
     const double nr_columns = (double)json_array_size(report_at(bands, "0.rows.0.shares"));
-    const bool only_sampled =
-        strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0;
+    const bool only_sampled = strcmp(report_text(report, "trace.footprint_basis"), "sampled") == 0;
     json_t *names = json_array(), *sizes = json_array(), *tops = json_array();
     double top = 0, bytes = 0;
     size_t i;
 
     figure_start_block(figure, "The cells that have a sample",
-                       "start end bottom top share bytes_of_row");
+                       "start end bottom top share row_bytes");
     json_array_foreach (bands, i, band) {
         add_band(figure, band, top, length);
         top += report_number(band, "height");

@@ -30,7 +30,7 @@ static const char *add_curves(struct figure *figure, const json_t *report, const
 {
     const json_t *rows = report_at(report, "policies"), *row;
     json_auto_t *heads = series_heads(rows);
-    g_autofree char *columns = g_strdup_printf("fast_bytes %s low high", key);
+    g_autofree char *columns = g_strdup_printf("fast_bytes %s %s_low %s_high", key, key, key);
     const double largest = largest_size(rows);
     double highest = NAN;
     size_t i;
@@ -85,7 +85,7 @@ static void add_static_bound(struct figure *figure, const json_t *hotness)
     const json_t *point;
     size_t i;
 
-    figure_start_block(figure, "static bound", "bytes bound");
+    figure_start_block(figure, "static bound", "fast_bytes fast_share");
     json_array_foreach (report_at(hotness, "curve"), i, point)
         FIGURE_ROW(figure,
                    report_number(point, "memory_share") * report_number(hotness, "memory_bytes"),
@@ -130,7 +130,7 @@ static const char *fill_slowdown(struct figure *figure, const json_t *report)
 
     if (skipped)
         return skipped;
-    figure_start_block(figure, reference, "bytes slowdown");
+    figure_start_block(figure, reference, "fast_bytes slowdown");
     FIGURE_ROW(figure, 0, target);
     FIGURE_ROW(figure, largest_size(report_at(report, "policies")), target);
     figure_set_text(figure, "reference", reference);

@@ -48,7 +48,7 @@ static bool add_groups(struct figure *figure, json_t *groups, const struct colum
         /* A label starts with its policy's name, unless the user chose it. */
         json_array_append_new(heads, object_of("label", json_string(label), "policy",
                                                json_stringn(label, strcspn(label, ":")), NULL));
-        figure_start_block(figure, label, "predicted measured low high rescaled");
+        figure_start_block(figure, label, "predicted measured measured_low measured_high rescaled");
         json_array_foreach (replays, i, replay) {
             const double rescaled = keys->rescaled ? report_number(replay, keys->rescaled) : NAN;
 

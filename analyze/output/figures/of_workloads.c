@@ -33,7 +33,7 @@ static const char *fill_bars(struct figure *figure, const json_t *subject, const
     json_auto_t *means = series_heads(report_at(subject, "means.policies"));
     json_auto_t *groups = json_array();
     json_auto_t *names = json_array();
-    g_autofree char *columns = g_strdup_printf("workload %s low high", key);
+    g_autofree char *columns = g_strdup_printf("workload %s %s_low %s_high", key, key, key);
     size_t i;
 
     if (json_array_size(means) > MOST_SERIES)

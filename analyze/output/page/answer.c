@@ -28,8 +28,7 @@ static void tell_hot_set(struct answer *answer, const json_t *report)
         "That much of the %s that was ever %s serves %.0f%% of the sampled %s. This "
         "is scored on held-out samples and errs high; the lower bound is %s.",
         SIZE(report, "hotness.memory_bytes"),
-        strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0 ? "sampled"
-                                                                                   : "in use",
+        strcmp(report_text(report, "trace.footprint_basis"), "sampled") == 0 ? "sampled" : "in use",
         100 * report_number(set, "share"), report_weight(report), SIZE(set, "bound_bytes"));
 }
 
@@ -186,7 +185,7 @@ static void tell_trust(struct answer *answer, const json_t *report)
     if (strcmp(report_text(report, "trace.source"), "timer") == 0)
         g_string_append(answer->detail,
                         " The timer weighs time, and cannot tell a cache hit from DRAM.");
-    if (strcmp(report_text(report, "trace.footprint_basis"), "sampled pages") == 0)
+    if (strcmp(report_text(report, "trace.footprint_basis"), "sampled") == 0)
         g_string_append(answer->detail,
                         " Only sampled pages are counted, so every size is too small.");
     g_string_append_printf(answer->detail, " Placements are simulated%s.",

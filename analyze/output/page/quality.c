@@ -55,7 +55,7 @@ void quality_append(GString *out, const json_t *report)
     append_fact(facts, "Pages", "%s of %s sampled", COUNT(trace, "pages"),
                 SIZE(trace, "page_size"));
     append_fact(facts, "Footprint", "%s at the peak (%s)", SIZE(trace, "footprint_bytes"),
-                report_text(trace, "footprint_basis"));
+                footprint_basis_of(report));
     if (*basis)
         append_fact(facts, "Slowdown", "modelled, for %g ns against %g ns; %s",
                     report_number(report, "machine.slow_latency_ns"),

@@ -47,7 +47,7 @@ static void assert_answer(uint64_t seconds, bool flushed, int estimated, const c
 
     g_autofree char *found =
         g_strdup_printf("%s %g %g %g", json_string_value(json_object_get(idle, "bound")),
-                        json_number_value(json_object_get(idle, "bytes")),
+                        json_number_value(json_object_get(idle, "idle_bytes")),
                         json_number_value(json_object_get(idle, "window_s")),
                         json_number_value(json_object_get(idle, "at_s")));
 

@@ -22,8 +22,9 @@ TEST(only_measured_replays_are_drawn_by_policy)
     gsize size;
 
     assert_null(figure->skipped);
-    assert_string_equal(figure->data->str, "# topk\n# predicted measured low high rescaled\n"
-                                           "0.8 0.75 0.7 0.79 0.9\n0.3 0.35 0.25 0.5 NaN\n");
+    assert_string_equal(figure->data->str,
+                        "# topk\n# predicted measured measured_low measured_high rescaled\n"
+                        "0.8 0.75 0.7 0.79 0.9\n0.3 0.35 0.25 0.5 NaN\n");
     assert_int_equal(gnuplot_draw(figure, "svg", "single", &image, &diag), 0);
 
     const char *bytes = g_bytes_get_data(image, &size);
