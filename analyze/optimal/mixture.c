@@ -7,6 +7,8 @@
 #define STANDARD_ERRORS 3.0 /* by which a predictor must help, to join or to stay */
 #define TRIAL_WEIGHT 0.02   /* at which its help is measured */
 #define FIRST_WEIGHT 0.2
+/* Of the log-likelihood. A copy of the blend differs from it by rounding alone, but steadily. */
+#define LEAST_SLOPE 1.0
 
 enum {
     MAX_MEMBERS = 7,
@@ -82,7 +84,7 @@ static double promise_of(const struct evidence *evidence, uint32_t predictor, co
         sum += slope;
         squares += slope * slope;
     }
-    return squares > 0 ? sum / sqrt(squares) : 0;
+    return sum > LEAST_SLOPE ? sum / sqrt(squares) : 0;
 }
 
 static bool has_member(const struct blend *blend, uint32_t predictor)
