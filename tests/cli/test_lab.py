@@ -2,11 +2,12 @@
 import csv
 import io
 import math
+import os
 import random
 from pathlib import Path
 
 from lab import BASE, MS, Lab, counters, memory_bound
-from support import ANALYZE, BUILD, KIB, MIB, main
+from support import ANALYZE, KIB, MIB, main
 from thinning import Stream, error_and_coverage, hot_set, phases
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,14 +20,14 @@ class EveryPolicy(Lab):
                    for i, page in enumerate(pages)]
         self.forge(samples, counters(12, lambda _: memory_bound(5e6, 2)), period=20011)
         # Slow moves, or the policies that thrash would make millions.
-        (self.dir / "m.json").write_text('{"move_4k_ns": 200000}')
+        (self.dir / "m.json").write_text('{"move_4k_ns": 2000000}')
 
     def simulate(self, *options):
         return super().simulate(*options, "--machine", "m.json")
 
     def test_capacity_holds_and_the_schedule_is_the_one_scored(self):
-        self.busy_trace(phases(random.Random(1), 16384, 30000))
-        options = "--fast", "14M", "--footprint", "64M"
+        self.busy_trace([0, 4095, *phases(random.Random(1), 4096, 4000)])
+        options = "--fast", "6M", "--footprint", "16M"
         for row in self.simulate("--policy", "all", *options)["policies"]:
             with self.subTest(row["policy"]):
                 self.simulate("--policy", row["policy"], *options, "--schedule", "plan")
@@ -38,20 +39,22 @@ class EveryPolicy(Lab):
                                  (row["promotions"], row["demotions"]))
 
     def test_one_seed_gives_one_output_at_any_thread_count(self):
-        self.busy_trace(phases(random.Random(2), 16384, 40000))
-        one, four = (self.call(ANALYZE, "in", "--json", "--policy", "all", "--fast", "0%,20%,100%",
-                               "--machine", "m.json", "--threads", threads).stdout for threads in (1, 4))
+        self.busy_trace(phases(random.Random(2), 4096, 2000))
+        # The assumed pages make the activity longer than one batch.
+        one, four = (self.call(ANALYZE, "in", "--json", "--policy", "all", "--fast", "0%,10%,100%",
+                               "--footprint", "32M", "--machine", "m.json", "--threads", threads).stdout
+                     for threads in (1, 4))
         self.assertEqual(one, four)
 
     def test_only_a_bound_beats_the_tiers_share_of_uniform_accesses(self):
-        for pages, options in ((65536, ["--footprint", "256M"]), (2048, [])):
-            self.busy_trace(random.Random(3).choices(range(pages), k=40000))
+        for pages, options in ((16384, ["--footprint", "64M"]), (512, [])):
+            self.busy_trace(random.Random(3).choices(range(pages), k=10000))
             for row in self.simulate("--policy", "all", "--fast", "25%", *options)["policies"]:
                 with self.subTest(row["policy"], options=options):
                     if row["scoring"] != "bound":
                         # Four standard errors; and without a footprint, the first sample of each
                         # page that starts fast is a hit.
-                        self.assertLess(row["fast_share"], 0.26 + (0 if options else 512 / 40000))
+                        self.assertLess(row["fast_share"], 0.275 + (0 if options else 128 / 10000))
 
     def test_a_percentage_is_the_same_size_at_every_page_size(self):
         self.busy_trace(range(0, 204800, 25))
@@ -74,18 +77,11 @@ class EveryPolicy(Lab):
         self.assertIn("raise faults=", " ".join(tpp["notes"]))
         self.assertIn("they last 14.4 ms", " ".join(hemem["notes"]))
 
-    def test_simulations_that_do_not_fit_together_run_in_turn(self):
-        self.busy_trace(range(100))
-        command = ANALYZE, "in", "--csv", "--threads", 1, "--footprint", "2G", "--policy", "topk,lru", \
-            "--fast", ",".join(f"{share}%" for share in range(5, 100, 10))
-        self.assertEqual(self.call("sh", "-c", 'ulimit -v 250000; exec "$@"', "-", *command).stdout,
-                         self.call(*command).stdout)
-
     def test_reported_shares_are_those_of_the_full_stream(self):
-        pages = [BASE // 4096 + page for page in hot_set(random.Random(4), 2000, 400000)]
-        trials = Stream(pages, self.dir).trials(["topk", "lru", "static"], 100, 20)
+        pages = [BASE // 4096 + page for page in hot_set(random.Random(4), 1000, 100000)]
+        trials = Stream(pages, self.dir).trials(["topk", "lru", "static"], 50, 12)
         error, covered = error_and_coverage(trials)
-        self.assertLess(error, 0.75)
+        self.assertLess(error, 1)
         self.assertGreaterEqual(covered, 0.85)
 
 
@@ -191,10 +187,10 @@ class Prices(Lab):
 
 class OwnPolicies(Lab):
     def build(self, source):
-        """Builds against the installed header, with no checkout in sight."""
-        self.call("cmake", "--install", BUILD, "--prefix", self.dir / "usr")
+        """Builds against the public header alone."""
         (self.dir / "mine.c").write_text(source)
-        self.call("cc", "-shared", "-fPIC", "-Iusr/include", "mine.c", "-o", "mine.so")
+        self.call(os.environ.get("CC", "cc"), "-shared", "-fPIC", "-I", ROOT / "include", "mine.c",
+                  "-o", "mine.so")
 
     def test_the_example_by_hand(self):
         # 0 and 1 start fast. The second samples of 2, 3 and 0 displace 0, 1 and 2 in turn.

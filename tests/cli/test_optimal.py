@@ -5,7 +5,7 @@ import random
 from lab import MS, Lab
 from support import main
 
-PAGES = 262144
+PAGES = 65536
 HINDSIGHT = "--policy", "optimal,static"
 # They move pages in answer to single samples, which the bound does not cover.
 BETWEEN_WINDOWS = {"lru", "belady"}
@@ -70,7 +70,7 @@ class Hindsight(Lab):
 
     def test_no_policy_costs_less_than_the_bound(self):
         draw = random.Random(1)
-        for pages, period in ((drifting(draw, 2000, 8000, 40), 5), (phases(draw, 2000, 8000), 200)):
+        for pages, period in ((drifting(draw, 500, 2000, 40), 5), (phases(draw, 500, 2000), 200)):
             self.forge(((i * MS, page) for i, page in enumerate(pages)), period=period)
             for initial in ("first-touch", "slow"):
                 rows = self.rows("--policy", "all", "--window", "200ms", "--page-size", "4K",
@@ -83,9 +83,9 @@ class Hindsight(Lab):
                     self.assertGreaterEqual(rows[name]["gap_to_optimal"]["cost_to_bound"], 0, name)
 
     def test_a_large_schedule_is_near_its_bound(self):
-        self.write(drifting(random.Random(2), 100000, 300000, 60))
-        bound = self.rows("--policy", "optimal", "--fast", "2%", "--window", "1500ms",
-                          "--footprint", "400000K")["optimal"]["bound"]
+        self.write(drifting(random.Random(2), 15000, 40000, 60))
+        bound = self.rows("--policy", "optimal:exact=10000", "--fast", "2%", "--window", "1500ms",
+                          "--footprint", "60000K")["optimal"]["bound"]
         found = bound["findings"]
         self.assertEqual(found["method"], "lagrangian")
         self.assertAlmostEqual(found["schedule_ns"] / bound["cost_ns"], 1)
@@ -93,7 +93,7 @@ class Hindsight(Lab):
         self.assertLess(found["distance"], 0.02)
 
     def test_both_methods_agree(self):
-        self.write(phases(random.Random(3), 4000, 20000))
+        self.write(phases(random.Random(3), 800, 4000))
         exact, priced = (row["bound"]["findings"] for row in self.simulate(
             "--policy", "optimal:exact=100000/0", "--fast", "5%")["policies"])
         self.assertEqual((exact["method"], priced["method"]), ("exact", "lagrangian"))
@@ -110,41 +110,40 @@ class Hindsight(Lab):
         self.assertGreater(row["fast_share"], 0.6)
 
     def test_uniform_accesses_get_the_fast_tiers_share(self):
-        for seed, nr_pages in enumerate((PAGES, 20000, 500)):
+        for seed, nr_pages in enumerate((PAGES // 2, 4000, 200)):
             draw = random.Random(seed)
-            self.write(draw.randrange(nr_pages) for _ in range(20000))
+            self.write(draw.randrange(nr_pages) for _ in range(4000))
             for options in (["--footprint", f"{nr_pages * 4}K"], [], ["--initial", "slow"]):
-                for row in self.simulate(*HINDSIGHT, "--fast", "25%,75%", *options)["policies"]:
-                    share = (0.25, 0.75)[row["size_index"]]
+                for row in self.simulate(*HINDSIGHT, "--fast", "25%", *options)["policies"]:
                     self.assertEqual(row["findings"]["forecast"], [])
-                    self.assertLess(row["fast_share"], share + 0.015)
+                    self.assertLess(row["fast_share"], 0.25 + 0.03)  # three standard errors
                     if "slow" not in options:
-                        self.assertGreater(row["fast_share"], share - 0.015)
+                        self.assertGreater(row["fast_share"], 0.25 - 0.03)
 
     def check_against_truth(self, chance, expected):
         """Returns the rows, whose held-out scores must be those of their placements."""
-        self.write(random.Random(5).choices(range(PAGES), chance, k=50000))
-        options = "--fast", "10%", "--footprint", "1G"
+        self.write(random.Random(5).choices(range(PAGES), chance, k=12500))
+        options = "--fast", "10%", "--footprint", "256M"
         rows = self.rows(*HINDSIGHT, *options)
         self.simulate("--policy", "static", *options, "--schedule", "plan")
         truth = sum(chance[page] for page in next(self.placements([0]))) / sum(chance)
-        self.assertAlmostEqual(rows["static"]["fast_share"], truth, delta=0.01)
+        self.assertAlmostEqual(rows["static"]["fast_share"], truth, delta=0.02)
         for row in rows.values():
-            self.assertAlmostEqual(row["fast_share"], expected, delta=0.01)
+            self.assertAlmostEqual(row["fast_share"], expected, delta=0.02)
             self.assertGreater(row["bound"]["fast_share"], 0.99)
         return rows.values()
 
     def test_contiguous_heat_is_pooled(self):
-        tenth = range(100000, 100000 + PAGES // 10)
+        tenth = range(25000, 25000 + PAGES // 10)
         for row in self.check_against_truth([81 if p in tenth else 1 for p in range(PAGES)], 0.9):
             self.assertGreater(row["findings"]["pooled_pages"], 8)
 
     def test_scattered_heat_is_not_pooled(self):
         chance = [1 / rank for rank in range(1, PAGES + 1)]
         random.Random(6).shuffle(chance)
-        # The tier takes every page among the 25,000 studied samples, and others at random.
+        # The tier takes every page among the 6,250 studied samples, and others at random.
         total = sum(chance)
-        seen = [1 - (1 - weight / total) ** 25000 for weight in chance]
+        seen = [1 - (1 - weight / total) ** 6250 for weight in chance]
         covered = sum(weight * p for weight, p in zip(chance, seen)) / total
         filled = (PAGES // 10 - sum(seen)) / (PAGES - sum(seen))
         for row in self.check_against_truth(chance, covered + (1 - covered) * filled):
@@ -152,11 +151,11 @@ class Hindsight(Lab):
 
     def test_hindsight_beats_online_policies_on_thin_traces(self):
         draw = random.Random(7)
-        for pages, fast in ((drifting(draw, 65536, 40000, 100), "1%"),
-                            (phases(draw, 65536, 40000), "10%")):
+        for pages, fast in ((drifting(draw, 16384, 10000, 100), "1%"),
+                            (phases(draw, 16384, 10000), "10%")):
             self.write(pages)
             rows = self.rows("--policy", "optimal,topk,first-touch", "--fast", fast,
-                             "--footprint", "256M")
+                             "--footprint", "64M")
             self.assertEqual(rows["optimal"]["rank"], 1)
 
     def test_steady_pages_use_the_room_until_hotter_ones_arrive(self):

@@ -40,12 +40,12 @@ class Ranges(Lab):
 
     def test_a_range_gives_what_a_cut_file_gives(self):
         draw = random.Random(1)
-        rows = [f"{10**9 + i * 10000},{BASE + int(draw.paretovariate(0.3) + i / 99) % 999 * PAGE}\n"
-                for i in range(250000)]
+        rows = [f"{10**9 + i * 20000},{BASE + int(draw.paretovariate(0.3) + i / 99) % 999 * PAGE}\n"
+                for i in range(140000)]  # three chunks of a trace
         (self.dir / "all.csv").write_text("time_ns,address\n" + "".join(rows))
         self.call(RECORD, "--from", "all.csv")
-        for options, part in ((["--start", "700ms", "--end", "1.4s"], rows[70000:140000]),
-                              (["--start", "2s"], rows[200000:]), (["--end", "1ms"], rows[:100])):
+        for options, part in ((["--start", "1.2s", "--end", "1.4s"], rows[60000:70000]),
+                              (["--start", "2.7s"], rows[135000:]), (["--end", "1ms"], rows[:50])):
             (self.dir / "cut.csv").write_text("time_ns,address\n" + "".join(part))
             policies = "--policy", "lru,topk,static"
             expected = self.analyze(*policies, input="cut.csv")

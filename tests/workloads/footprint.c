@@ -27,7 +27,7 @@ static void *read_for_a_while(void *memory)
 {
     for (size_t at = 0; at < SIZE; at += PAGE)
         (void)((const volatile char *)memory)[at];
-    read_at_random(memory, SIZE, 0.3);
+    read_at_random(memory, SIZE, 0.15);
     return NULL;
 }
 
@@ -78,7 +78,7 @@ static void fill_hot_half_first(bool by_kernel)
     for (size_t at = 0; at < SIZE / 2; at += PAGE)
         hot[at] = 1;
     memset(cold, 1, SIZE / 2);
-    read_at_random(hot, SIZE / 2, 1);
+    read_at_random(hot, SIZE / 2, 0.6);
 }
 
 static void walk_through_addresses(void)
@@ -86,7 +86,7 @@ static void walk_through_addresses(void)
     char *memory = map_memory(100 * SIZE, MAP_PRIVATE | MAP_NORESERVE);
 
     touched_memory(SIZE - SIZE / 32);
-    for (size_t at = 0; at < 6 * SIZE; at += SIZE / 32) {
+    for (size_t at = 0; at < 4 * SIZE; at += SIZE / 32) {
         read_at_random(memset(memory + at, 1, SIZE / 32), SIZE / 32, 0.002);
         munmap(memory + at, SIZE / 32);
     }

@@ -11,8 +11,8 @@
 #include "tests/workloads/workload.h"
 
 enum {
-    CPU_SECONDS = 2,
-    BYTES = 640 * MEBIBYTE,
+    CPU_SECONDS = 1,
+    BYTES = 320 * MEBIBYTE,
     WORDS = BYTES / sizeof(uint64_t),
     HOT_WORDS = WORDS / 10,
     HOT_FIRST = 7 * HOT_WORDS,
