@@ -82,6 +82,6 @@ json_t *compare_json(const struct comparison *comparison)
         "schedule", arm_json(comparison, ARM_SCHEDULE),
         "predicted_slowdown", real(schedule->slowdown),
         "least_matched_weight", real(comparison->least_matched),
-        "least_steps_taken", real(comparison->least_taken));
+        "least_steps_taken_share", real(comparison->least_taken));
     /* clang-format on */
 }

@@ -61,13 +61,14 @@ static json_t *regions_json(const struct result *result)
         const struct region_identity *identity = &region->identity;
 
         json_array_append_new(
-            list, json_pack("{ss so ss so sI sI sI sf ss sI}", "process", region->process, "site",
-                            text_json(region->site.name), "kind", region_kind_names[identity->kind],
-                            "file", text_json(*identity->file ? identity->file : NULL), "size",
-                            (json_int_t)identity->size, "order", (json_int_t)identity->order,
-                            "thread", (json_int_t)identity->thread, "weight", region->weight,
-                            "match", match_quality_names[result->matches[i].quality], "planned",
-                            (json_int_t)planned[i]));
+            list,
+            json_pack("{ss so ss so sI sI sI sf ss sI}", "process", region->process, "site",
+                      text_json(region->site.name), "kind", region_kind_names[identity->kind],
+                      "file", text_json(*identity->file ? identity->file : NULL), "size_bytes",
+                      (json_int_t)identity->size, "order", (json_int_t)identity->order, "thread",
+                      (json_int_t)identity->thread, "weight", region->weight, "match",
+                      match_quality_names[result->matches[i].quality], "planned",
+                      (json_int_t)planned[i]));
     }
     return list;
 }
