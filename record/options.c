@@ -5,6 +5,7 @@
 #include "common/base/options.h"
 #include "common/base/units.h"
 #include "common/numa/id_list.h"
+#include "common/target/companion.h"
 
 #define FIELD(name) offsetof(struct record_options, name)
 #define A_YEAR (NS_PER_S * 3600 * 24 * 365)
@@ -59,8 +60,6 @@ static const struct option_spec option_table[] = {
       .help = "convert a perf.data, perf script text, lackey log, CSV file or trace" },
     { "anonymize", NULL, OPTION_FLAG, FIELD(anonymize),
       .help = "leave out the host, the command, all paths and all names" },
-    { "replay", "JSON", OPTION_TEXT, FIELD(replay),
-      .help = "for pact-replay --record: what it does, to be kept in the header" },
     { 0 },
 };
 /* clang-format on */
@@ -80,12 +79,32 @@ static const struct program_spec program = {
     .options_first = true,
 };
 
+static bool asks_for_samples(const struct record_options *options)
+{
+    const struct source_request *request = &options->request;
+
+    return strcmp(options->source, "auto") != 0 || request->events || request->min_latency ||
+           request->period || request->frequency || request->store_period || request->no_stores;
+}
+
+static int check_inspection(const struct record_options *options, struct diag *diag)
+{
+    if (options->command || options->pids || options->cgroup || options->from)
+        return diag_set(diag, -EINVAL, "run it alone: pact-record --check",
+                        "--check takes no command, process or file");
+    if (asks_for_samples(options))
+        return diag_set(diag, -EINVAL,
+                        "to try one, run: pact-record --source NAME -o /dev/null -- true",
+                        "--check reports on every source, and takes no --source, event or rate");
+    return 0;
+}
+
 static int check_conversion(const struct record_options *options, struct diag *diag)
 {
-    if (options->command || options->request.period || options->request.frequency ||
-        options->duration || options->cpu != UINT64_MAX || strcmp(options->source, "auto") != 0 ||
-        options->snapshot_interval != NS_PER_S || options->pids || options->cgroup ||
-        options->idle || options->max_overhead_text || options->allocations || options->no_names)
+    if (options->command || options->pids || options->cgroup || asks_for_samples(options) ||
+        options->duration || options->cpu != UINT64_MAX || options->snapshot_interval != NS_PER_S ||
+        options->backlog != DEFAULT_BACKLOG || options->idle || options->max_overhead_text ||
+        options->allocations || options->no_names || options->no_counters)
         return diag_set(diag, -EINVAL, "with --from, give only -o, --name and --anonymize",
                         "--from converts a file as it is, and records nothing");
     return 0;
@@ -144,17 +163,10 @@ int record_options_parse(struct record_options *options, char **argv, struct dia
     if (result)
         return result;
     options->command = operands.after && operands.after[0] ? operands.after : NULL;
+    options->replay = options->pids ? g_getenv(COMPANION_VARIABLE) : NULL;
     options->idle |= options->idle_interval || options->idle_method;
-    if (options->check && (options->command || options->pids || options->cgroup))
-        return diag_set(diag, -EINVAL, "run it alone: pact-record --check",
-                        "--check takes no command");
-    if (options->check && (strcmp(options->source, "auto") != 0 || options->request.events ||
-                           options->request.min_latency))
-        return diag_set(
-            diag, -EINVAL, "to try one, run: pact-record --source NAME -o /dev/null -- true",
-            "--check reports on every source, and takes no --source, --event or --min-latency");
     if (options->check)
-        return 0;
+        return check_inspection(options, diag);
     return options->from ? check_conversion(options, diag) : check_recording(options, diag);
 }
 

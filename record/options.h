@@ -11,7 +11,7 @@ struct record_options {
     const char *output;
     const char *source;
     const char *name;
-    const char *replay; /* JSON from pact-replay, which listens on stdout */
+    const char *replay; /* see common/target/companion.h; else NULL */
     bool anonymize;
     bool allocations;
     bool no_names;

@@ -101,15 +101,10 @@ static void write_counters(struct session *session)
     overhead_update(&session->totals->overhead, &session->source.plan, &session->follower, cpu_ns);
 }
 
-static void collect(void *feed)
-{
-    feed_collect(feed);
-}
-
 static void write_idle(struct session *session)
 {
     json_t *values = idle_scan(&session->idle, &session->follower.spaces, clock_now(),
-                               (struct pause){ collect, session->follower.feed });
+                               follower_pause(&session->follower));
 
     if (values)
         scribe_write(&session->scribe, OBSERVED_IDLE, values);
@@ -182,6 +177,7 @@ static int open_events(struct session *session)
     if (!err)
         err = follower_open(&session->follower, pid, (void *)requests->data, requests->len,
                             scribe_sink(&session->scribe), session->diag);
+    follower_forget_history(&session->follower);
     if (!err && session->target.workload)
         follower_add_tracker(&session->follower, session->target.workload->tracker);
     if (!err && !options->no_counters)
@@ -361,7 +357,6 @@ static int finish(struct session *session)
     return err;
 }
 
-/* pact-replay waits for a byte before it goes on, and for another that says the trace is whole. */
 static void tell_replayer(const struct record_options *options)
 {
     if (options->replay)

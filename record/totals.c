@@ -30,28 +30,13 @@ void totals_warn(const struct record_totals *totals, struct diag *diag)
 
 static void describe_overhead(const struct overhead *overhead, GString *text)
 {
-    const struct account *account = &overhead->account;
     const struct governor *governor = &overhead->governor;
-    const char *separator = " (";
 
-    g_string_append_printf(text, "pact-record: own CPU time: %s",
-                           format_time(account->total_ns).text);
-    for (size_t i = 0; i < NR_RECORDER_ACTIVITIES; i++) {
-        if (!account->ns[i])
-            continue;
-        g_string_append_printf(text, "%s%s %s", separator, recorder_activity_names[i],
-                               format_time(account->ns[i]).text);
-        separator = ", ";
-    }
-    g_string_append_printf(text, "); the workload's: %s\n",
-                           format_time(overhead->spending.workload_ns).text);
-    if (governor->budget > 0)
-        g_string_append_printf(
-            text,
-            "pact-record: overhead: about %s after setup, at %s a sample and %s a first touch\n",
-            format_percent(governor_overhead(governor, &overhead->spending)).text,
-            format_time((uint64_t)governor->sample_ns).text,
-            format_time((uint64_t)governor->touch_ns).text);
+    g_string_append_printf(
+        text, "pact-record: overhead: about %s after setup, at %s a sample and %s a first touch\n",
+        format_percent(governor_overhead(governor, &overhead->spending)).text,
+        format_time((uint64_t)governor->sample_ns).text,
+        format_time((uint64_t)governor->touch_ns).text);
 }
 
 char *totals_describe(const struct record_totals *totals, const char *path)
@@ -59,17 +44,18 @@ char *totals_describe(const struct record_totals *totals, const char *path)
     g_autofree char *as_operand = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);
     g_autofree char *next = text_command((char *[]){ "pact-analyze", as_operand, NULL });
     g_autofree char *reason = text_printable(totals->source_reason);
+    g_autofree char *source = text_printable(totals->source);
     GString *text = g_string_new(NULL);
 
     if (*reason)
         g_string_append_printf(text, "pact-record: source: %s\n", reason);
-    if (totals->overhead.account.total_ns)
+    if (totals->overhead.governor.budget > 0)
         describe_overhead(&totals->overhead, text);
     g_string_append_printf(
         text, "pact-record: %s %s samples (%s with an address), %s lost, %s%s%s. Next: %s\n",
-        format_count(totals->samples).text, totals->source,
-        format_count(totals->usable_samples).text, format_count(totals->lost).text,
-        format_size(totals->bytes).text, totals->duration_ns ? " in " : "",
+        format_count(totals->samples).text, source, format_count(totals->usable_samples).text,
+        format_count(totals->lost).text, format_size(totals->bytes).text,
+        totals->duration_ns ? " in " : "",
         totals->duration_ns ? format_time(totals->duration_ns).text : "", next);
     return g_string_free(text, FALSE);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/target/companion.h"
 
 #define PROGRAM "pact-record"
 
@@ -58,11 +59,13 @@ int recorder_start(struct recorder *recorder, const char *path, int32_t pid, boo
     g_autofree char *output = g_strconcat("--output=", path, NULL);
     g_autofree char *target = g_strdup_printf("--pid=%d", pid);
     g_autofree char *facts = describe(schedule, tiers, is_launch);
-    char *argv[] = { program, output, target, "--replay", facts, NULL };
+    char *argv[] = { program, output, target, NULL };
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), COMPANION_VARIABLE, facts, TRUE);
     g_autoptr(GError) error = NULL;
 
-    if (!g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                  NULL, NULL, &recorder->pid, NULL, &recorder->news, NULL, &error))
+    if (!g_spawn_async_with_pipes(NULL, argv, environment,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
+                                  &recorder->pid, NULL, &recorder->news, NULL, &error))
         return diag_set(diag, -ENOENT, "install it beside pact-replay, or on PATH",
                         "--record: cannot run " PROGRAM ": %s", error->message);
     if (hears_from(recorder))

@@ -10,7 +10,6 @@
 #include "common/events/runs.h"
 #include "common/perf/open.h"
 #include "common/target/pending.h"
-#include "common/target/scan.h"
 
 /* Scans begin close together, for short programs, and thin out to the longest interval. */
 #define SHORTEST_SCAN_INTERVAL (5 * NS_PER_MS)
@@ -22,6 +21,10 @@
 
 /* Of one CPU. */
 #define DEFAULT_SCAN_SHARE 0.02
+
+enum {
+    SPARE_REGIONS = 256 /* dead ones that are not worth forgetting */
+};
 
 struct scan_state {
     uint32_t pid;
@@ -261,6 +264,11 @@ static void collect(void *feed)
     feed_collect(feed);
 }
 
+struct pause follower_pause(struct follower *follower)
+{
+    return (struct pause){ collect, follower->feed };
+}
+
 struct reviewer {
     struct feed *feed;
     const struct space *space;
@@ -271,6 +279,17 @@ static bool review_mappings(void *context, GArray *mappings)
     const struct reviewer *reviewer = context;
 
     return pending_hold_back(reviewer->feed, reviewer->space, mappings);
+}
+
+/* Dead regions pile up, and every fork copies them. The scan brings the live ones back. */
+static void prune_regions(struct follower *follower, uint32_t pid, const struct scan *scan)
+{
+    struct regions *regions = &spaces_find(&follower->spaces, pid)->regions;
+
+    if (follower->forgets_history && regions->all->len > 2 * scan->mappings->len + SPARE_REGIONS) {
+        regions_release(regions);
+        regions_init(regions);
+    }
 }
 
 /* With `is_whole`, the scan keeps even what events will report. */
@@ -286,7 +305,7 @@ static void scan_space(struct follower *follower, const struct space *space, boo
         .scan = scan_new(),
     };
     const int err = scan_with_review(
-        &seen.scan, "/proc", seen.tid, (struct pause){ collect, follower->feed },
+        &seen.scan, "/proc", seen.tid, follower_pause(follower),
         (struct review){ is_whole ? NULL : review_mappings, &reviewer, follower->skips_pages });
 
     if (!err) {
@@ -299,6 +318,7 @@ static void scan_space(struct follower *follower, const struct space *space, boo
                                           .digest = digest,
                                           .reported = seen.time,
                                           .runs = g_array_ref(seen.scan.runs) };
+            prune_regions(follower, seen.pid, &seen.scan);
             observe(follower, &seen);
         }
     } else if (err == -EAGAIN) {
@@ -386,6 +406,11 @@ void follower_limit_scans(struct follower *follower, double share)
 void follower_skip_pages(struct follower *follower)
 {
     follower->skips_pages = true;
+}
+
+void follower_forget_history(struct follower *follower)
+{
+    follower->forgets_history = true;
 }
 
 void follower_stop(struct follower *follower)

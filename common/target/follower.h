@@ -7,6 +7,7 @@
 
 #include "common/perf/feed.h"
 #include "common/space/spaces.h"
+#include "common/target/scan.h"
 #include "common/target/tracker.h"
 
 /* Called after `spaces` has taken the event. Either may be NULL. */
@@ -36,6 +37,7 @@ struct follower {
     uint64_t next_scan, earliest_scan;
     double scan_share;
     bool skips_pages;
+    bool forgets_history;
 };
 
 /*
@@ -46,8 +48,7 @@ struct follower {
 int follower_open(struct follower *follower, int32_t pid, const struct event_request *requests,
                   size_t nr_requests, struct follower_sink sink, struct diag *diag);
 
-/* Adds the allocations that the tracker reports, if it is not NULL. It must outlive the follower.
- */
+/* Adds the allocations that the tracker reports. It may be NULL, and must outlive the follower. */
 void follower_add_tracker(struct follower *follower, struct tracker *tracker);
 
 /*
@@ -88,6 +89,15 @@ void follower_limit_scans(struct follower *follower, double share);
 
 /* Leaves the resident pages out of the scans, which are then cheap at any footprint. */
 void follower_skip_pages(struct follower *follower);
+
+/*
+ * Keeps memory flat however much is mapped over time. Extents stay true, but the identities of
+ * their regions mean nothing.
+ */
+void follower_forget_history(struct follower *follower);
+
+/* Returns the pause with which long work keeps the kernel's rings from filling. */
+struct pause follower_pause(struct follower *follower);
 
 /* Stops the events and delivers the rest. */
 void follower_stop(struct follower *follower);

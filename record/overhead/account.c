@@ -2,7 +2,7 @@
 
 #include "common/clock/clock.h"
 
-const char *const recorder_activity_names[NR_RECORDER_ACTIVITIES] = {
+static const char *const activity_names[NR_RECORDER_ACTIVITIES] = {
     "setup",    "samples", "scans",    "idle_scans", "snapshots",
     "counters", "writing", "watching", "names",
 };
@@ -28,7 +28,6 @@ json_t *account_to_json(const struct account *account)
     json_t *values = json_object();
 
     for (size_t i = 0; i < NR_RECORDER_ACTIVITIES; i++)
-        json_object_set_new(values, recorder_activity_names[i],
-                            json_integer((json_int_t)account->ns[i]));
+        json_object_set_new(values, activity_names[i], json_integer((json_int_t)account->ns[i]));
     return values;
 }

@@ -18,8 +18,6 @@ enum recorder_activity {
     NR_RECORDER_ACTIVITIES
 };
 
-extern const char *const recorder_activity_names[NR_RECORDER_ACTIVITIES];
-
 /* Starts zeroed. */
 struct account {
     uint64_t ns[NR_RECORDER_ACTIVITIES];

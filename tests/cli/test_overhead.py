@@ -18,8 +18,8 @@ class Overhead(AttachCase):
     def test_the_account_agrees_with_the_kernels(self):
         workload = self.start(WORKLOADS / "half_idle", 256)
         before = children_cpu()
-        done = self.call(RECORD, "--pid", workload.pid, "--duration", "1s", "--idle-method", "referenced",
-                         "--idle-interval", "20ms")
+        self.call(RECORD, "--pid", workload.pid, "--duration", "1s", "--idle-method", "referenced",
+                  "--idle-interval", "20ms")
         spent = children_cpu() - before
         overhead = self.analyze()["overhead"]
         self.assertAlmostEqual(overhead["recorder_cpu_s"] / spent, 0.9, delta=0.11)
@@ -27,7 +27,6 @@ class Overhead(AttachCase):
         self.assertGreater(min(s for name, s in overhead["activities_s"].items() if name != "names"), 0)
         self.assertGreater(overhead["activities_s"]["idle_scans"], overhead["activities_s"]["snapshots"])
         self.assertIsNone(overhead["estimated_share"])
-        self.assertRegex(done.stderr, r"own CPU time: .* idle_scans \d")
 
     def check_weights(self, truth):
         periods = {tid: Counter() for tid in truth}
