@@ -102,7 +102,8 @@ static void of_samples(const struct analysis *analysis, struct diag *diag)
     if (analysis->hotness.unseen_share > THIN_UNSEEN_SHARE)
         diag_warn(diag,
                   "the trace is too thin to rank single pages of %s, and a page without samples "
-                  "need not be cold; use a larger --page-size, or take more samples",
+                  "need not be cold; use a larger --page-size, or take more samples with "
+                  "pact-record --frequency",
                   format_size(survey_page_size(survey)).text);
     if (weighing_is_time(weighing) &&
         weighing->scored.weight < LEAST_ADDRESSED_SHARE * weighing->sampled.weight)
@@ -122,6 +123,17 @@ static void of_samples(const struct analysis *analysis, struct diag *diag)
                   format_percent(not_resident).text);
 }
 
+static void of_schedule(const struct analysis *analysis, struct diag *diag)
+{
+    const struct request *request = analysis->request;
+
+    if (request->schedule && request->target_text && !request->size_text)
+        diag_warn(diag,
+                  "the schedule is for a fast tier of %s, not for the size that --target-slowdown "
+                  "finds; give that size to --fast",
+                  format_size(analysis->table.rows[0].trial->fast_bytes).text);
+}
+
 void caveats_give(const struct analysis *analysis, struct diag *diag)
 {
     const struct survey *survey = analysis->survey;
@@ -137,6 +149,7 @@ void caveats_give(const struct analysis *analysis, struct diag *diag)
     for (guint i = 0; i < analysis->lab.surveys->len; i++)
         of_footprint(analysis->lab.surveys->pdata[i], diag);
     of_samples(analysis, diag);
+    of_schedule(analysis, diag);
     for (size_t i = 0; i < analysis->table.nr_rows; i++) {
         const struct trial *trial = analysis->table.rows[i].trial;
         const bool was_asked_for =

@@ -1,18 +1,16 @@
 /* analyze/main.c - pact-analyze: each input in turn, to the outputs that were asked for. */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "analyze/cluster/merge.h"
 #include "analyze/cluster/shard.h"
 #include "analyze/cluster/slurm.h"
-#include "analyze/output/course_json.h"
-#include "analyze/output/dump.h"
-#include "analyze/output/means.h"
+#include "analyze/output/csv/dump.h"
+#include "analyze/output/json/report.h"
+#include "analyze/output/print.h"
 #include "analyze/output/publish.h"
-#include "analyze/output/report.h"
-#include "analyze/output/rows.h"
-#include "analyze/output/text.h"
-#include "analyze/output/text_rows.h"
+#include "analyze/output/view.h"
 #include "common/base/options.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
@@ -21,46 +19,39 @@ enum {
     EXIT_USAGE = 2
 };
 
-static void print_report(const struct request *request, const json_t *report, bool is_first,
-                         FILE *out)
+/* The inputs so far. */
+struct progress {
+    json_t *reports;
+    int print_err;     /* the first */
+    struct diag *diag; /* of that error */
+};
+
+static void flush_results(struct progress *progress)
 {
-    if (request->json) {
-        json_dumpf(report, out, JSON_REAL_PRECISION(12));
-        fputc('\n', out);
-    } else if (request->csv) {
-        rows_print(report, is_first, out);
-    } else {
-        if (!is_first)
-            fputc('\n', out);
-        text_print(report, request, out);
-    }
+    if (!progress->print_err)
+        progress->print_err = print_flush(progress->diag);
 }
 
-static void print_means(const struct request *request, const json_t *reports, FILE *out,
-                        struct diag *diag)
+static int save_schedule(const struct analysis *analysis, struct diag *diag)
 {
-    json_auto_t *means = means_report(reports, request);
+    const struct request *request = analysis->request;
+    /* It may be meant to lie among the figures. */
+    const int err = request->plot ? files_make_folder(&request->files, request->plot, diag) : 0;
 
-    if (*report_text(means, "warning") && (!request->json || request_draws(request)))
-        diag_warn(diag, "%s", report_text(means, "warning"));
-    if (request->csv)
-        rows_print(means, false, out);
-    else if (!request->json)
-        text_print_means(means, out);
+    return err ? err : schedule_save(&analysis->schedule, request->schedule, diag);
 }
 
-static int write_results(struct analysis *analysis, json_t *printed, struct diag *diag)
+static int write_results(const struct analysis *analysis, json_t *reports, struct diag *diag)
 {
     const struct request *request = analysis->request;
     json_auto_t *report = report_build(analysis, diag);
-    int err = request->schedule ? schedule_save(&analysis->schedule, request->schedule, diag) : 0;
+    const int err = request->schedule ? save_schedule(analysis, diag) : 0;
 
     if (err)
         return err;
-    course_json_add(report, analysis);
     if (!request->dump)
-        print_report(request, report, json_array_size(printed) == 0, stdout);
-    json_array_append(printed, report);
+        print_report(request, report, json_array_size(reports) == 0, stdout);
+    json_array_append(reports, report);
     return 0;
 }
 
@@ -73,7 +64,7 @@ static void name_input_in_warnings(const char *path, struct diag *diag)
     }
 }
 
-static int analyze_input(const struct request *request, size_t number, json_t *printed)
+static int analyze_input(const struct request *request, size_t number, struct progress *progress)
 {
     const char *path = request->inputs[number];
     const bool is_needed = !request->dump || dump_needs_analysis(request->dump) ||
@@ -89,9 +80,8 @@ static int analyze_input(const struct request *request, size_t number, json_t *p
     if (err)
         diag_locate(&diag, err, "%s", path);
     else if (is_needed)
-        err = write_results(&analysis, printed, &diag);
-    if (!err && (fflush(stdout) != 0 || ferror(stdout)))
-        err = diag_errno(&diag, "check where stdout leads", "cannot write the results");
+        err = write_results(&analysis, progress->reports, &diag);
+    flush_results(progress);
     if (request->inputs[1])
         name_input_in_warnings(path, &diag);
     diag_print(&diag);
@@ -100,21 +90,37 @@ static int analyze_input(const struct request *request, size_t number, json_t *p
     return err;
 }
 
-/* Goes on after an input that fails. */
+/* The folder of the figures, which may hold the other outputs, is made only when it is needed. */
+static int probe_outputs(const struct request *request, struct diag *diag)
+{
+    if (request->plot && !g_file_test(request->plot, G_FILE_TEST_EXISTS))
+        return 0;
+    if (files_probe(request->schedule, diag) || files_probe(request->report, diag))
+        return -EINVAL;
+    return request->plot ? files_make_folder(&request->files, request->plot, diag) : 0;
+}
+
+/* Goes on after an input that fails, and after stdout has if there are figures to make. */
 static int analyze_inputs(const struct request *request, struct diag *diag)
 {
     g_autofree char *arguments = text_command(request->cluster.words.argv);
-    json_auto_t *printed = json_array();
-    int err = 0;
+    json_auto_t *reports = json_array();
+    struct progress progress = { .reports = reports, .diag = diag };
+    int err = probe_outputs(request, diag);
 
-    for (size_t i = 0; request->inputs[i]; i++)
-        if (analyze_input(request, i, printed) < 0)
+    if (err)
+        return err;
+    for (size_t i = 0; request->inputs[i] && (!progress.print_err || request_draws(request)); i++)
+        if (analyze_input(request, i, &progress) < 0)
             err = -EINVAL;
     /* Means that left an input out would pass for means of all. */
-    if (!err && json_array_size(printed) > 1)
-        print_means(request, printed, stdout, diag);
-    fflush(stdout);
-    return !err && request_draws(request) ? publish(request, printed, arguments, diag) : err;
+    if (err)
+        return err;
+    print_means(request, reports, stdout, diag);
+    flush_results(&progress);
+    diag_print(diag);
+    err = request_draws(request) ? publish(request, reports, arguments, diag) : 0;
+    return err ? err : progress.print_err;
 }
 
 static void repeat_warnings(const json_t *report, bool names_input)
@@ -149,12 +155,17 @@ static int merge(struct request *request, struct diag *diag)
         print_report(request, json_array_get(reports, i), i == 0, out);
         repeat_warnings(json_array_get(reports, i), count > 1);
     }
-    if (count > 1)
-        print_means(request, reports, out, diag);
-    if (ferror(out) || (out == stdout ? fflush(out) : fclose(out)) != 0)
-        return diag_errno(diag, "check where stdout leads", "cannot write the results");
+    print_means(request, reports, out, diag);
+    if (out != stdout && fclose(out) != 0)
+        return diag_errno(diag, "merge fewer inputs at a time", "cannot hold the results");
+
+    const int print_err = print_flush(diag);
+
+    diag_print(diag);
     err = request_draws(request) ? publish(request, reports, arguments, diag) : 0;
-    return !err && text ? output_save(request->cluster.output, text, size, diag) : err;
+    if (!err && text)
+        err = output_save(request->cluster.output, text, size, diag);
+    return err ? err : print_err;
 }
 
 static int carry_out(struct request *request, struct diag *diag)
@@ -174,6 +185,17 @@ static int carry_out(struct request *request, struct diag *diag)
     return request->cluster.merge ? merge(request, diag) : analyze_inputs(request, diag);
 }
 
+static void do_nothing(int number G_GNUC_UNUSED)
+{
+}
+
+/* Makes the write fail instead. Unlike SIG_IGN, a handler does not pass to gnuplot or sbatch. */
+static void survive(int number)
+{
+    sigaction(number, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+              NULL);
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     struct request request;
@@ -182,7 +204,12 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     int status = result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
 
     diag_print(&diag);
-    if (result == 0 && carry_out(&request, &diag) < 0)
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, gnuplot's status would be lost */
+    survive(SIGXFSZ);
+    /* A closed pipe ends a command quietly, as it does any filter, unless files are still due. */
+    if (request.files.outputs->len || request.cluster.slurm)
+        survive(SIGPIPE);
+    if ((result == 0 && carry_out(&request, &diag) < 0) || (result >= 0 && print_flush(&diag) < 0))
         status = EXIT_FAILURE;
     diag_print(&diag);
     diag_clear(&diag);

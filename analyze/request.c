@@ -4,11 +4,8 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "analyze/output/comparisons.h"
-#include "analyze/output/dump.h"
-#include "analyze/output/plot.h"
+#include "analyze/measured.h"
 #include "common/base/options.h"
-#include "common/base/output.h"
 #include "common/base/units.h"
 
 #define FIELD(name) offsetof(struct request, name)
@@ -38,12 +35,12 @@ static const struct option_spec option_table[] = {
     { "tune", NULL, OPTION_FLAG, FIELD(tune),
       .help = "choose parameters on half the run, and score on the other" },
     { "threads", "N", OPTION_COUNT, FIELD(nr_threads),
-      .help = "that share the simulations (one per CPU)", .min = 1, .max = 4096 },
+      .help = "threads that share the simulations (one per CPU)", .min = 1, .max = 4096 },
     { "verbose", NULL, OPTION_FLAG, FIELD(verbose),
       .help = "tell the time taken by each phase and each thread" },
     { "idle-time", "T", OPTION_TIME, FIELD(idle_time),
       .help = "report memory untouched for this long (the longest watched)", .min = 1, .max = INT64_MAX },
-    { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "for whatever is random (1)", .max = UINT32_MAX },
+    { "seed", "N", OPTION_COUNT, FIELD(seed), .help = "the seed of whatever is random (1)", .max = UINT32_MAX },
     { "depth", NULL, OPTION_FLAG, FIELD(depth),
       .help = "add histograms, the working set, churn and more to hotness" },
     { "json", NULL, OPTION_FLAG, FIELD(json), .help = "print one JSON object per input" },
@@ -54,10 +51,10 @@ static const struct option_spec option_table[] = {
     { "schedule", "FILE", OPTION_TEXT, FIELD(schedule),
       .help = "write the schedule that was scored, for pact-replay" },
     { "plot", "DIR", OPTION_TEXT, FIELD(plot), .help = "write figures, their data and scripts, and tables" },
-    { "format", "NAME", OPTION_TEXT, FIELD(format), .help = "of figures: pdf, svg or png (pdf)",
+    { "format", "NAME", OPTION_TEXT, FIELD(format), .help = "the figures' format: pdf, svg or png (pdf)",
       .words = "pdf svg png" },
     { "width", "single|double", OPTION_TEXT, FIELD(width),
-      .help = "of figures, in columns of an ACM or USENIX paper (single)",
+      .help = "the figures' width, in a paper's columns (single)",
       .words = "single double" },
     { "report", "FILE.html", OPTION_TEXT, FIELD(report),
       .help = "write one page with the answer, figures and tables" },
@@ -94,6 +91,7 @@ static const struct program_spec program = {
         "tier.\nINPUT is a trace from pact-record or an import (docs/imports.md); - is stdin.",
     .examples = "  pact-analyze trace.zst\n"
                 "  pact-analyze trace.zst --policy topk:decay=0.5/0.9 --fast 10%,25%,1G --csv\n"
+                "  pact-analyze trace.zst --policy topk,tpp,first-touch --target-slowdown 5%\n"
                 "  pact-analyze trace.zst --policy topk --fast 25% --schedule plan\n"
                 "  pact-analyze trace.zst --policy all --plot figures --report report.html\n"
                 "  pact-analyze *.zst --policy all --fast 10%,25%,50% --csv --slurm sweep\n",
@@ -157,22 +155,25 @@ static int parse_target(const char *text, double *slowdown, struct diag *diag)
                     "--target-slowdown: '%s' is not a percentage", text);
 }
 
-static int check_word(const char *option, const char *word, const char *const *words,
-                      struct diag *diag)
+/* Refuses a value that is not among the option's words. */
+static int check_word(const char *option, const char *word, struct diag *diag)
 {
-    if (!word || g_strv_contains(words, word))
-        return 0;
+    const struct option_spec *spec = option_table;
 
-    g_autofree char *list = g_strjoinv(", ", (char **)words);
+    while (!g_str_equal(spec->name, option))
+        spec++;
+
+    g_auto(GStrv) words = g_strsplit(spec->words, " ", -1);
+    g_autofree char *list = g_strjoinv(", ", words);
     g_autofree char *remedy = g_strconcat("choose from ", list, NULL);
 
+    if (!word || g_strv_contains((const char *const *)words, word))
+        return 0;
     return diag_set(diag, -EINVAL, remedy, "--%s cannot be '%s'", option, word);
 }
 
 static int check_values(const struct request *request, struct diag *diag)
 {
-    static const char *const initials[] = { "first-touch", "slow", NULL };
-
     if (request->page_size & (request->page_size - 1))
         return diag_set(diag, -EINVAL, "give 4K, 64K or 2M, for example",
                         "--page-size: %s bytes is not a power of two",
@@ -180,23 +181,10 @@ static int check_values(const struct request *request, struct diag *diag)
     if ((uint64_t)request->policies->len * request->sizes->len > MAX_ROWS)
         return diag_set(diag, -EINVAL, "split the sweep over several calls",
                         "more than %d combinations of policy and size", MAX_ROWS);
-    if (check_word("initial", request->initial_text, initials, diag) ||
-        check_word("dump", request->dump, dump_tables, diag) ||
-        check_word("width", request->width, plot_widths, diag))
+    if (check_word("initial", request->initial_text, diag) ||
+        check_word("dump", request->dump, diag) || check_word("width", request->width, diag))
         return -EINVAL;
-    return check_word("format", request->format, plot_formats, diag);
-}
-
-bool request_reads(const struct request *request, const char *path)
-{
-    bool is_read = request->cost.machine && output_is_same_file(path, request->cost.machine);
-
-    for (char **input = request->inputs; *input; input++)
-        is_read |= output_is_same_file(path, strcmp(*input, "-") == 0 ? "/dev/stdin" : *input);
-    for (size_t i = 0; i < json_array_size(request->comparisons); i++)
-        is_read |= output_is_same_file(path, json_string_value(json_object_get(
-                                                 json_array_get(request->comparisons, i), "path")));
-    return is_read;
+    return check_word("format", request->format, diag);
 }
 
 static int check_figures(const struct request *request, struct diag *diag)
@@ -207,19 +195,11 @@ static int check_figures(const struct request *request, struct diag *diag)
     if (request->measured_text && !request_draws(request))
         return diag_set(diag, -EINVAL, "add --plot DIR or --report FILE.html",
                         "--measured is for figures");
-    if (request->report && request_reads(request, request->report))
-        return diag_set(diag, -EINVAL, "give the report another name",
-                        "--report would overwrite the input %s", request->report);
-    if (request->report && g_strcmp0(request->report, request->schedule) == 0)
-        return diag_set(diag, -EINVAL, "give the report another name",
-                        "--report would overwrite the schedule %s", request->report);
     return 0;
 }
 
 static int check_combination(const struct request *request, struct diag *diag)
 {
-    if (check_figures(request, diag))
-        return -EINVAL;
     if (!request->inputs[0])
         return diag_set(diag, -EINVAL, "for example: pact-analyze trace.zst", "no input");
     if (request->json + request->csv + !!request->dump > 1)
@@ -245,12 +225,6 @@ static int check_combination(const struct request *request, struct diag *diag)
     if (request->sizes->len > 1 || (request->policy_text && has_several))
         return diag_set(diag, -EINVAL, "for example: --policy topk --fast 25%",
                         "--schedule takes one policy and one size");
-    if (output_is_same_file(request->schedule, request->inputs[0]))
-        return diag_set(diag, -EINVAL, "give the schedule another name",
-                        "--schedule would overwrite the input %s", request->inputs[0]);
-    if (request->cost.machine && output_is_same_file(request->schedule, request->cost.machine))
-        return diag_set(diag, -EINVAL, "give the schedule another name",
-                        "--schedule would overwrite the input %s", request->cost.machine);
     return 0;
 }
 
@@ -267,6 +241,82 @@ static bool wants_analysis(const struct request *request)
            request->tune;
 }
 
+static int parse_simulations(struct request *request, struct diag *diag)
+{
+    int err = policy_choices_parse(request->policy_text ? request->policy_text : "topk,first-touch",
+                                   request->tune, request->policies, diag);
+
+    request->starts_slow = g_strcmp0(request->initial_text, "slow") == 0;
+    request->target_slowdown = request->report ? DEFAULT_TARGET : NAN;
+    if (!err)
+        err = request->size_text ? parse_sizes(request->size_text, request->sizes, diag)
+                                 : add_default_size(request);
+    if (!err && request->target_text)
+        err = parse_target(request->target_text, &request->target_slowdown, diag);
+    return err;
+}
+
+static int read_measured(struct request *request, struct diag *diag)
+{
+    g_auto(GStrv) paths =
+        g_strsplit(*request->measured_text ? request->measured_text : ",", ",", -1);
+    int err = 0;
+
+    for (char **path = paths; *path && !err; path++) {
+        files_add_input(&request->files, *path);
+        err = measured_read(request->comparisons, *path, diag);
+    }
+    return err;
+}
+
+/* A merge learns of its simulations from the shards. */
+static int resolve_analysis(struct request *request, struct diag *diag)
+{
+    const bool simulates = !request->cluster.merge;
+
+    if ((simulates && parse_simulations(request, diag)) || check_values(request, diag) ||
+        check_figures(request, diag) || check_combination(request, diag) ||
+        (request->measured_text && read_measured(request, diag)))
+        return -EINVAL;
+    request->sketch = request_sketches(request);
+    if (simulates && request_draws(request) && !request->size_text)
+        add_sweep(request);
+    return 0;
+}
+
+char **request_policy_files(const struct request *request)
+{
+    g_auto(GStrv) entries = g_strsplit(request->policy_text ? request->policy_text : "", ",", -1);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+    for (char **entry = entries; *entry; entry++) {
+        const char *name = g_strdelimit(g_strstrip(*entry), ":", '\0');
+
+        if (strchr(name, '/'))
+            g_strv_builder_add(paths, name);
+    }
+    return g_strv_builder_end(paths);
+}
+
+static void list_files(struct request *request)
+{
+    g_auto(GStrv) policy_files = request_policy_files(request);
+    struct files *files = &request->files;
+
+    for (char **path = request->inputs; *path; path++)
+        files_add_input(files, *path);
+    for (char **path = policy_files; *path; path++)
+        files_add_input(files, *path);
+    files_add_input(files, request->cost.machine);
+    files_add_input(files, request->cost.calibrate);
+    files_add_input(files, request->cost.predict);
+    files_add_output(files, "-o", request->cost.output);
+    files_add_output(files, "-o", request->cluster.output);
+    files_add_output(files, "--plot", request->plot);
+    files_add_output(files, "--schedule", request->schedule);
+    files_add_output(files, "--report", request->report);
+}
+
 int request_parse(struct request *request, char **argv, struct diag *diag)
 {
     struct operands operands;
@@ -280,6 +330,8 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
         .cluster.words = { option_table, argv + (argv[0] != NULL) },
     };
 
+    files_init(&request->files);
+
     int result = options_parse(&program, argv, request, &operands, diag);
 
     request->inputs = operands.before;
@@ -292,36 +344,21 @@ int request_parse(struct request *request, char **argv, struct diag *diag)
         request->nr_threads = request->cluster.slurm ? 1 : g_get_num_processors();
     if (cluster_options_resolve(request, diag))
         return -EINVAL;
-    if (request->cluster.merge)
-        return check_values(request, diag) ? -EINVAL : check_combination(request, diag);
-    result = cost_options_resolve(&request->cost, wants_analysis(request), &request->machine, diag);
-    if (result || cost_is_command(&request->cost))
+    result = request->cluster.merge ? 0
+                                    : cost_options_resolve(&request->cost, wants_analysis(request),
+                                                           &request->machine, diag);
+    if (!result && !cost_is_command(&request->cost))
+        result = resolve_analysis(request, diag);
+    if (result)
         return result;
-    request->starts_slow = g_strcmp0(request->initial_text, "slow") == 0;
-    result = policy_choices_parse(request->policy_text ? request->policy_text : "topk,first-touch",
-                                  request->tune, request->policies, diag);
-    if (!result)
-        result = request->size_text ? parse_sizes(request->size_text, request->sizes, diag)
-                                    : add_default_size(request);
-    if (request->report)
-        request->target_slowdown = DEFAULT_TARGET;
-    request->sketch = request_sketches(request);
-    if (!result && request->target_text)
-        result = parse_target(request->target_text, &request->target_slowdown, diag);
-    if (!result && request->measured_text)
-        result = comparisons_read(request->comparisons, request->measured_text, diag);
-    if (!result)
-        result = check_values(request, diag);
-    if (!result)
-        result = check_combination(request, diag);
-    if (!result && request_draws(request) && !request->size_text)
-        add_sweep(request);
-    return result;
+    list_files(request);
+    return files_check(&request->files, diag) ? -EINVAL : 0;
 }
 
 void request_release(struct request *request)
 {
     g_free(request->inputs);
+    files_release(&request->files);
     g_array_unref(request->policies);
     g_array_unref(request->sizes);
     g_free(request->policy_text);

@@ -4,6 +4,7 @@
 
 #include "analyze/cluster/options.h"
 #include "analyze/cost/commands.h"
+#include "analyze/files.h"
 #include "analyze/lab/trial.h"
 
 /* The slowdown that figures and reports aim for, unless another is given. */
@@ -21,12 +22,13 @@ struct request {
     struct cost_options cost;
     struct machine_model machine;
     struct cluster_options cluster;
+    struct files files; /* all that the command line names */
 
     bool json, csv, list_policies, verbose;
     const char *dump;
     const char *schedule; /* of the first policy and size */
     const char *plot, *format, *width, *report;
-    json_t *comparisons; /* of --measured, as comparisons_read gives them */
+    json_t *comparisons; /* of --measured, as measured_read gives them */
     bool is_swept;       /* the sizes after the first were added for the figures */
     bool sketch;         /* the text has a small heat map and curve */
 
@@ -38,8 +40,8 @@ struct request {
 int request_parse(struct request *request, char **argv, struct diag *diag);
 void request_release(struct request *request);
 
-/* True if the path leads to a file that the command reads. */
-bool request_reads(const struct request *request, const char *path);
+/* Returns the paths of the user's own policies and schedules. Free with g_strfreev. */
+char **request_policy_files(const struct request *request);
 
 /* Tells what `sketch` should be. */
 bool request_sketches(const struct request *request);

@@ -10,10 +10,10 @@ end = ceiling ? 104 * ceiling : max(1.06 * STATS_max, 1)
 
 array values[count * groups]
 stats data using (values[int(column(-2) * groups + $1)] = valid(2) ? 100 * $2 : 0) nooutput
-extent(w, i) = values[(i - 1) * groups + w] / end  # of the axis
+extent(w, i) = min(values[(i - 1) * groups + w] / end, 1)  # of the axis
 
 whisker = "pointtype -1 linewidth 0.8 linecolor rgb 0x303030 notitle"
-mark = "with points pointtype marker(styles[i]) linewidth 1.5 linecolor rgb colour(styles[i])"
+mark = "with points pointtype marker(shapes[i]) linewidth 1.5 linecolor rgb colour(styles[i])"
 
 is_upright = groups > 1 && count <= 7 && groups * (count + 1) * 5 <= area_width
 if (is_upright) {
@@ -54,7 +54,7 @@ if (is_upright) {
         key_y = page_height - 6 - (i - 1) % rows * 9
         eval bar(styles[i], key_x + 2, key_y - 3.2, 17, 6.4)
         set label names[i] left font small at screen across(key_x + 19), up(key_y) offset 0.8, -0.15 \
-            point pointtype marker(styles[i]) pointsize 0.8 * dot linewidth 1.5 \
+            point pointtype marker(shapes[i]) pointsize 0.8 * dot linewidth 1.5 \
             linecolor rgb colour(styles[i])
     }
     plot for [i = 1:count] data index i - 1 \

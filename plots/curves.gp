@@ -12,7 +12,7 @@ area_width = page_width - left - right
 point = "using ($1 / size_scale):(y_of($2))"
 band = "using ($1 / size_scale):(y_of($3)):(y_of($4)) with filledcurves notitle"
 curve = "with lines linewidth 2 dashtype dash(styles[i]) linecolor rgb colour(styles[i]) notitle"
-mark = "with points pointtype marker(styles[i]) linewidth 1.5 linecolor rgb colour(styles[i])"
+mark = "with points pointtype marker(shapes[i]) linewidth 1.5 linecolor rgb colour(styles[i])"
 reference_line = "with lines linewidth 1.6 dashtype 3 linecolor 'black'"
 
 if (|names| <= 5) {
@@ -23,7 +23,7 @@ if (|names| <= 5) {
          for [i = 1:|names|] data index i - 1 @point @curve, \
          for [i = 1:|names|] data index i - 1 @point @mark pointsize dot notitle, \
          for [i = 1:|names|] keyentry with linespoints linewidth 1.5 dashtype dash(styles[i]) \
-             pointtype marker(styles[i]) pointsize dot linecolor rgb colour(styles[i]) title names[i], \
+             pointtype marker(shapes[i]) pointsize dot linecolor rgb colour(styles[i]) title names[i], \
          data index |names| @point @reference_line title reference
 } else {
     gap = 9

@@ -29,7 +29,7 @@ do for [i = 1:|names|] {
              title 'promoted (marked)', \
          data index i - 1 using ($1 / time_scale):($2 * $4 / size_scale) \
              with linespoints linewidth 2.5 linecolor rgb colour(styles[i]) \
-             pointtype marker(styles[i]) pointsize 0.75 * dot pointinterval 10 notitle, \
+             pointtype marker(shapes[i]) pointsize 0.75 * dot pointinterval 10 notitle, \
          data index i - 1 using ($1 / time_scale):($3 * $4 / size_scale) \
              with lines linewidth 1.3 dashtype 2 linecolor 'black' title 'demoted'
     unset label

@@ -32,7 +32,8 @@ round_down(x) = decade(x) * (x >= 5 * decade(x) ? 5 : x >= 2 * decade(x) ? 2 : 1
 x_step(end, length) = min(round_up(end * 18.0 / length), round_down(end))
 
 # eval open_page, once page_height is known.
-open_page = "eval open_".format."; set output figure.'.'.format"
+open_page = "eval open_".format."; eval open_output"
+open_output = "set output figure.'.'.format"
 open_pdf = "set terminal pdfcairo noenhanced size page_width / 72, page_height / 72.0 \
     font face.','.font_size fontscale 0.75; dot = 0.44"
 open_svg = "set terminal svg noenhanced size page_width / 0.75, page_height / 0.75 \

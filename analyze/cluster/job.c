@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "analyze/cost/machine_file.h"
-#include "analyze/output/report.h"
+#include "analyze/output/view.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
 
@@ -17,18 +17,16 @@ static json_t *command_json(const struct request *request)
     return json_string(text);
 }
 
-/* The user's own policies and schedules are the entries with a / in their name. */
-static json_t *policy_checksums(const char *policy_text)
+static json_t *policy_checksums(const struct request *request)
 {
-    g_auto(GStrv) entries = g_strsplit(policy_text ? policy_text : "", ",", -1);
+    g_auto(GStrv) paths = request_policy_files(request);
     json_t *checksums = json_array();
 
-    for (char **entry = entries; *entry; entry++) {
-        const char *name = g_strdelimit(g_strstrip(*entry), ":", '\0');
+    for (char **path = paths; *path; path++) {
         g_autofree char *data = NULL;
         size_t size;
 
-        if (strchr(name, '/') && g_file_get_contents(name, &data, &size, NULL))
+        if (g_file_get_contents(*path, &data, &size, NULL))
             json_array_append_new(checksums,
                                   json_sprintf("xxh3:%016" PRIx64, XXH3_64bits(data, size)));
     }
@@ -37,10 +35,12 @@ static json_t *policy_checksums(const char *policy_text)
 
 json_t *job_describe(const struct request *request, uint32_t nr_shards)
 {
-    json_t *inputs = json_array(), *sizes = json_array();
+    json_t *inputs = json_array(), *files = json_array(), *sizes = json_array();
 
     for (char **input = request->inputs; *input; input++)
         json_array_append_new(inputs, text_json(*input));
+    for (guint i = 0; i < request->files.inputs->len; i++)
+        json_array_append_new(files, text_json(request->files.inputs->pdata[i]));
     for (guint i = 0; i < request->sizes->len; i++) {
         const struct fast_size *size = &g_array_index(request->sizes, struct fast_size, i);
 
@@ -53,8 +53,9 @@ json_t *job_describe(const struct request *request, uint32_t nr_shards)
         "command", command_json(request),
         "shards", count(nr_shards),
         "machine", machine_json(&request->machine),
-        "policy_files", policy_checksums(request->policy_text),
+        "policy_files", policy_checksums(request),
         "inputs", inputs,
+        "files", files,
         "sizes", sizes,
         "policies", count(grid_of(request).nr_policies),
         "tune", json_boolean(request->tune),
@@ -135,7 +136,7 @@ bool job_has_depth(const json_t *job)
 
 int job_restore(const json_t *job, struct request *request, struct diag *diag)
 {
-    const json_t *sizes = report_at(job, "sizes"), *size;
+    const json_t *sizes = report_at(job, "sizes"), *size, *file;
     size_t i;
 
     if ((request->plot && !has(job, "draws")) || (request->report && !has(job, "report")))
@@ -155,5 +156,7 @@ int job_restore(const json_t *job, struct request *request, struct diag *diag)
 
         g_array_append_val(request->sizes, restored);
     }
+    json_array_foreach (report_at(job, "files"), i, file)
+        files_add_input(&request->files, json_string_value(file));
     return 0;
 }

@@ -23,8 +23,8 @@ bool job_has_depth(const json_t *job);
 const char *job_arguments(const json_t *job);
 
 /*
- * Gives the request of a merge what printing needs to know of the job. Returns 0, or -EINVAL with
- * diag filled if it asks for an output that the shards did not prepare.
+ * Gives the request of a merge what printing needs to know of the job, and its files to spare.
+ * Returns 0, or -EINVAL with diag filled if it asks for an output that the shards did not prepare.
  */
 int job_restore(const json_t *job, struct request *request, struct diag *diag);
 

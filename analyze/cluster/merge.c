@@ -6,8 +6,7 @@
 #include "analyze/cluster/job.h"
 #include "analyze/cluster/shard_set.h"
 #include "analyze/cluster/standings.h"
-#include "analyze/output/report.h"
-#include "common/base/output.h"
+#include "analyze/output/view.h"
 
 static int check_whole(const struct shard_set *set, struct diag *diag)
 {
@@ -25,20 +24,6 @@ static int check_whole(const struct shard_set *set, struct diag *diag)
     return diag_set(
         diag, -ENOENT, "run what is missing with --shard, or repeat the --slurm command",
         "missing %s %s of %" PRIu32, strpbrk(missing, ",-") ? "shards" : "shard", missing, count);
-}
-
-static int check_spared(const struct shard_set *set, const char *output, struct diag *diag)
-{
-    const json_t *job = set->first->job;
-    bool is_read = false;
-
-    for (uint32_t input = 0; output && input < job_grid(job).nr_inputs; input++)
-        is_read |= output_is_same_file(output, job_input(job, input));
-    for (uint32_t number = 1; output && number <= job_nr_shards(job); number++)
-        is_read |= output_is_same_file(output, set->shards[number]->path);
-    return is_read ? diag_set(diag, -EINVAL, "give the output another name",
-                              "--merge would overwrite the input %s", output)
-                   : 0;
 }
 
 /* The shard with an input's first cell also tells all that is not about a policy. */
@@ -97,11 +82,11 @@ int merge_shards(struct request *request, json_t *reports, char **arguments, str
     if (!err)
         err = check_whole(&set, diag);
     if (!err)
-        err = check_spared(&set, request->cluster.output, diag);
-    if (!err)
-        err = check_spared(&set, request->report, diag);
-    if (!err)
         err = job_restore(set.first->job, request, diag);
+    for (uint32_t number = 1; !err && number <= set.first->id.count; number++)
+        files_add_input(&request->files, set.shards[number]->path);
+    if (!err)
+        err = files_check(&request->files, diag);
     for (uint32_t input = 0; !err && input < job_grid(set.first->job).nr_inputs; input++)
         err = add_report(&set, input, request, reports, diag);
     if (!err)

@@ -25,7 +25,7 @@ static int parse_shard(const char *text, struct shard_id *shard, struct diag *di
 static int check_merge(const struct request *request, struct diag *diag)
 {
     g_auto(GStrv) rest = words_without(request->cluster.words, PLACEMENT_OPTIONS
-                                       " merge json csv plot format width report");
+                                       " merge json csv plot format width report measured");
 
     for (char **word = rest; *word && strcmp(*word, "--") != 0; word++)
         if ((*word)[0] == '-' && (*word)[1])
@@ -69,9 +69,6 @@ int cluster_options_resolve(struct request *request, struct diag *diag)
     if (options->output && options->slurm)
         return diag_set(diag, -EINVAL, "leave out --output",
                         "--slurm writes the result into its folder");
-    if (options->output && request_reads(request, options->output))
-        return diag_set(diag, -EINVAL, "give the output another name",
-                        "--output would overwrite the input %s", options->output);
     if (options->merge)
         return check_merge(request, diag);
     if (options->shard_text && parse_shard(options->shard_text, &options->shard, diag))

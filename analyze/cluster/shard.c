@@ -2,22 +2,25 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "analyze/cluster/job.h"
 #include "analyze/cluster/standings.h"
-#include "analyze/output/course_json.h"
-#include "analyze/output/report.h"
+#include "analyze/output/json/report.h"
+#include "analyze/output/view.h"
 #include "common/base/json.h"
 #include "common/base/output.h"
 
+#define MOST_SHARE 1.001 /* 1, with room for rounding */
 #define FORMAT_NAME "pact-shard"
+#define SHARD_HINT "give --merge the files that --shard wrote"
 #define AGAIN_HINT "run that shard again"
 
 /* Reals keep all 17 digits, so they come back as they were. */
 static char *text_of(const json_t *json)
 {
-    return json_dumps(json, JSON_COMPACT);
+    return json_dumps(json, JSON_COMPACT | JSON_ENSURE_ASCII);
 }
 
 static json_t *checksum_of(const json_t *root)
@@ -31,7 +34,6 @@ static json_t *part_json(const struct analysis *analysis, const struct diag *dia
 {
     json_t *report = report_build(analysis, diag), *standings = json_array();
 
-    course_json_add(report, analysis);
     for (size_t i = 0; i < analysis->table.nr_rows; i++)
         json_array_append_new(standings, standing_json(&analysis->table.rows[i]));
     return object_of("report", report, "standings", standings, NULL);
@@ -70,26 +72,19 @@ int shard_run(const struct request *request, struct diag *diag)
     json_auto_t *root =
         object_of("format", json_string(FORMAT_NAME), "shard", count(options->shard.number), "job",
                   job_describe(request, options->shard.count), "parts", parts, NULL);
-    struct output trial = { 0 };
+    int err = files_probe(path, diag);
 
-    /* A wrong name is told before hours of work, and a kill during them leaves nothing. */
-    int err =
-        path && !g_file_test(path, G_FILE_TEST_EXISTS) ? output_open(&trial, path, 0666, diag) : 0;
-
-    output_close(&trial);
     for (uint32_t input = 0; request->inputs[input] && !err; input++)
         err = add_part(parts, request, input, diag);
     if (err)
         return err;
     json_object_set_new(root, "checksum", checksum_of(root));
 
-    g_autofree char *text = text_of(root);
+    g_autofree char *json = text_of(root);
+    g_autofree char *text = g_strconcat(json, "\n", NULL);
 
-    if (path)
-        return output_save(path, text, strlen(text), diag);
-    if (puts(text) < 0 || fflush(stdout) != 0)
-        return diag_errno(diag, "check where stdout leads", "cannot write the results");
-    return 0;
+    return path ? output_save(path, text, strlen(text), diag)
+                : output_print(text, strlen(text), diag);
 }
 
 static json_t *part_of(const struct shard *shard, uint32_t input)
@@ -109,6 +104,21 @@ const json_t *shard_standings(const struct shard *shard, uint32_t input)
     return json_object_get(part_of(shard, input), "standings");
 }
 
+static bool are_rows(const json_t *rows)
+{
+    const json_t *row;
+    size_t i;
+
+    json_array_foreach (rows, i, row) {
+        const double share = report_number(row, "fast_share");
+
+        if (!json_is_string(report_at(row, "policy")) || !json_is_string(report_at(row, "label")) ||
+            !json_is_integer(report_at(row, "fast_bytes")) || share < 0 || share > MOST_SHARE)
+            return false;
+    }
+    return true;
+}
+
 static bool has_its_rows(const struct shard *shard)
 {
     const struct grid grid = job_grid(shard->job);
@@ -119,7 +129,8 @@ static bool has_its_rows(const struct shard *shard)
 
         if (json_array_size(report_at(report, "policies")) != cells.end - cells.first ||
             json_array_size(shard_standings(shard, input)) != cells.end - cells.first ||
-            (report && cells.first == cells.end))
+            (report && cells.first == cells.end) || !are_rows(report_at(report, "policies")) ||
+            !are_rows(report_at(report, "target.policies")))
             return false;
     }
     return true;
@@ -142,8 +153,14 @@ static bool is_intact(struct shard *shard)
 static int read_shard(struct shard *shard, struct diag *diag)
 {
     static const char start[] = "{\"format\":\"" FORMAT_NAME "\"";
-    FILE *file = fopen(shard->path, "re");
     char found[sizeof(start)] = { 0 };
+    struct stat status;
+
+    /* A pipe among a folder's shards would be waited on for ever. */
+    if (stat(shard->path, &status) == 0 && !S_ISREG(status.st_mode))
+        return diag_set(diag, -EINVAL, SHARD_HINT, "it is not a regular file");
+
+    FILE *file = fopen(shard->path, "re");
 
     if (!file)
         return diag_errno(diag, "check the name, and that you may read the file", "cannot open it");
@@ -158,8 +175,7 @@ static int read_shard(struct shard *shard, struct diag *diag)
         return diag_set(diag, -EINVAL, AGAIN_HINT, "the shard is %s",
                         size ? "cut short or damaged" : "empty");
     if (strcmp(report_text(shard->root, "format"), FORMAT_NAME) != 0)
-        return diag_set(diag, -EINVAL, "give --merge the files that --shard wrote",
-                        "it is not a shard");
+        return diag_set(diag, -EINVAL, SHARD_HINT, "it is not a shard");
     if (strcmp(report_text(shard->job, "version"), PACT_VERSION) != 0)
         return diag_set(diag, -EINVAL, "use one version for all shards and the merge",
                         "the shard is from version %.40s, and this is " PACT_VERSION,

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "analyze/cluster/job.h"
-#include "analyze/output/report.h"
+#include "analyze/output/view.h"
 
 static int check_same_inputs(const struct shard *shard, const struct shard *other,
                              struct diag *diag)

@@ -1,6 +1,7 @@
 #include "analyze/cluster/slurm.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -8,10 +9,13 @@
 #include "analyze/cluster/job.h"
 #include "analyze/cluster/sbatch.h"
 #include "analyze/cluster/shard_set.h"
-#include "analyze/output/report.h"
+#include "analyze/output/view.h"
 #include "common/base/output.h"
 #include "common/base/text.h"
+#include "common/base/trust.h"
 
+#define SCRIPT_NAME "job.sh"
+#define MERGE_LOG "merge.log"
 #define ANEW_HINT "name another folder, or remove this one to start anew"
 
 /* The script is always the same. All names reach it as arguments, which no shell reads as code. */
@@ -36,8 +40,11 @@ static int open_folder(struct submission *submission, struct diag *diag)
 {
     const struct request *request = submission->request;
     const char *given = request->cluster.slurm;
+    const int err = files_make_folder(&request->files, given, diag);
 
-    if (g_mkdir_with_parents(given, 0777) < 0 || !(submission->folder = realpath(given, NULL)))
+    if (err)
+        return err;
+    if (!(submission->folder = realpath(given, NULL)))
         return diag_errno(diag, "name a folder that you may write to, and that all nodes see",
                           "cannot create %s", given);
 
@@ -47,7 +54,7 @@ static int open_folder(struct submission *submission, struct diag *diag)
         return diag_set(diag, -EINVAL, "name another folder",
                         "Slurm cannot keep logs in %s, which has a backslash", folder);
     submission->name = g_strdup_printf("pact-%016" PRIx64, XXH3_64bits(folder, strlen(folder)));
-    submission->script = g_build_filename(folder, "job.sh", NULL);
+    submission->script = g_build_filename(folder, SCRIPT_NAME, NULL);
     submission->result = g_strconcat(folder, "/result.",
                                      request->json  ? "json"
                                      : request->csv ? "csv"
@@ -56,9 +63,6 @@ static int open_folder(struct submission *submission, struct diag *diag)
     submission->program = g_file_read_link("/proc/self/exe", NULL);
     if (!submission->program)
         return diag_set(diag, -ENOENT, "mount /proc", "cannot find this program's own file");
-    if (request_reads(request, submission->result))
-        return diag_set(diag, -EINVAL, "name another folder",
-                        "--slurm would overwrite the input %s", submission->result);
     return 0;
 }
 
@@ -126,6 +130,39 @@ static int take_stock(struct submission *submission, struct diag *diag)
     return err;
 }
 
+/* Slurm itself writes the logs, and would follow a planted link. */
+static int check_file(const struct submission *submission, const char *name, struct diag *diag)
+{
+    g_autofree char *path = g_build_filename(submission->folder, name, NULL);
+    const int err = files_check_other(&submission->request->files, "--slurm", path, diag);
+    struct destination found = { .fd = -1 };
+
+    if (!err && trust_find(&found, AT_FDCWD, path, diag) == -EPERM)
+        return diag_locate(diag, -EPERM, "will not write %s", path);
+    if (found.fd >= 0)
+        close(found.fd);
+    return err;
+}
+
+static int check_files(const struct submission *submission, struct diag *diag)
+{
+    g_autofree char *result = g_path_get_basename(submission->result);
+    const char *const names[] = { result, SCRIPT_NAME, MERGE_LOG };
+    int err = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && !err; i++)
+        err = check_file(submission, names[i], diag);
+    for (uint32_t number = 1; number <= submission->nr_shards && !err; number++) {
+        g_autofree char *shard = g_strdup_printf("shard-%" PRIu32 ".json", number);
+        g_autofree char *log = g_strdup_printf("shard-%" PRIu32 ".log", number);
+
+        err = check_file(submission, shard, diag);
+        if (!err)
+            err = check_file(submission, log, diag);
+    }
+    return err;
+}
+
 static void add_option(GStrvBuilder *words, const char *option, const char *value)
 {
     g_autofree char *word = g_strconcat(option, "=", value, NULL);
@@ -177,12 +214,13 @@ static int submit_merge(const struct submission *submission, uint64_t after, uin
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
     add_option(words, "--dependency", dependency);
-    add_script(words, submission, "merge.log", "merge");
+    add_script(words, submission, MERGE_LOG, "merge");
     add_option(words, "--output", submission->result);
     add_option(words, "--plot", request->plot);
     add_option(words, "--format", request->format);
     add_option(words, "--width", request->width);
     add_option(words, "--report", request->report);
+    add_option(words, "--measured", request->measured_text);
     if (request->json || request->csv)
         g_strv_builder_add(words, request->json ? "--json" : "--csv");
 
@@ -227,6 +265,8 @@ int slurm_submit(const struct request *request, FILE *out, struct diag *diag)
         err = check_idle(&submission, diag);
     if (!err)
         err = take_stock(&submission, diag);
+    if (!err)
+        err = check_files(&submission, diag);
     if (!err)
         err = submit(&submission, out, diag);
     shard_set_release(&submission.done);

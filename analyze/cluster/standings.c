@@ -1,7 +1,7 @@
 #include "analyze/cluster/standings.h"
 
-#include "analyze/output/report.h"
-#include "analyze/output/report_rows.h"
+#include "analyze/output/json/policies.h"
+#include "analyze/output/view.h"
 #include "common/base/json.h"
 
 /* As much of a trial as a comparison reads. */

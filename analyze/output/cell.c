@@ -16,3 +16,17 @@ void cell_print(const char *text, FILE *out)
     else
         fputs(cell, out);
 }
+
+void cell_print_json(const json_t *value, FILE *out)
+{
+    if (!value || json_is_null(value))
+        return;
+
+    g_autofree char *text =
+        json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(12));
+
+    if (json_is_number(value))
+        fputs(text, out);
+    else
+        cell_print(json_is_string(value) ? json_string_value(value) : text, out);
+}

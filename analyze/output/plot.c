@@ -1,101 +1,127 @@
 #include "analyze/output/plot.h"
 
-#include <errno.h>
-
 #include "analyze/output/figures/gnuplot.h"
 #include "analyze/output/section.h"
 #include "analyze/output/tables/latex.h"
 #include "common/base/output.h"
 
-const char *const plot_formats[] = { "pdf", "svg", "png", NULL };
-const char *const plot_widths[] = { "single", "double", NULL };
-
-struct folder {
-    const struct request *request;
-    const char *format, *width;
-    struct diag *diag;
+struct plot_file {
+    char *path;
+    GBytes *content;             /* NULL for an image that is not drawn */
+    const struct figure *figure; /* of an image */
 };
 
-static int save(const struct folder *folder, const char *name, const char *extension,
-                const void *data, size_t size)
-{
-    g_autofree char *path = g_strdup_printf("%s/%s.%s", folder->request->plot, name, extension);
+struct folder {
+    const char *path, *format, *width;
+    GArray *files; /* struct plot_file */
+};
 
-    if (request_reads(folder->request, path))
-        return diag_set(folder->diag, -EEXIST, "give --plot another folder",
-                        "--plot would overwrite the input %s", path);
-    return output_save(path, data, size, folder->diag);
+static void clear_file(void *pointer)
+{
+    struct plot_file *file = pointer;
+
+    g_free(file->path);
+    g_bytes_unref(file->content);
 }
 
-static void warn_of_skip(const struct folder *folder, const struct figure *figure)
+static char *path_in(const struct folder *folder, const char *name, const char *extension)
 {
-    g_autofree char *path =
-        g_strdup_printf("%s/%s.%s", folder->request->plot, figure->name, folder->format);
-
-    diag_warn(folder->diag, "figure %s is skipped: %s%s", figure->name, figure->skipped,
-              g_file_test(path, G_FILE_TEST_EXISTS) ? "; its files are from an earlier call" : "");
+    return g_strdup_printf("%s/%s.%s", folder->path, name, extension);
 }
 
-static int save_sources(const struct folder *folder, const struct figure *figure)
+/* Takes the text. */
+static void add_text(struct folder *folder, const char *name, const char *extension, char *text)
 {
+    const struct plot_file file = { .path = path_in(folder, name, extension),
+                                    .content = g_bytes_new_take(text, strlen(text)) };
+
+    g_array_append_val(folder->files, file);
+}
+
+static void add_figure(struct folder *folder, const struct figure *figure, struct diag *diag)
+{
+    struct plot_file image = { .path = path_in(folder, figure->name, folder->format),
+                               .figure = figure };
+
     if (figure->skipped) {
-        warn_of_skip(folder, figure);
-        return 0;
+        diag_warn(diag, "figure %s is skipped: %s%s", figure->name, figure->skipped,
+                  g_file_test(image.path, G_FILE_TEST_EXISTS)
+                      ? "; its files are from an earlier call"
+                      : "");
+        clear_file(&image);
+        return;
     }
-
-    g_autofree char *script = figure_script(figure, folder->format, folder->width);
-    const int err = save(folder, figure->name, "dat", figure->data->str, figure->data->len);
-
-    return err ? err : save(folder, figure->name, "gp", script, strlen(script));
+    add_text(folder, figure->name, "dat", g_strdup(figure->data->str));
+    add_text(folder, figure->name, "gp",
+             figure_script(figure, folder->format, folder->width, SCRIPT_SAVED));
+    g_array_append_val(folder->files, image);
 }
 
-static int save_sheet(const struct folder *folder, const struct sheet *sheet, size_t number)
+static void add_section(struct folder *folder, const struct section *section, struct diag *diag)
 {
-    g_autofree char *name =
-        number ? g_strdup_printf("%s-%zu", sheet->name, number) : g_strdup(sheet->name);
-    g_autofree char *text = latex_of_sheet(sheet);
+    for (guint i = 0; i < section->figures->len; i++)
+        add_figure(folder, section->figures->pdata[i], diag);
+    for (guint i = 0; i < section->sheets->len; i++) {
+        const struct sheet *sheet = section->sheets->pdata[i];
+        g_autofree char *name = section->number
+                                    ? g_strdup_printf("%s-%zu", sheet->name, section->number)
+                                    : g_strdup(sheet->name);
 
-    return save(folder, name, "tex", text, strlen(text));
+        add_text(folder, name, "tex", latex_of_sheet(sheet));
+    }
 }
 
-static int save_image(const struct folder *folder, const struct figure *figure)
+static struct plot_file *file_at(const struct folder *folder, guint index)
 {
-    g_autoptr(GBytes) image = NULL;
+    return &g_array_index(folder->files, struct plot_file, index);
+}
 
-    if (figure->skipped)
-        return 0;
+static int draw_images(const struct folder *folder, struct diag *diag)
+{
+    int err = 0;
 
-    const int err = gnuplot_draw(figure, folder->format, folder->width, &image, folder->diag);
+    for (guint i = 0; i < folder->files->len && !err; i++) {
+        struct plot_file *file = file_at(folder, i);
 
-    if (err)
-        return diag_locate(folder->diag, err, "the data and scripts are in %s, not yet drawn",
-                           folder->request->plot);
-    return save(folder, figure->name, folder->format, g_bytes_get_data(image, NULL),
-                g_bytes_get_size(image));
+        if (file->figure)
+            err = gnuplot_draw(file->figure, folder->format, folder->width, &file->content, diag);
+    }
+    return err ? diag_locate(diag, err, "the data and scripts are in %s, not yet drawn",
+                             folder->path)
+               : 0;
+}
+
+static int save_files(const struct folder *folder, struct diag *diag)
+{
+    int err = 0;
+
+    for (guint i = 0; i < folder->files->len && !err; i++) {
+        const struct plot_file *file = file_at(folder, i);
+
+        if (file->content)
+            err = output_save(file->path, g_bytes_get_data(file->content, NULL),
+                              g_bytes_get_size(file->content), diag);
+    }
+    return err;
 }
 
 int plot_write(const GPtrArray *sections, const struct request *request, struct diag *diag)
 {
-    const struct folder folder = { request, request->format ? request->format : plot_formats[0],
-                                   request->width ? request->width : plot_widths[0], diag };
-    int err = 0;
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct plot_file));
+    struct folder folder = { request->plot, request->format ? request->format : "pdf",
+                             request->width ? request->width : "single", files };
+    int err = files_make_folder(&request->files, folder.path, diag);
 
-    if (g_mkdir_with_parents(request->plot, 0777) < 0)
-        return diag_errno(diag, "give --plot a folder that you may write to", "cannot create %s",
-                          request->plot);
-    for (guint s = 0; s < sections->len; s++) {
-        const struct section *section = sections->pdata[s];
+    g_array_set_clear_func(files, clear_file);
+    for (guint i = 0; i < sections->len && !err; i++)
+        add_section(&folder, sections->pdata[i], diag);
+    for (guint i = 0; i < files->len && !err; i++)
+        err = files_check_other(&request->files, "--plot", file_at(&folder, i)->path, diag);
+    if (err)
+        return err;
 
-        for (guint i = 0; i < section->figures->len && !err; i++)
-            err = save_sources(&folder, section->figures->pdata[i]);
-        for (guint i = 0; i < section->sheets->len && !err; i++)
-            err = save_sheet(&folder, section->sheets->pdata[i], section->number);
-    }
-    for (guint s = 0; s < sections->len; s++) {
-        const struct section *section = sections->pdata[s];
+    const int drawing_err = draw_images(&folder, diag);
 
-        for (guint i = 0; i < section->figures->len && !err; i++)
-            err = save_image(&folder, section->figures->pdata[i]);
-    }
-    return err;
+    err = save_files(&folder, diag);
+    return err ? err : drawing_err;
 }

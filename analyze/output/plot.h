@@ -4,12 +4,9 @@
 
 #include "analyze/request.h"
 
-/* In each the default comes first, and NULL last. */
-extern const char *const plot_formats[], *const plot_widths[];
-
 /*
- * `sections` holds struct section. Data, scripts and tables are written even if gnuplot cannot
- * run. Returns 0, or -errno with diag filled.
+ * `sections` holds struct section. No file is written until all names are checked and all figures
+ * drawn; if gnuplot fails, the rest is still written. Returns 0, or -errno with diag filled.
  */
 int plot_write(const GPtrArray *sections, const struct request *request, struct diag *diag);
 

@@ -1,6 +1,6 @@
 #include "analyze/output/publish.h"
 
-#include "analyze/output/means.h"
+#include "analyze/output/json/means.h"
 #include "analyze/output/page/html.h"
 #include "analyze/output/plot.h"
 #include "analyze/output/section.h"

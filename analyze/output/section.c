@@ -1,9 +1,8 @@
 #include "analyze/output/section.h"
 
 #include "analyze/output/figures/kinds.h"
-#include "analyze/output/report.h"
 #include "analyze/output/tables/sheets.h"
-#include "analyze/output/workloads.h"
+#include "analyze/output/view.h"
 
 static const struct figure_kind *const of_each_input[] = {
     &heat_map_figure,    &hotness_figure, &fast_share_figure,  &slowdown_figure,

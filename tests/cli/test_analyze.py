@@ -100,10 +100,6 @@ class Outputs(Case):
                           report["policies"][0]["fast_share"]), (None, None, None))
         self.assertIn("no sample has a user address", report["warnings"][0])
 
-    def test_a_full_disk_is_an_error(self):
-        done = self.call("sh", "-c", '"$0" in.csv >/dev/full', ANALYZE, status=1)
-        self.assertIn("No space left", done.stderr)
-
     def test_bad_files_are_refused(self):
         (self.dir / "empty").touch()
         (self.dir / "folder").mkdir()

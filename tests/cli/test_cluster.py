@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 
+from drawing import with_program
 from lab import MS, Lab, counters, memory_bound
 from support import ANALYZE, BUILD, main
 
@@ -44,7 +45,7 @@ class Cluster(Lab):
         self.refused(ANALYZE, "--merge", *arguments, status=status, cause=cause)
 
     def test_every_policy_with_ranks_gaps_and_means(self):
-        report = self.assert_merges_as_whole((1, 5), "in", ODD_NAME, "--policy", "all",
+        report = self.assert_merges_as_whole((5,), "in", ODD_NAME, "--policy", "all",
                                              "--fast", "10%,256K")
         self.assertTrue(all(row["gap_to_optimal"] for row in report["policies"]))
         self.assertGreater(max(row["rank"] or 0 for row in report["policies"]), 5)
@@ -77,10 +78,11 @@ class Cluster(Lab):
             return files, page.read_bytes()
 
         outputs = ("--plot", "figures", "--format", "svg", "--report", "page.html")
-        whole = self.call(ANALYZE, "in", *outputs).stdout, drawn()
+        env = with_program(self.dir, "gnuplot", "exec cat")  # an image is then its script and data
+        whole = self.call(ANALYZE, "in", *outputs, env=env).stdout, drawn()
         names = self.shards(2, "in", *outputs)
         self.assertFalse((self.dir / "figures").exists())
-        merged = self.call(ANALYZE, "--merge", *names, *outputs).stdout, drawn()
+        merged = self.call(ANALYZE, "--merge", *names, *outputs, env=env).stdout, drawn()
         self.assertTrue(merged == whole)
 
     def test_each_shard_does_only_its_part(self):

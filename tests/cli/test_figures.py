@@ -12,7 +12,7 @@ import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
-from drawing import HOSTILE, MS, Drawing
+from drawing import HOSTILE, MS, NO_GNUPLOT, Drawing, Literal
 from support import ANALYZE, BUILD, MIB, PAGE, main, shared_data
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -80,14 +80,20 @@ class Numbers(Drawing):
     def test_the_sweep_changes_neither_the_text_nor_the_schedule(self):
         self.forge()
         plain = self.call(ANALYZE, "in", "--schedule", "a").stdout
-        self.assertEqual(self.call(ANALYZE, "in", "--schedule", "b", "--plot", "figs").stdout, plain)
+        self.assertEqual(self.sources("in", "--schedule", "b").stdout, plain)
         self.assertEqual((self.dir / "a").read_text(), (self.dir / "b").read_text())
+
+    def test_a_target_does_not_size_the_schedule_unnoticed(self):
+        self.forge(nr_samples=300)
+        for sizes, warns in (((), True), (("--fast", "25%"), False)):
+            done = self.call(ANALYZE, "in", "--target-slowdown", "5", "--schedule", "plan", *sizes)
+            self.assertEqual("give that size to --fast" in done.stderr, warns)
 
     def test_plotted_numbers_are_those_of_json(self):
         self.forge()
-        report = self.analyze("--plot", "figs", "--format", "svg", input="in")
+        report = json.loads(self.sources("in", "--json").stdout)
         hotness = report["hotness"]
-        self.assertEqual({path.stem for path in (self.dir / "figs").glob("*.svg")}, FIGURES)
+        self.assertEqual({path.stem for path in (self.dir / "figs").glob("*.dat")}, FIGURES)
         series = [[row for row in report["policies"] if row["policy"] == name]
                   for name in ("topk", "first-touch")]
         self.assertEqual(len(series[0]), 8)
@@ -118,7 +124,7 @@ class Numbers(Drawing):
     def test_bars_end_in_the_geometric_mean(self):
         self.forge("a")
         self.forge("b", nr_samples=300)
-        text = self.call(ANALYZE, "a", "b", "--json", "--fast", "25%", "--plot", "figs").stdout
+        text = self.sources("a", "b", "--json", "--fast", "25%").stdout
         rows = [json.loads(line)["policies"][0] for line in text.splitlines()]
         *bars, mean = self.blocks("policies")[0]
         self.assertEqual([bar[1:] for bar in bars], [[r["fast_share"], *r["fast_share_ci"]] for r in rows])
@@ -129,10 +135,10 @@ class Numbers(Drawing):
     def test_a_replay_is_drawn_against_its_prediction(self):
         self.forge(replay={"fast_nodes": [0], "policy": "topk", "capacity_bytes": MIB,
                            "predicted_fast_share": 0.8})
-        replay = self.analyze("--plot", "figs", "--fast", "25%", input="in")["replay"]
+        replay = json.loads(self.sources("in", "--fast", "25%", "--json").stdout)["replay"]
         self.assertEqual(self.blocks("replay"), [[[0.8, 0.75, *replay["measured_fast_share_ci"],
                                                    replay["rescaled_fast_share"]]]])
-        self.assertTrue((self.dir / "figs/replay.pdf").exists())
+        self.draw("replay")
 
     def test_a_measured_slowdown_is_drawn_against_its_prediction(self):
         self.forge()
@@ -143,19 +149,18 @@ class Numbers(Drawing):
                 "predicted_slowdown": predicted,
                 "schedule": {"slowdown": measured[0], "slowdown_ci": measured[1:]}}}))
         (self.dir / "plain").write_text("{}")
-        self.call(ANALYZE, "in", "--plot", "figs", "--fast", "25%", "--measured", "a,b")
+        self.sources("in", "--fast", "25%", "--measured", "a,b")
         self.assertEqual(self.blocks("replay-slowdown"),
                          [[[0.05, 0.07, 0.03, 0.11, None]], [[0.01, -0.01, -0.04, 0.02, None]]])
-        self.assertTrue((self.dir / "figs/replay-slowdown.pdf").exists())
+        self.draw("replay-slowdown")
         for name, cause in (("in", "cannot read"), ("plain", "no measured"), ("unpredicted", "predicted no")):
             self.refused(ANALYZE, "in", "--plot", "figs", "--measured", name, status=2, cause=cause)
         self.refused(ANALYZE, "in", "--measured", "a", status=2, cause="for figures")
-        self.refused(ANALYZE, "in", "--measured", "a", "--report", "a", status=2, cause="overwrite")
 
     def test_a_mean_that_one_input_makes_zero_has_a_warning(self):
         self.forge("a")
         (self.dir / "b").write_text("address\n4096\n")  # half of one page holds nothing
-        done = self.call(ANALYZE, "a", "b", "--plot", "figs", "--fast", "50%", "--policy", "lru")
+        done = self.sources("a", "b", "--fast", "50%", "--policy", "lru")
         for text in (done.stderr, *((self.dir / "figs" / name).read_text()
                                     for name in ("policies.gp", "workloads.tex"))):
             self.assertRegex(text, "makes the geometric mean 0.*lru at 50")
@@ -164,7 +169,7 @@ class Numbers(Drawing):
     def test_other_processes_do_not_dwarf_the_working_set(self):
         for others in (0, 2):
             self.forge(others=others)
-            self.call(ANALYZE, "in", "--plot", "figs", "--fast", "25%", env={"PATH": "/none"}, status=1)
+            self.sources("in", "--fast", "25%")
             self.assertEqual(90 * MIB in [row[2] for block in self.blocks("working-set") for row in block],
                              others == 0)
             self.assertEqual("left out" in (self.dir / "figs/working-set.gp").read_text(), others > 0)
@@ -172,7 +177,7 @@ class Numbers(Drawing):
     def test_percentiles_have_no_false_precision(self):
         # Pages with 1, 2 and 15 samples: p90 is 12.4, p99 14.74 and p99.9 14.974.
         (self.dir / "in").write_text("address\n4096\n" + "8192\n" * 2 + "12288\n" * 15)
-        self.assertIn("p50 2, p90 12, p99 15, p99.9 15\n", self.call(ANALYZE, "in", "--plot", "figs").stdout)
+        self.assertIn("p50 2, p90 12, p99 15, p99.9 15\n", self.sources("in").stdout)
         self.assertIn("['p50 = 2', 'p90 = 12', 'p99 = 15', 'p99.9 = 15']",
                       (self.dir / "figs/hotness-cdf.gp").read_text())
 
@@ -180,7 +185,7 @@ class Numbers(Drawing):
 class Files(Drawing):
     def test_each_script_redraws_its_figure_alone_and_names_stay_text(self):
         self.forge(name=HOSTILE)
-        label = "`touch ran`_'%s\"<b>\\"
+        label = "`touch ran`_'@width%s\"<b>\\"
         self.call(ANALYZE, "in", "--plot", "figs", "--format", "svg", "--policy", f"topk:label={label}")
         for name in FIGURES:
             alone = self.dir / name
@@ -198,12 +203,17 @@ class Files(Drawing):
         self.forge()
         styles = []
         for policies in ("topk,lru", "lru,first-touch,topk,topk:decay=0"):
-            self.call(ANALYZE, "in", "--plot", "figs", "--policy", policies, "--fast", "25%",
-                      env={"PATH": "/none"}, status=1)
+            self.sources("in", "--policy", policies, "--fast", "25%")
             script = (self.dir / "figs/policies.gp").read_text()
             styles.append(json.loads(re.search(r"array styles\S+ = (.*)", script)[1]))
         self.assertEqual(styles[0], [styles[1][2], styles[1][0]])
         self.assertEqual(len(set(styles[1])), 4)
+
+    def test_policies_in_one_figure_differ_in_their_markers(self):
+        self.forge(nr_samples=300)
+        self.sources("in", "--fast", "25%", "--policy", "lru,static,belady,optimal,topk,first-touch,pact,tierce")
+        shapes = json.loads(re.search(r"array shapes\S+ = (.*)", (self.dir / "figs/policies.gp").read_text())[1])
+        self.assertEqual((len(set(shapes)), shapes[4:]), (8, [0, 1, 2, 3]))
 
     def test_what_the_input_lacks_is_skipped_with_the_reason(self):
         (self.dir / "in").write_text("address\n" + "".join(f"{4096 * i}\n" for i in range(1, 11)))
@@ -218,27 +228,21 @@ class Files(Drawing):
     def test_without_gnuplot_all_else_is_written(self):
         self.forge()
         done = self.call(ANALYZE, "in", "--plot", "figs", "--report", "r.html",
-                         env={"PATH": "/none"}, status=1)
+                         env=NO_GNUPLOT, status=1)
         self.assertIn("apt install gnuplot", done.stderr)
         for extension in ("gp", "dat"):
             self.assertEqual({path.stem for path in (self.dir / "figs").glob(f"*.{extension}")}, FIGURES)
         self.assertTrue((self.dir / "figs/policies.tex").exists())
         self.assertIn("cannot run gnuplot", (self.dir / "r.html").read_text())
 
-    def test_an_input_is_never_overwritten(self):
-        self.forge("hotness.dat")
-        before = (self.dir / "hotness.dat").read_bytes()
-        self.assertIn("would overwrite", self.call(ANALYZE, "hotness.dat", "--plot", ".", status=1).stderr)
-        self.refused(ANALYZE, "hotness.dat", "--report", "./hotness.dat", status=2, cause="overwrite")
-        self.assertEqual((self.dir / "hotness.dat").read_bytes(), before)
-
     @needs("pdflatex")
     @needs("pdffonts")
     def test_tables_and_figures_compile(self):
         self.forge("a", name=HOSTILE + "<|>é漢")
         self.forge("b")
-        self.call(ANALYZE, "a", "b", "--plot", "figs", "--target-slowdown", "5", "--fast", "25%",
-                  "--policy", "topk:label=[x]\\input{none}%,lru:label=*_--")
+        self.sources("a", "b", "--target-slowdown", "5", "--fast", "25%",
+                     "--policy", "topk:label=[x]\\input{none}%,lru:label=*_--")
+        self.draw("policies")
         tables = sorted(path.name for path in (self.dir / "figs").glob("*.tex"))
         self.assertLessEqual({"workloads.tex", "policies-1.tex", "target-2.tex"}, set(tables))
         (self.dir / "paper.tex").write_text(
@@ -248,21 +252,23 @@ class Files(Drawing):
         self.call("pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex")
         self.assertNotIn("Type 3", self.call("pdffonts", "paper.pdf").stdout)
         text = self.call("pdftotext", "paper.pdf", "-").stdout
-        for words in ("[x]\\input{none}%", "<script>alert(1)</script>", "5% @x", "[U+6F22]"):
+        for words in ("[x]\\input{none}%", "<script>alert(1)</script>", "5%", "@x", "[U+6F22]"):
             self.assertIn(words, text)
 
     @needs("pdflatex")
     def test_long_names_fit_the_page(self):
-        for number in range(6):
-            self.forge(f"{number}", name=f"Workload-with-a-long_NAME-{number}", nr_samples=300)
-        self.call(ANALYZE, *range(6), "--plot", "figs", "--fast", "25%", "--target-slowdown", "5", "--policy",
-                  "numa-balancing,topk:label=" + "WM%m" * 30, env={"PATH": "/none"}, status=1)
-        self.call("c++", "-g", ROOT / "tests/workloads/growers.cpp", "-o", "growers")
-        self.record("./growers", options=["--allocations", "--source", "timer", "--frequency", "4000"])
-        report = self.analyze()
-        self.assertGreater(max(len(it["name"]) for it in report["objects"]["functions"]), 100)
-        self.call(ANALYZE, "trace.zst", "--plot", "figs", "--fast", "25%", env={"PATH": "/none"}, status=1)
-        tables = [path.name for path in (self.dir / "figs").glob("*.tex")]
+        self.forge(name="Workload-with-a-long_NAME", nr_samples=300)
+        self.sources(*["in"] * 14, "--fast", "25%", "--target-slowdown", "5", "--policy",
+                     "numa-balancing,topk:label=" + "WM%m" * 30)
+        shard = json.loads(self.call(ANALYZE, "in", "--plot", "figs", "--shard", "1/1").stdout, parse_float=Literal)
+        vector = "std::vector<unsigned long, std::allocator<unsigned long> >"
+        entries = [{"name": name, "file": "/usr/include/a_header_with_a_long_name.h", "line": 12345,
+                    "share": 0.5, "samples": 123456789, "bytes": 999 * MIB, "share_per_byte": 0.5}
+                   for name in (f"void {vector}::_M_realloc_insert<unsigned long>({vector}&)", "W" * 200)]
+        shard["parts"]["0"]["report"]["objects"] = {"functions": entries, "sites": entries}
+        self.seal(shard)
+        self.sources("--merge", "shard")
+        tables = [path.name for path in (self.dir / "figs").glob("*.tex") if not re.search(r"\d\d", path.name)]
         (self.dir / "paper.tex").write_text(
             r"\documentclass{article}\usepackage{booktabs}\begin{document}"
             + "".join(rf"\setbox0\hbox{{\input{{figs/{name}}}\unskip}}\typeout{{^^Jwidth {name} \the\wd0}}"
@@ -274,7 +280,7 @@ class Files(Drawing):
 
     def test_the_curve_can_be_drawn_as_text(self):
         self.forge()
-        self.call(ANALYZE, "in", "--plot", "figs", "--fast", "25%")
+        self.sources("in", "--fast", "25%")
         done = self.call("gnuplot", ROOT / "docs/examples/terminal.gp", cwd=self.dir / "figs")
         self.assertEqual(done.stderr, "")
         self.assertGreater(sum("*" in line for line in done.stdout.splitlines()), 5)
@@ -308,46 +314,48 @@ class Layout(Drawing):
                                      min(a[4], b[4]) - max(a[2], b[2]) > 1.5, (a, b))
 
     def test_two_policies_in_either_width(self):
-        self.forge()
+        self.forge(nr_samples=1000)
         for width, inches in (("single", 3.33), ("double", 7)):
             self.call(ANALYZE, "in", "--plot", "figs", "--width", width)
             self.check(inches)
 
     def test_all_policies(self):
-        self.forge("a")
+        self.forge("a", nr_samples=600)
         self.forge("b", nr_samples=10)
-        self.call(ANALYZE, "a", "b", "--plot", "figs", "--policy", "all")
+        self.sources("a", "b", "--policy", "all")
+        self.draw("fast-share-1", "slowdown-1", "moves-1", "policies", "policies-slowdown",
+                  "fast-share-2", "heat-map-2", "hotness-2", "hotness-cdf-2", "working-set-2")
         self.check(3.33)
 
     def test_all_policies_on_six_inputs_with_long_names(self):
         for number in range(6):
             self.forge(f"{number}", name=f"a-workload-with-a-long-name-{number}", nr_samples=100)
-        self.call(ANALYZE, *range(6), "--plot", "figs", "--policy", "all", "--fast", "25%",
-                  env={"PATH": "/none"}, status=1)
-        for name in ("policies", "policies-slowdown", "moves-1", "heat-map-1", "hotness-1"):
-            self.call("gnuplot", f"{name}.gp", cwd=self.dir / "figs")
+        self.sources(*range(6), "--policy", "all", "--fast", "25%")
+        self.draw("policies", "policies-slowdown", "moves-1", "heat-map-1", "hotness-1")
         self.check(3.33)
 
     def test_any_two_bars_differ_in_grey(self):
         self.forge()
-        rows = self.analyze("--plot", "figs", "--policy", "all", "--fast", "100%", "--page-size", "4K",
-                            input="in")["policies"]
+        done = self.sources("in", "--json", "--policy", "all", "--fast", "100%", "--page-size", "4K")
+        self.draw("policies")
+        _, size, _, pixels = self.call("pdftoppm", "-gray", "-r", 288, "figs/policies.pdf",
+                                       text=False).stdout.split(b"\n", 3)
+        width = int(size.split()[0])
         page = ElementTree.fromstring(self.call("pdftotext", "-bbox", "figs/policies.pdf", "-").stdout)
         words = {word.text: word for word in page.iterfind(".//{*}word")}
         left = float(words["topk"].get("xMax")) + 6
         patches = {}
-        for row in rows:
+        for row in json.loads(done.stdout)["policies"]:
             middle = sum(float(words[row["policy"]].get(key)) for key in ("yMin", "yMax")) / 2
-            patches[row["policy"]] = self.call(
-                "pdftoppm", "-gray", "-r", 288, "-x", round(4 * left), "-y", round(4 * middle) - 8,
-                "-W", 64, "-H", 16, "figs/policies.pdf", text=False).stdout[-64 * 16:]
+            corner = (round(4 * middle) - 8) * width + round(4 * left)
+            patches[row["policy"]] = b"".join(pixels[at:at + 64] for at in range(corner, corner + 16 * width, width))
         self.assertGreaterEqual(len(patches), 19)
         for (a, first), (b, second) in itertools.combinations(patches.items(), 2):
             self.assertGreater(sum(abs(x - y) > 30 for x, y in zip(first, second)), 64, (a, b))
 
     def test_real_pebs(self):
-        self.call(ANALYZE, shared_data("perf-mem/pebs-weight-struct.data"),
-                  shared_data("traces/parsec-facesim.csv"), "--plot", "figs")
+        self.sources(shared_data("perf-mem/pebs-weight-struct.data"), shared_data("traces/parsec-facesim.csv"))
+        self.draw("latency-1", "heat-map-1", "hotness-1", "heat-map-2", "hotness-cdf-2", "fast-share-2", "policies")
         self.check(3.33)
 
 

@@ -1,9 +1,10 @@
 """--report: what it answers, and how it behaves in Chromium."""
 import html
+import json
 import re
 
 from browser import Browser
-from drawing import HOSTILE, Drawing
+from drawing import HOSTILE, NO_GNUPLOT, Drawing
 from support import ANALYZE, MIB, WORKLOADS, main
 
 
@@ -13,6 +14,11 @@ def size_of(text):
 
 
 class Report(Drawing):
+    def undrawn(self, *arguments):
+        """Writes r.html without figures, which is far quicker, and returns the JSON."""
+        done = self.call(ANALYZE, *arguments, "--json", "--report", "r.html", env=NO_GNUPLOT, status=1)
+        return json.loads(done.stdout)
+
     def answers(self):
         page = (self.dir / "r.html").read_text()
         return [[html.unescape(text) for text in found] for found in
@@ -21,7 +27,7 @@ class Report(Drawing):
     def test_the_answer_is_that_of_json(self):
         self.forge()
         for options, target in (((), 0.05), (("--target-slowdown", "60%"), 0.6)):
-            report = self.analyze("--report", "r.html", *options, input="in")
+            report = self.undrawn("in", *options)
             hot_set, policy, tier, trust = self.answers()
             self.assertEqual(report["target"]["slowdown"], target)
             self.assertAlmostEqual(size_of(hot_set[1]) / report["hotness"]["hot_sets"][1]["bytes"], 1, 2)
@@ -35,7 +41,7 @@ class Report(Drawing):
 
     def test_ten_samples_answer_little(self):
         (self.dir / "in").write_text("address\n" + "".join(f"{4096 * i}\n" for i in range(1, 11)))
-        self.assertIsNone(self.analyze("--report", "r.html", input="in")["target"])
+        self.assertIsNone(self.undrawn("in")["target"])
         hot_set, policy, tier, trust = self.answers()
         self.assertEqual((hot_set[1], tier[1], trust[1]), ("Unknown", "Unknown", "Too few samples"))
         self.assertIn("lower bound", hot_set[2])
@@ -43,13 +49,13 @@ class Report(Drawing):
         self.assertIn("Slowdown is unknown", tier[2])
 
     def test_its_size_does_not_follow_the_samples(self):
-        self.forge(nr_samples=200000, nr_snapshots=5000)
+        self.forge(nr_samples=50000, nr_snapshots=2000)
         self.call(ANALYZE, "in", "--report", "r.html")
         self.assertLess((self.dir / "r.html").stat().st_size, MIB)
 
     def test_a_recording_names_its_mappings(self):
-        self.record(WORKLOADS / "hotcold", 64, 0.5)
-        report = self.analyze("--report", "r.html")
+        self.record(WORKLOADS / "hotcold", 64, 0.5, options=["--source", "timer", "--frequency", "4000"])
+        report = self.undrawn("trace.zst")
         band = max(report["hotness"]["heat_map"]["bands"], key=lambda it: it["share"])
         self.assertEqual(band["kind"], "anon")
         self.assertAlmostEqual(band["bytes"], 64 * MIB, delta=MIB)

@@ -1,7 +1,7 @@
 #include "analyze/output/figures/bands.h"
 
 #include "analyze/output/figures/figure.h"
-#include "analyze/output/report.h"
+#include "analyze/output/view.h"
 
 /* Of a band's weight: what an object needs to name it at all, and to name it alone. */
 #define LEAST_OBJECT_SHARE 0.1

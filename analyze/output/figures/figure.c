@@ -1,6 +1,6 @@
 #include "analyze/output/figures/figure.h"
 
-#include "analyze/output/report.h"
+#include "analyze/output/view.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -39,7 +39,8 @@ static void append_comment(GString *out, const char *text)
                            g_str_has_suffix(printable, "\\") ? "." : "");
 }
 
-char *figure_script(const struct figure *figure, const char *format, const char *width)
+char *figure_script(const struct figure *figure, const char *format, const char *width,
+                    enum script_kind script_kind)
 {
     const struct figure_kind *kind = figure->kind;
     GString *script = g_string_new(NULL);
@@ -50,22 +51,29 @@ char *figure_script(const struct figure *figure, const char *format, const char 
                            "figure = '%s'\n"
                            "format = '%s'  # pdf, svg or png\n"
                            "width = '%s'  # single or double\n"
-                           "%s\n%s\n%s\n%s",
+                           "%s\n%s\n",
                            figure->name, figure->name, format, width, figure->variables->str,
-                           style_gp, kind->script, kind->layout ? kind->layout : "");
+                           style_gp);
+    /* No line of the data can pass for its end: each is numbers or a comment. */
+    if (script_kind == SCRIPT_PIPED)
+        g_string_append_printf(script, "$data << END\n%sEND\ndata = '$data'\nopen_output = ''\n",
+                               figure->data->str);
+    g_string_append_printf(script, "%s\n%s", kind->script, kind->layout ? kind->layout : "");
     return g_string_free(script, FALSE);
 }
 
-/* Within single quotes gnuplot substitutes nothing. */
+/*
+ * Within single quotes gnuplot substitutes nothing. But it misreads some runs of doubled quotes,
+ * and loses track of quotes as it looks for @macros, so those characters are spliced in by code.
+ */
 static void append_text(GString *out, const char *text)
 {
     g_autofree char *printable = text_printable(text);
 
     g_string_append_c(out, '\'');
     for (const char *c = printable; *c; c++) {
-        /* Spliced in, since gnuplot misreads some runs of doubled quotes. */
-        if (*c == '\'')
-            g_string_append(out, "'.\"'\".'");
+        if (strchr("'\"@`", *c))
+            g_string_append_printf(out, "'.\"\\%03o\".'", (guchar)*c);
         else
             g_string_append_c(out, *c);
     }
@@ -137,7 +145,7 @@ void figure_set_time_unit(struct figure *figure, const json_t *report, double en
     for (; unit + 1 < G_N_ELEMENTS(timed) && end >= 1000 * scale; unit++)
         scale *= 1000;
 
-    const uint64_t start = report_start_ns(report);
+    const uint64_t start = report_ns(report, "trace.start_s");
     g_autofree char *label =
         g_strdup_printf("Time%s%s (%s)", start ? " since " : "",
                         start ? format_time(start).text : "", (is_timed ? timed : counted)[unit]);

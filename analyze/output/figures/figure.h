@@ -28,8 +28,14 @@ struct figure {
 struct figure *figure_new(const struct figure_kind *kind, size_t number, const json_t *subject);
 void figure_free(struct figure *figure);
 
-/* Returns a script that needs only NAME.dat beside it. Free with g_free. */
-char *figure_script(const struct figure *figure, const char *format, const char *width);
+enum script_kind {
+    SCRIPT_SAVED, /* reads NAME.dat beside it, and writes the image there */
+    SCRIPT_PIPED, /* holds the data, and writes the image to stdout */
+};
+
+/* Free with g_free. */
+char *figure_script(const struct figure *figure, const char *format, const char *width,
+                    enum script_kind script_kind);
 
 /* Each gives the script a variable. `items` is an array of texts or numbers, and is taken. */
 void figure_set_text(struct figure *figure, const char *name, const char *text);

@@ -5,7 +5,7 @@
 #include "analyze/output/figures/figure.h"
 #include "common/base/diag.h"
 
-/* Gives the whole image, drawn in a folder of its own. Returns 0, or -errno with diag filled. */
+/* Gives the whole image, and touches no file. Returns 0, or -errno with diag filled. */
 int gnuplot_draw(const struct figure *figure, const char *format, const char *width, GBytes **image,
                  struct diag *diag);
 

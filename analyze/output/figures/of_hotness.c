@@ -1,6 +1,6 @@
 /* analyze/output/figures/of_hotness.c - the figures of how samples are distributed. */
 #include "analyze/output/figures/kinds.h"
-#include "analyze/output/shown.h"
+#include "analyze/output/view.h"
 
 enum {
     OUTLIER_FACTOR = 4
@@ -33,11 +33,11 @@ static const char *fill_hotness(struct figure *figure, const json_t *report)
     figure_set_number(figure, "has_held_out", has_held_out);
     figure_set_number(figure, "memory_bytes", report_number(hotness, "memory_bytes"));
     figure_set_size_unit(figure, report_number(hotness, "memory_bytes"));
-    figure_set_text(figure, "weight", report_weight(report));
+    figure_set_text(figure, "weight", weight_of(report));
     g_string_printf(figure->caption,
                     "The share of sampled %s that the hottest pages serve. The bound is scored on "
                     "the samples that chose the pages%s.",
-                    report_weight(report),
+                    weight_of(report),
                     has_held_out ? ", and errs high; held-out samples err low"
                                  : ", and errs high; there are too few to hold any out");
     return NULL;
@@ -128,7 +128,7 @@ static const char *fill_latency(struct figure *figure, const json_t *report)
         g_string_append_printf(figure->caption,
                                " The axis may leave out outliers, at most one in a thousand, of "
                                "up to %s cycles.",
-                               format_count((uint64_t)largest).text);
+                               format_percentile(largest).text);
     return NULL;
 }
 

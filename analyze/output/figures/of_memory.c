@@ -1,7 +1,7 @@
 /* analyze/output/figures/of_memory.c - the figures of memory over time. */
 #include "analyze/output/figures/bands.h"
 #include "analyze/output/figures/kinds.h"
-#include "analyze/output/shown.h"
+#include "analyze/output/view.h"
 
 enum {
     BAND_CHARACTERS = 17,
@@ -61,7 +61,7 @@ static const char *fill_heat_map(struct figure *figure, const json_t *report)
                     "Sampled %s per byte, against the mean of the run. Addresses rise within a "
                     "region, without the pages that were never %s; small regions are enlarged. "
                     "White has no sample, and need not be cold.",
-                    report_weight(report), only_sampled ? "sampled" : "resident");
+                    weight_of(report), only_sampled ? "sampled" : "resident");
     if (strcmp(report_text(report, "trace.footprint_basis"), "given") == 0)
         g_string_append(figure->caption, " Which unsampled pages exist is assumed.");
     return NULL;

@@ -1,17 +1,16 @@
 /* analyze/output/figures/of_policies.c - the figures of one input's simulations. */
 #include "analyze/output/figures/kinds.h"
 #include "analyze/output/figures/series.h"
-#include "analyze/output/shown.h"
+#include "analyze/output/view.h"
+#include "analyze/request.h"
 
 extern const char fast_share_gp[], slowdown_gp[], curves_gp[], moves_gp[];
 
 static void add_point(struct figure *figure, const json_t *row, const char *key)
 {
-    g_autofree char *interval_key = g_strconcat(key, "_ci", NULL);
-    const json_t *interval = report_at(row, interval_key);
+    const struct ranged point = report_ranged(row, key);
 
-    FIGURE_ROW(figure, report_number(row, "fast_bytes"), report_number(row, key),
-               report_number(interval, "0"), report_number(interval, "1"));
+    FIGURE_ROW(figure, report_number(row, "fast_bytes"), point.value, point.low, point.high);
 }
 
 static double largest_size(const json_t *rows)
@@ -104,11 +103,11 @@ static const char *fill_fast_share(struct figure *figure, const json_t *report)
     if (!has_optimal)
         add_static_bound(figure, report_at(report, "hotness"));
     figure_set_text(figure, "reference", has_optimal ? "optimal (bound)" : "static bound");
-    figure_set_text(figure, "weight", report_weight(report));
+    figure_set_text(figure, "weight", weight_of(report));
     g_string_printf(figure->caption,
                     "The simulated share of sampled %s that the fast tier serves, with 95%% "
                     "intervals. The bound is %s, scored on the samples that chose it.",
-                    report_weight(report),
+                    weight_of(report),
                     has_optimal ? "optimal's schedule, which also pays for its moves"
                                 : "the best fixed choice of pages, which moving or freeing pages "
                                   "can beat");
@@ -127,6 +126,7 @@ static const char *fill_slowdown(struct figure *figure, const json_t *report)
     const double given = report_number(report, "target.slowdown");
     const double target = isnan(given) ? DEFAULT_TARGET : given;
     g_autofree char *reference = g_strdup_printf("target, %g%%", 100 * target);
+    g_autofree char *model = slowdown_model_of(report);
 
     if (skipped)
         return skipped;
@@ -134,11 +134,8 @@ static const char *fill_slowdown(struct figure *figure, const json_t *report)
     FIGURE_ROW(figure, 0, target);
     FIGURE_ROW(figure, largest_size(report_at(report, "policies")), target);
     figure_set_text(figure, "reference", reference);
-    g_string_printf(figure->caption,
-                    "Slowdown against all memory fast, with its range. It is modelled, for %g ns "
-                    "against %g ns; %s.",
-                    report_number(report, "machine.slow_latency_ns"),
-                    report_number(report, "machine.fast_latency_ns"), basis);
+    g_string_printf(figure->caption, "Slowdown against all memory fast, with its range. It is %s.",
+                    model);
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* analyze/output/figures/of_replays.c - what replays measured, against what was predicted. */
 #include "analyze/output/figures/kinds.h"
 #include "analyze/output/figures/series.h"
-#include "analyze/output/report.h"
+#include "analyze/output/view.h"
 #include "common/base/json.h"
 
 #define TOO_MANY_POLICIES "more than 20 policies do not fit in one plot; draw them in several calls"

@@ -1,8 +1,7 @@
 /* analyze/output/figures/of_workloads.c - the policies side by side, over all inputs. */
 #include "analyze/output/figures/kinds.h"
 #include "analyze/output/figures/series.h"
-#include "analyze/output/shown.h"
-#include "analyze/output/workloads.h"
+#include "analyze/output/view.h"
 
 enum {
     MOST_WORKLOADS = 23,
@@ -13,16 +12,13 @@ extern const char hatching_gp[], bars_gp[];
 
 static void add_bars(struct figure *figure, const json_t *groups, size_t series, const char *key)
 {
-    g_autofree char *interval_key = g_strconcat(key, "_ci", NULL);
     const json_t *heads;
     size_t i;
 
     json_array_foreach (groups, i, heads) {
-        const json_t *row = json_array_get(heads, series);
-        const json_t *interval = report_at(row, interval_key);
+        const struct ranged bar = report_ranged(json_array_get(heads, series), key);
 
-        FIGURE_ROW(figure, (double)i + 1, report_number(row, key), report_number(interval, "0"),
-                   report_number(interval, "1"));
+        FIGURE_ROW(figure, (double)i + 1, bar.value, bar.low, bar.high);
     }
 }
 

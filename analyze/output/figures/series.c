@@ -1,9 +1,11 @@
 #include "analyze/output/figures/series.h"
 
-#include "analyze/output/report.h"
+#include "analyze/output/view.h"
+#include "analyze/policies/policy.h"
 
 enum {
-    LABEL_CHARACTERS = 30
+    LABEL_CHARACTERS = 30,
+    NR_SHAPES = 15 /* all that gnuplot has */
 };
 
 json_t *series_heads(const json_t *rows)
@@ -49,6 +51,29 @@ char *series_label(const json_t *row)
                        is_bound ? " (bound)" : "", NULL);
 }
 
+/* There are more styles than shapes. A later style gives way while the figure has one to spare. */
+static json_t *shapes_for(const json_t *styles)
+{
+    bool is_taken[NR_SHAPES] = { false };
+    json_t *shapes = json_array();
+    const json_t *style;
+    size_t i;
+
+    json_array_foreach (styles, i, style)
+        if (json_integer_value(style) < NR_SHAPES)
+            is_taken[json_integer_value(style)] = true;
+    json_array_foreach (styles, i, style) {
+        const json_int_t own = json_integer_value(style);
+        json_int_t shape = own;
+
+        while (own >= NR_SHAPES && shape < own + NR_SHAPES && is_taken[shape % NR_SHAPES])
+            shape++;
+        is_taken[shape % NR_SHAPES] = true;
+        json_array_append_new(shapes, json_integer(shape % NR_SHAPES));
+    }
+    return shapes;
+}
+
 void series_name(struct figure *figure, const json_t *heads)
 {
     json_t *names = json_array(), *styles = json_array();
@@ -76,5 +101,6 @@ void series_name(struct figure *figure, const json_t *heads)
         json_array_append_new(styles, json_integer((json_int_t)style));
     }
     figure_set_array(figure, "names", figure_tell_apart(names));
+    figure_set_array(figure, "shapes", shapes_for(styles));
     figure_set_array(figure, "styles", styles);
 }

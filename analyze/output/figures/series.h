@@ -20,8 +20,9 @@ GPtrArray *series_rows(const json_t *rows, size_t series);
 char *series_label(const json_t *row);
 
 /*
- * Sets the arrays `names` and `styles`. A built-in policy has the same style in every figure; its
- * variants, and other policies, get styles that no built-in one has.
+ * Sets the arrays `names`, `styles` and `shapes`. A built-in policy has the same style in every
+ * figure; its variants, and other policies, get styles that no built-in one has. Up to 15 series
+ * differ in the shape of their marker.
  */
 void series_name(struct figure *figure, const json_t *heads);
 

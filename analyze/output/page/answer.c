@@ -1,6 +1,7 @@
 #include "analyze/output/page/answer.h"
 
-#include "analyze/output/shown.h"
+#include "analyze/hotness/summary.h"
+#include "analyze/output/view.h"
 
 enum {
     MOST_RIVALS_NAMED = 3
@@ -23,22 +24,18 @@ static void tell_hot_set(struct answer *answer, const json_t *report)
         return;
     }
     g_string_assign(answer->headline, SIZE(set, "bytes"));
-    g_string_printf(
-        answer->detail,
-        "That much of the %s that was ever %s serves %.0f%% of the sampled %s. This "
-        "is scored on held-out samples and errs high; the lower bound is %s.",
-        SIZE(report, "hotness.memory_bytes"),
-        strcmp(report_text(report, "trace.footprint_basis"), "sampled") == 0 ? "sampled" : "in use",
-        100 * report_number(set, "share"), report_weight(report), SIZE(set, "bound_bytes"));
+    g_string_printf(answer->detail,
+                    "That much of the %s that was ever %s serves %.0f%% of the sampled %s. This "
+                    "is scored on held-out samples and errs high; the lower bound is %s.",
+                    SIZE(report, "hotness.memory_bytes"),
+                    strcmp(report_text(report, "trace.footprint_basis"), "sampled") == 0 ? "sampled"
+                                                                                         : "in use",
+                    100 * report_number(set, "share"), weight_of(report), SIZE(set, "bound_bytes"));
 }
 
 static void append_estimate(GString *out, const json_t *row, const char *key)
 {
-    g_autofree char *interval_key = g_strconcat(key, "_ci", NULL);
-    const json_t *interval = report_at(row, interval_key);
-
-    g_string_append_printf(out, "%s (%.1f–%.1f)", PERCENT(row, key),
-                           100 * report_number(interval, "0"), 100 * report_number(interval, "1"));
+    g_string_append_printf(out, "%s %s", PERCENT(row, key), TYPESET_RANGE(row, key));
 }
 
 static bool is_candidate(const json_t *row)

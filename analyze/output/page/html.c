@@ -5,7 +5,7 @@
 #include "analyze/output/page/markup.h"
 #include "analyze/output/page/quality.h"
 #include "analyze/output/section.h"
-#include "analyze/output/shown.h"
+#include "analyze/output/view.h"
 #include "common/base/output.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "analyze/output/page/quality.h"
 
 #include "analyze/output/page/markup.h"
-#include "analyze/output/shown.h"
+#include "analyze/output/view.h"
 
 G_GNUC_PRINTF(3, 4)
 static void append_fact(GString *out, const char *name, const char *format, ...)
@@ -31,8 +31,7 @@ static void append_notes(GString *out, const json_t *report)
 void quality_append(GString *out, const json_t *report)
 {
     const json_t *trace = report_at(report, "trace"), *warning;
-    const char *basis = report_text(report, "policies.0.slowdown_basis");
-    const double seconds = report_number(trace, "duration_s");
+    g_autofree char *model = slowdown_model_of(report);
     g_autoptr(GString) warnings = g_string_new(NULL);
     g_autoptr(GString) facts = g_string_new(NULL);
     size_t i;
@@ -43,12 +42,12 @@ void quality_append(GString *out, const json_t *report)
                 report_text(report, "checksum"),
                 json_is_true(report_at(trace, "truncated")) ? "; the file is not whole" : "");
     append_fact(facts, "Source", "%s, weighed by %s", report_text(trace, "source"),
-                *report_weight(report) ? report_weight(report) : "nothing");
+                *weight_of(report) ? weight_of(report) : "nothing");
     append_fact(facts, "Duration", "%s",
-                isnan(seconds) ? "unknown"
-                               : format_time((uint64_t)MIN(seconds * NS_PER_S, 0x1p63)).text);
-    if (report_start_ns(report))
-        append_fact(facts, "Start", "%s into the run", format_time(report_start_ns(report)).text);
+                json_is_number(report_at(trace, "duration_s")) ? SECONDS(trace, "duration_s")
+                                                               : "unknown");
+    if (report_ns(report, "trace.start_s"))
+        append_fact(facts, "Start", "%s into the run", SECONDS(report, "trace.start_s"));
     append_fact(facts, "Samples", "%s; %s with a user address, %s scored, %s lost",
                 COUNT(trace, "samples"), COUNT(trace, "usable_samples"),
                 COUNT(trace, "scored_samples"), COUNT(trace, "lost"));
@@ -56,10 +55,8 @@ void quality_append(GString *out, const json_t *report)
                 SIZE(trace, "page_size"));
     append_fact(facts, "Footprint", "%s at the peak (%s)", SIZE(trace, "footprint_bytes"),
                 footprint_basis_of(report));
-    if (*basis)
-        append_fact(facts, "Slowdown", "modelled, for %g ns against %g ns; %s",
-                    report_number(report, "machine.slow_latency_ns"),
-                    report_number(report, "machine.fast_latency_ns"), basis);
+    if (*report_text(report, "policies.0.slowdown_basis"))
+        append_fact(facts, "Slowdown", "%s", model);
     append_notes(facts, report);
     markup_append(out, "quality", "warnings", warnings->str, "facts", facts->str, NULL);
 }

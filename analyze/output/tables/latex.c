@@ -10,7 +10,15 @@
 #define WIDTH_STEP 0.1
 
 enum {
-    MOST_LOOSE_COLUMNS = 7
+    MOST_LOOSE_COLUMNS = 7,
+    MOST_BLOCK_COLUMNS = 8 /* beside the keys */
+};
+
+/* A sheet as a paper gets it: one or more blocks, each a row of headings and then its cells. */
+struct paper {
+    const struct sheet *sheet;
+    guint nr_columns, nr_block_rows;
+    GPtrArray *texts; /* row by row; they stay the sheet's */
 };
 
 /* These come from fonts that every TeX has as outlines, whatever the document's encoding. */
@@ -124,13 +132,13 @@ static const char *line_end(const char *text, double room)
 }
 
 /* A text that is too wide becomes a table of its own, with a row for each line. */
-static void append_wrapped(GString *out, const char *text, double room, bool is_heading, char side)
+static void append_wrapped(GString *out, const char *text, double room, bool grows_up, char side)
 {
     if (!*line_end(text, room)) {
         append_text(out, text);
         return;
     }
-    g_string_append_printf(out, "\\begin{tabular}[%c]{@{}%c@{}}", is_heading ? 'b' : 't', side);
+    g_string_append_printf(out, "\\begin{tabular}[%c]{@{}%c@{}}", grows_up ? 'b' : 't', side);
     for (const char *start = text, *end; *start; start = end) {
         end = line_end(start, room);
 
@@ -141,23 +149,56 @@ static void append_wrapped(GString *out, const char *text, double room, bool is_
     }
 }
 
-/* Returns the headings and then the cells, as a paper gets them. */
-static GPtrArray *paper_texts(const struct sheet *sheet)
+/* Row 0 has the headings. */
+static const char *text_at(const struct sheet *sheet, guint row, guint column)
 {
-    const guint most = sheet->nr_paper_rows * sheet->columns->len;
-    GPtrArray *texts = g_ptr_array_new();
+    if (column >= sheet->columns->len)
+        return "";
+    if (row == 0)
+        return sheet_column_of(sheet, column)->heading;
+    return g_array_index(sheet->cells, struct sheet_cell, (row - 1) * sheet->columns->len + column)
+        .text;
+}
 
-    for (guint i = 0; i < sheet->columns->len; i++)
-        g_ptr_array_add(texts, sheet_column_of(sheet, i)->heading);
-    for (guint i = 0; i < sheet->cells->len && (!most || i < most); i++)
-        g_ptr_array_add(texts, g_array_index(sheet->cells, struct sheet_cell, i).text);
-    return texts;
+static struct paper lay_out(const struct sheet *sheet)
+{
+    const guint nr_keys = sheet->nr_key_columns, nr_others = sheet->columns->len - nr_keys;
+    const guint nr_blocks = nr_keys ? (nr_others + MOST_BLOCK_COLUMNS - 1) / MOST_BLOCK_COLUMNS : 1;
+    const guint per_block = (nr_others + nr_blocks - 1) / nr_blocks;
+    const guint nr_rows = sheet->cells->len / sheet->columns->len;
+    const struct paper paper = {
+        .sheet = sheet,
+        .nr_columns = nr_keys + per_block,
+        .nr_block_rows = 1 + (sheet->nr_paper_rows ? MIN(nr_rows, sheet->nr_paper_rows) : nr_rows),
+        .texts = g_ptr_array_new(),
+    };
+
+    for (guint row = 0; row < nr_blocks * paper.nr_block_rows; row++) {
+        const guint shift = row / paper.nr_block_rows * per_block;
+
+        for (guint i = 0; i < paper.nr_columns; i++)
+            g_ptr_array_add(paper.texts, (char *)text_at(sheet, row % paper.nr_block_rows,
+                                                         i < nr_keys ? i : i + shift));
+    }
+    return paper;
+}
+
+static bool is_heading(const struct paper *paper, guint index)
+{
+    return index / paper->nr_columns % paper->nr_block_rows == 0;
+}
+
+static bool is_in_numbers(const struct paper *paper, guint index)
+{
+    return sheet_column_of(paper->sheet, index % paper->nr_columns)->is_number;
 }
 
 /* A number is never wrapped, nor a text within a word of ordinary length. */
-static double least_width(const struct sheet *sheet, guint index, const char *text)
+static double least_width(const struct paper *paper, guint index)
 {
-    if (index >= sheet->columns->len && sheet_column_of(sheet, index)->is_number)
+    const char *text = paper->texts->pdata[index];
+
+    if (!is_heading(paper, index) && is_in_numbers(paper, index))
         return width_of(text);
 
     g_auto(GStrv) words = g_strsplit_set(text, " -", -1);
@@ -169,9 +210,10 @@ static double least_width(const struct sheet *sheet, guint index, const char *te
 }
 
 /* Returns the room of each column, narrowed until the table fits. More text keeps more room. */
-static double *fit_columns(const struct sheet *sheet, const GPtrArray *texts)
+static double *fit_columns(const struct paper *paper)
 {
-    const guint nr_columns = sheet->columns->len;
+    const GPtrArray *texts = paper->texts;
+    const guint nr_columns = paper->nr_columns;
     g_autofree double *least = g_new0(double, nr_columns);
     g_autofree double *ink = g_new0(double, nr_columns); /* the widths of all its texts */
     double *rooms = g_new0(double, nr_columns);
@@ -181,7 +223,7 @@ static double *fit_columns(const struct sheet *sheet, const GPtrArray *texts)
         const guint column = i % nr_columns;
 
         ink[column] += width_of(texts->pdata[i]);
-        least[column] = fmax(least[column], least_width(sheet, i, texts->pdata[i]) + WIDTH_STEP);
+        least[column] = fmax(least[column], least_width(paper, i) + WIDTH_STEP);
         rooms[column] = CLAMP(width_of(texts->pdata[i]) + WIDTH_STEP, rooms[column], TABLE_WIDTH);
     }
     for (guint i = 0; i < nr_columns; i++)
@@ -203,16 +245,17 @@ static double *fit_columns(const struct sheet *sheet, const GPtrArray *texts)
     return rooms;
 }
 
-static char side_of(const struct sheet *sheet, guint index)
+static char side_of(const struct paper *paper, guint index)
 {
-    return sheet_column_of(sheet, index)->is_number ? 'r' : 'l';
+    return is_in_numbers(paper, index) ? 'r' : 'l';
 }
 
 char *latex_of_sheet(const struct sheet *sheet)
 {
-    const guint nr_columns = sheet->columns->len;
-    g_autoptr(GPtrArray) texts = paper_texts(sheet);
-    g_autofree double *rooms = fit_columns(sheet, texts);
+    const struct paper paper = lay_out(sheet);
+    const guint nr_columns = paper.nr_columns;
+    g_autoptr(GPtrArray) texts = paper.texts;
+    g_autofree double *rooms = fit_columns(&paper);
     GString *out = g_string_new(NULL);
 
     g_string_printf(out, "%% %s. %s\n%% Needs \\usepackage{booktabs}.\n\\begin{tabular}{@{}",
@@ -220,13 +263,13 @@ char *latex_of_sheet(const struct sheet *sheet)
     for (guint i = 0; i < nr_columns; i++)
         g_string_append_printf(out, "%s%c",
                                i && nr_columns > MOST_LOOSE_COLUMNS ? "@{\\enspace}" : "",
-                               side_of(sheet, i));
+                               side_of(&paper, i));
     g_string_append(out, "@{}}\n\\toprule\n");
     for (guint i = 0; i < texts->len; i++) {
-        append_wrapped(out, texts->pdata[i], rooms[i % nr_columns], i < nr_columns,
-                       side_of(sheet, i));
-        g_string_append(out, sheet_ends_row(sheet, i) ? " \\\\\n" : " & ");
-        if (i + 1 == nr_columns)
+        append_wrapped(out, texts->pdata[i], rooms[i % nr_columns], is_heading(&paper, i),
+                       side_of(&paper, i));
+        g_string_append(out, (i + 1) % nr_columns ? " & " : " \\\\\n");
+        if (i + 1 < texts->len && is_heading(&paper, i) != is_heading(&paper, i + 1))
             g_string_append(out, "\\midrule\n");
     }
     g_string_append(out, "\\bottomrule\n\\end{tabular}\n");

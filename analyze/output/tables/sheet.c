@@ -6,12 +6,13 @@ struct sheet *sheet_new(const char *name, const char *title, const char *note)
 {
     struct sheet *sheet = g_new(struct sheet, 1);
 
-    *sheet = (struct sheet){ name,
-                             text_printable(title),
-                             text_printable(note),
-                             0,
-                             g_array_new(FALSE, FALSE, sizeof(struct sheet_column)),
-                             g_array_new(FALSE, FALSE, sizeof(struct sheet_cell)) };
+    *sheet = (struct sheet){
+        .name = name,
+        .title = text_printable(title),
+        .note = text_printable(note),
+        .columns = g_array_new(FALSE, FALSE, sizeof(struct sheet_column)),
+        .cells = g_array_new(FALSE, FALSE, sizeof(struct sheet_cell)),
+    };
     return sheet;
 }
 

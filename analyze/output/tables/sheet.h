@@ -18,9 +18,10 @@ struct sheet_column {
 struct sheet {
     const char *name; /* of its file */
     char *title, *note;
-    guint nr_paper_rows; /* the most that a paper gets; 0 for all */
-    GArray *columns;     /* struct sheet_column */
-    GArray *cells;       /* struct sheet_cell, row by row */
+    guint nr_paper_rows;  /* the most that a paper gets; 0 for all */
+    guint nr_key_columns; /* if above 0, a paper may get the others in blocks, each after these */
+    GArray *columns;      /* struct sheet_column */
+    GArray *cells;        /* struct sheet_cell, row by row */
 };
 
 struct sheet *sheet_new(const char *name, const char *title, const char *note);

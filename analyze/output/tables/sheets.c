@@ -1,9 +1,8 @@
 #include "analyze/output/tables/sheets.h"
 
 #include "analyze/output/figures/series.h"
-#include "analyze/output/shown.h"
 #include "analyze/output/symbol.h"
-#include "analyze/output/workloads.h"
+#include "analyze/output/view.h"
 
 #define SIZE_OF_CODE                                                                               \
     "The size is that of the distinct pages that its samples fell on. It touched more than that, " \
@@ -46,14 +45,10 @@ static void add_whole(struct sheet *sheet, formatter format, const json_t *row, 
 /* With its interval, if the row has one. */
 static void add_percent(struct sheet *sheet, const json_t *row, const char *key)
 {
-    g_autofree char *interval_key = g_strconcat(key, "_ci", NULL);
-    const json_t *interval = report_at(row, interval_key);
+    const struct formatted range = format_range(row, key, "–");
 
-    if (json_is_array(interval))
-        sheet_add_cell(sheet, report_number(row, key), "%s (%.1f–%.1f)", PERCENT(row, key),
-                       100 * report_number(interval, "0"), 100 * report_number(interval, "1"));
-    else
-        sheet_add_cell(sheet, report_number(row, key), "%s", PERCENT(row, key));
+    sheet_add_cell(sheet, report_number(row, key), "%s%s%s", PERCENT(row, key),
+                   *range.text ? " " : "", range.text);
 }
 
 static void add_policy(struct sheet *sheet, const json_t *row)
@@ -72,19 +67,6 @@ static void add_policy(struct sheet *sheet, const json_t *row)
     add_text(sheet, report_text(row, "scoring"));
 }
 
-/* Bounds, which have no rank, come last. */
-static int by_size_and_rank(const void *a, const void *b)
-{
-    const json_t *left = *(json_t *const *)a, *right = *(json_t *const *)b;
-    uint64_t x = report_count(left, "size_index"), y = report_count(right, "size_index");
-
-    if (x == y) {
-        x = report_count(left, "rank") - 1;
-        y = report_count(right, "rank") - 1;
-    }
-    return (x > y) - (x < y);
-}
-
 static struct sheet *policies_sheet(const json_t *report)
 {
     struct sheet *sheet = with_columns(
@@ -92,20 +74,16 @@ static struct sheet *policies_sheet(const json_t *report)
                   "Simulated; slowdown is modelled. A bound is scored on the samples that chose "
                   "its placement."),
         "Policy|#Fast tier|#Fast share (95% CI)|#Slowdown (range)|#Promoted|#Demoted|Scoring");
-    g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    json_t *row;
-    size_t i;
 
-    json_array_foreach (report_at(report, "policies"), i, row)
-        if (row_is_shown(report, row) && !isnan(report_number(row, "fast_share")))
-            g_ptr_array_add(rows, row);
-    g_ptr_array_sort(rows, by_size_and_rank);
-    for (i = 0; i < rows->len; i++) {
-        add_policy(sheet, rows->pdata[i]);
-        if (json_is_object(report_at(rows->pdata[i], "bound")))
-            add_policy(sheet, report_at(rows->pdata[i], "bound"));
+    for (uint64_t size_index = 0;; size_index++) {
+        g_autoptr(GPtrArray) rows = rows_ranked(report, size_index);
+
+        if (!rows->len)
+            return sheet;
+        for (guint i = 0; i < rows->len; i++)
+            if (!isnan(report_number(rows->pdata[i], "fast_share")))
+                add_policy(sheet, rows->pdata[i]);
     }
-    return sheet;
 }
 
 static struct sheet *target_sheet(const json_t *target)
@@ -249,6 +227,7 @@ void sheets_of_means(GPtrArray *sheets, const json_t *means, const json_t *repor
     const json_t *row, *share;
     size_t i, j;
 
+    sheet->nr_key_columns = sheet->columns->len;
     for (i = 0; i < json_array_size(reports); i++) {
         g_autofree char *title = workload_title(reports, i);
 

@@ -48,6 +48,27 @@ TEST(objects_are_named_with_their_source_and_what_is_unknown)
     assert_null(strstr(latex, "heap"));
 }
 
+TEST(many_columns_come_in_blocks_after_their_key)
+{
+    struct sheet *sheet = sheet_new("name", "title", "note");
+
+    sheet_add_column(sheet, "key", false);
+    sheet->nr_key_columns = 1;
+    for (const char *name = "abcdefghi"; *name; name++)
+        sheet_add_column(sheet, (char[]){ *name, 0 }, true);
+    for (int i = 0; i < 10; i++)
+        sheet_add_cell(sheet, i, "%d", i);
+
+    g_autofree char *latex = latex_of_sheet(sheet);
+
+    assert_contains(latex, "{@{}lrrrrr@{}}\n\\toprule\n"
+                           "key & a & b & c & d & e \\\\\n\\midrule\n"
+                           "0 & 1 & 2 & 3 & 4 & 5 \\\\\n\\midrule\n"
+                           "key & f & g & h & i &  \\\\\n\\midrule\n"
+                           "0 & 6 & 7 & 8 & 9 &  \\\\\n\\bottomrule\n");
+    sheet_free(sheet);
+}
+
 TEST(a_symbol_loses_its_deepest_brackets_first)
 {
     static const struct {
@@ -97,6 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mappings_stand_in_for_objects),
         cmocka_unit_test(objects_are_named_with_their_source_and_what_is_unknown),
+        cmocka_unit_test(many_columns_come_in_blocks_after_their_key),
         cmocka_unit_test(a_symbol_loses_its_deepest_brackets_first),
         cmocka_unit_test(a_band_is_named_after_an_object_with_enough_of_its_weight),
     };
