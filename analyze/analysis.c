@@ -4,8 +4,8 @@
 
 #include "analyze/caveats.h"
 #include "analyze/idle/idle.h"
+#include "analyze/lab/replayed.h"
 #include "analyze/objects/objects.h"
-#include "analyze/survey/replayed.h"
 
 int analysis_open(struct analysis *analysis, const char *path, const struct request *request,
                   struct diag *diag)

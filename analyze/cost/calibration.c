@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/cost/fit.h"
+#include "common/stats/sort.h"
 
 /* Soar predicts L3-miss stalls / cycles / (a + b / AOL). These are its authors' constants. */
 #define SOAR_A 0.87
@@ -96,19 +97,12 @@ static struct parameters fit(struct formula formula, const GArray *runs, const c
     return best;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    const double left = *(const double *)a, right = *(const double *)b;
-
-    return (left > right) - (left < right);
-}
-
 /* A new value is under the k-th smallest of n like it with a probability of k / (n + 1). */
 static double bound_for_95_percent(double *values, size_t count)
 {
     const size_t rank = (19 * (count + 1) + 19) / 20;
 
-    qsort(values, count, sizeof(*values), ascending);
+    sort_reals(values, count);
     return values[MIN(rank, count) - 1];
 }
 

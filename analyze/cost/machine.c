@@ -46,8 +46,9 @@ bool machine_preset(const char *name, struct machine_model *machine)
 
 double machine_move_ns(const struct machine_model *machine, uint64_t page_size)
 {
-    return page_size < 2 * MIB ? machine->small_move_ns * (double)page_size / (double)(4 * KIB)
-                               : machine->huge_move_ns * (double)page_size / (double)(2 * MIB);
+    return page_size < HUGE_PAGE_SIZE
+               ? machine->small_move_ns * (double)page_size / (double)(4 * KIB)
+               : machine->huge_move_ns * (double)page_size / (double)HUGE_PAGE_SIZE;
 }
 
 struct tier_model machine_fast_tier(const struct machine_model *machine)

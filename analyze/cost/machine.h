@@ -4,6 +4,9 @@
 
 #include "analyze/cost/counter_model.h"
 
+/* A cache line. */
+#define BYTES_PER_ACCESS 64.0
+
 enum {
     MAX_LOAD_POINTS = 32
 };

@@ -10,13 +10,19 @@ enum {
     NR_BUCKETS = 1 << (31 - BUCKET_SHIFT)
 };
 
-/* Rises with a heat that is not negative; 0 for none. */
-static inline uint16_t bucket_of(float heat)
+/* They rise with a heat that is not negative. */
+static inline uint32_t bits_of_heat(float heat)
 {
     uint32_t bits;
 
     memcpy(&bits, &heat, sizeof(bits));
-    return (uint16_t)((bits >> BUCKET_SHIFT) % NR_BUCKETS);
+    return bits;
+}
+
+/* Rises likewise; 0 for none. */
+static inline uint16_t bucket_of(float heat)
+{
+    return (uint16_t)((bits_of_heat(heat) >> BUCKET_SHIFT) % NR_BUCKETS);
 }
 
 #endif

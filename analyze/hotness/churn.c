@@ -5,6 +5,7 @@
 
 #include "analyze/hotness/ahead.h"
 #include "analyze/hotness/bucket.h"
+#include "common/stats/student.h"
 
 enum {
     NO_VISIT = 0, /* the first of the visits stays empty */
@@ -12,10 +13,6 @@ enum {
     NR_ODD_PARTS = NR_PARTS / 2,
     MIN_HITS = 100 /* held-out samples on the hot set */
 };
-
-/* Two-sided 95% quantiles: the normal one, and Student's by the number of parts. */
-#define Z_95 1.96
-static const double t_95[NR_PARTS + 1] = { 0, 0, 12.71, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365 };
 
 /* A page that was sampled in the current slice. */
 struct visit {
@@ -178,11 +175,11 @@ static void add_trial(struct served *sum, const struct trial *trial)
 
     const double share = hot_weight / weight, size = weight * weight / trial->squared_weight;
     const double centre = (share * size + 2) / (size + 4); /* Agresti and Coull's */
-    const double independent = Z_95 * Z_95 * centre * (1 - centre) / (size + 4);
+    const double independent = NORMAL_95 * NORMAL_95 * centre * (1 - centre) / (size + 4);
 
     for (uint32_t part = 0; part < NR_PARTS; part++)
         spread += pow((trial->hot_weight[part] - share * trial->weight[part]) / weight, 2);
-    spread *= pow(t_95[nr_parts], 2) * nr_parts / MAX(nr_parts - 1, 1);
+    spread *= nr_parts > 1 ? pow(student_95(nr_parts - 1), 2) * nr_parts / (nr_parts - 1) : 0;
     sum->share += share;
     sum->squared_margin += MAX(independent, spread);
 }

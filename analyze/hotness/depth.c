@@ -1,5 +1,7 @@
 #include "analyze/hotness/depth.h"
 
+#include "common/base/units.h"
+
 struct depth *depth_new(const struct survey *survey)
 {
     const uint32_t nr_pages = survey->pages.index.count;
@@ -10,7 +12,7 @@ struct depth *depth_new(const struct survey *survey)
     distributions_init(&depth->distributions, nr_pages);
     working_set_init(&depth->working_set, nr_pages, slicing);
     depth->churn = churn_new(nr_pages, slicing);
-    depth->has_huge_pages = survey->pages.shift < FRAME_SHIFT;
+    depth->has_huge_pages = survey_page_size(survey) < HUGE_PAGE_SIZE;
     if (depth->has_huge_pages)
         huge_pages_init(&depth->huge_pages, &survey->pages);
     breakdown_init(&depth->breakdown, &survey->pages, &survey->places);

@@ -38,23 +38,6 @@ static struct span *span_at(const struct heat_map *map, uint32_t index)
     return &g_array_index(map->spans, struct span, index);
 }
 
-/* Returns the first page at or above the number. */
-static uint32_t find_page(const struct page_roll *index, uint32_t owner, uint64_t number)
-{
-    uint32_t low = 0, high = index->count;
-
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-
-        if (index->owner[middle] < owner ||
-            (index->owner[middle] == owner && index->number[middle] < number))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Returns, by page, the page past the longest region that starts there; 0 if none does. */
 static uint32_t *region_ends(const struct survey *survey)
 {
@@ -64,9 +47,9 @@ static uint32_t *region_ends(const struct survey *survey)
     for (uint32_t id = NO_PLACE + 1; id < survey->places.all->len; id++) {
         const struct place *place = places_at(&survey->places, id);
         const uint32_t first =
-            find_page(&pages->index, place->space->id, place->region->low >> pages->shift);
-        const uint32_t end = find_page(&pages->index, place->space->id,
-                                       ((place->region->high - 1) >> pages->shift) + 1);
+            pages_first_from(pages, place->space->id, place->region->low >> pages->shift);
+        const uint32_t end = pages_first_from(pages, place->space->id,
+                                              ((place->region->high - 1) >> pages->shift) + 1);
 
         ends[first] = MAX(ends[first], end);
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyze/hotness/ahead.h"
+#include "common/base/units.h"
 
 /* In 512 evenly used pages, 32 of so many pairs meet: a standard error of 18%. */
 enum {
@@ -17,7 +18,7 @@ void huge_pages_init(struct huge_pages *huge, const struct pages *pages)
     *huge = (struct huge_pages){ .frame_of = random_access_new(uint32_t, index->count) };
     for (uint32_t page = 1; page < index->count; page++) {
         frame += index->owner[page] != index->owner[page - 1] ||
-                 (page_address(pages, page) ^ page_address(pages, page - 1)) >> FRAME_SHIFT;
+                 (page_address(pages, page) ^ page_address(pages, page - 1)) >= HUGE_PAGE_SIZE;
         huge->frame_of[page] = frame;
     }
     huge->frames = g_new0(struct frame, frame + 1);
@@ -48,7 +49,7 @@ static double pairs_across_folds(const double by_fold[NR_FOLDS])
 static void judge_frame(struct huge_pages *huge, const struct heat *heat, uint32_t first,
                         uint32_t end)
 {
-    const double pages_in_frame = 1U << (FRAME_SHIFT - heat->pages->shift);
+    const double pages_in_frame = (double)(HUGE_PAGE_SIZE >> heat->pages->shift);
     struct page_heat whole = { 0 };
     double samples[NR_FOLDS], meetings = 0;
 

@@ -11,7 +11,6 @@
 #include "analyze/hotness/heat.h"
 
 enum {
-    FRAME_SHIFT = 21,
     NR_FRACTION_BINS = 6
 };
 

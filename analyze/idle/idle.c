@@ -49,9 +49,9 @@ static int compare(uint64_t window_ns, uint64_t time)
 }
 
 /* A window that fits beats a longer one, and that a shorter. Among equals the later scan wins. */
-static bool is_better(const struct answer *new, const struct answer *old, uint64_t time)
+static bool is_better(const struct answer *fresh, const struct answer *old, uint64_t time)
 {
-    const int fit = time ? compare(new->window_ns, time) : -1;
+    const int fit = time ? compare(fresh->window_ns, time) : -1;
     const int old_fit = time ? compare(old->window_ns, time) : -1;
 
     if (!old->scan)
@@ -59,10 +59,10 @@ static bool is_better(const struct answer *new, const struct answer *old, uint64
     if (fit != old_fit)
         return fit == 0 || old_fit < 0;
     if (fit < 0)
-        return compare(new->window_ns, old->window_ns) >= 0;
+        return compare(fresh->window_ns, old->window_ns) >= 0;
     if (fit > 0)
-        return new->scan != old->scan &&compare(new->window_ns, old->window_ns) <= 0;
-    return new->scan != old->scan || new->window_ns <= time;
+        return fresh->scan != old->scan && compare(fresh->window_ns, old->window_ns) <= 0;
+    return fresh->scan != old->scan || fresh->window_ns <= time;
 }
 
 static int consider(void *context, const struct observation *observation)

@@ -1,6 +1,6 @@
 #include "analyze/lab/export.h"
 
-#include "analyze/sim/stamps.h"
+#include "analyze/journal/stamps.h"
 
 struct journal *export_start(struct schedule *schedule, const struct survey *survey)
 {

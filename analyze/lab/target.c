@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
-/* In steps: `enough` meets the target unless it is past the last, and nothing below `least` does.
- */
+/* In steps: `enough` meets the target or is past the last, and nothing below `least` does. */
 struct search {
     struct sizing *sizing;
     uint32_t least, enough;

@@ -4,9 +4,7 @@
 #include "common/base/units.h"
 #include "common/events/runs.h"
 
-enum {
-    HUGE_PAGE_BITS = 9
-};
+#define PAGES_IN_HUGE (HUGE_PAGE_SIZE / BASE_PAGE_SIZE)
 
 struct order {
     const struct between_scans *between;
@@ -120,14 +118,13 @@ static void around_touch(struct order *order, guint index,
     if (reference->is_access || !order->untouched.count)
         return;
 
-    const uint64_t page = page_of(reference), first = page >> HUGE_PAGE_BITS << HUGE_PAGE_BITS;
+    const uint64_t page = page_of(reference), first = page - page % PAGES_IN_HUGE;
     const struct extent *extent =
         is_running ? regions_find(order->between->regions, reference->address) : NULL;
 
     adjoining(order, page, UINT64_MAX, first - 1, visit);
     adjoining(order, page, 1,
-              extent ? extent->mapping.end >> BASE_PAGE_SHIFT : first + (1 << HUGE_PAGE_BITS),
-              visit);
+              extent ? extent->mapping.end >> BASE_PAGE_SHIFT : first + PAGES_IN_HUGE, visit);
 }
 
 /* Places the pages that no later touch brings, if their regions were there by `time`. */

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/base/hash.h"
+
 enum {
     LEAF_BITS = 6
 };
@@ -49,7 +51,7 @@ static inline uint32_t leaf_rank(const struct page_leaf *leaf, uint64_t number)
 static inline uint64_t page_set_home(const struct page_set *set, uint32_t owner, uint64_t number)
 {
     const uint64_t key = number >> LEAF_BITS;
-    const uint64_t hash = (key >> 1 ^ (uint64_t)owner << 40) * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t hash = (key >> 1 ^ (uint64_t)owner << 40) * GOLDEN_64;
 
     return (hash >> set->shift & ~UINT64_C(1)) | key % 2;
 }

@@ -38,6 +38,22 @@ void pages_group(struct pages *pages)
     }
 }
 
+uint32_t pages_first_from(const struct pages *pages, uint32_t owner, uint64_t number)
+{
+    uint32_t low = 0, high = pages->index.count;
+
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+
+        if (pages->index.owner[middle] != owner ? pages->index.owner[middle] < owner
+                                                : pages->index.number[middle] < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void pages_release(struct pages *pages)
 {
     page_set_release(&pages->set);

@@ -41,6 +41,9 @@ void pages_sort(struct pages *pages);
 /* Finds the groups of sorted pages. No page may be added afterwards. */
 void pages_group(struct pages *pages);
 
+/* Returns the first of the sorted pages that is not before that one, or their count. */
+uint32_t pages_first_from(const struct pages *pages, uint32_t owner, uint64_t number);
+
 void pages_release(struct pages *pages);
 
 /* Returns the number that the last sort gave to a page of the set. */

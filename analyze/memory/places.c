@@ -1,5 +1,7 @@
 #include "analyze/memory/places.h"
 
+#include "common/base/hash.h"
+
 void places_init(struct places *places)
 {
     *places = (struct places){
@@ -53,7 +55,7 @@ static struct known_span span_at(struct places *places, const struct space *spac
 const struct known_span *places_span(struct places *places, const struct space *space,
                                      uint64_t address)
 {
-    const uint64_t hash = ((address >> 24) + space->id) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    const uint64_t hash = ((address >> 24) + space->id) * GOLDEN_64 >> 32;
     struct known_span *known = &places->known[hash % NR_KNOWN_SPANS];
 
     if (address - known->start >= known->size || known->space != space->id)

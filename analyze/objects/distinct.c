@@ -1,9 +1,11 @@
 /* Adaptive sampling: whenever the set is full, it keeps only half of the hash values. */
 #include "analyze/objects/distinct.h"
 
+#include "common/base/hash.h"
+
 static uint64_t hash_of(uint32_t space, uint64_t page)
 {
-    uint64_t hash = page + (space + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = page + (space + UINT64_C(1)) * GOLDEN_64;
 
     hash = (hash ^ hash >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     hash = (hash ^ hash >> 27) * UINT64_C(0x94d049bb133111eb);

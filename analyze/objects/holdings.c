@@ -1,15 +1,12 @@
 #include "analyze/objects/holdings.h"
 
+#include "common/base/compare.h"
+
 struct block {
     uint64_t start, end;
     struct object *site;
     bool is_inherited;
 };
-
-static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
 
 static void block_free(void *data)
 {
@@ -41,7 +38,7 @@ static GTree *blocks_of(GHashTable *holdings, uint32_t pid)
     GTree *blocks = g_hash_table_lookup(holdings, GUINT_TO_POINTER(pid));
 
     if (!blocks) {
-        blocks = g_tree_new_full(compare_addresses, NULL, NULL, block_free);
+        blocks = g_tree_new_full(compare_direct, NULL, NULL, block_free);
         g_hash_table_insert(holdings, GUINT_TO_POINTER(pid), blocks);
     }
     return blocks;

@@ -1,5 +1,7 @@
 #include "analyze/objects/names.h"
 
+#include "common/base/compare.h"
+
 static const char *const list_keys[NR_NAME_LISTS] = { "functions", "variables", "lines", "calls",
                                                       "library_calls" };
 
@@ -49,11 +51,6 @@ void names_free(struct names *names)
     g_free(names);
 }
 
-static int compare_offsets(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
 static void add_entry(struct file_names *file, size_t list, json_t *entry)
 {
     json_int_t offset, size = 1, line = 0;
@@ -87,7 +84,7 @@ void names_add(struct names *names, json_t *values)
     if (!file) {
         file = g_memdup2(&key, sizeof(key));
         for (size_t list = 0; list < NR_NAME_LISTS; list++)
-            file->lists[list] = g_tree_new_full(compare_offsets, NULL, NULL, g_free);
+            file->lists[list] = g_tree_new_full(compare_direct, NULL, NULL, g_free);
         g_hash_table_add(names->files, file);
     }
     file->is_rewritten |= json_is_true(json_object_get(values, "rewritten"));

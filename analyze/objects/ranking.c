@@ -1,5 +1,6 @@
 #include "analyze/objects/ranking.h"
 
+#include "common/base/hash.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
 
@@ -12,7 +13,7 @@ static guint hash_key(const void *data)
     const struct object_key *key = data;
 
     return g_direct_hash(key->name) ^ g_direct_hash(key->file) ^ g_direct_hash(key->which) * 31 ^
-           key->line * 0x9e3779b1U;
+           key->line * GOLDEN_32;
 }
 
 static gboolean same_key(const void *a, const void *b)

@@ -1,4 +1,5 @@
 /* analyze/policies/arms.c - ARMS: promote pages that stay in the top, if they repay the move. */
+#include "analyze/hotness/bucket.h"
 #include "analyze/policies/parts/page_list.h"
 #include "analyze/policies/parts/radix_sort.h"
 #include "analyze/policies/parts/sampler.h"
@@ -202,12 +203,10 @@ static void score_pages(struct arms *arms)
         it->accesses = 0;
 
         const float score = score_of(it, bias);
-        uint32_t bits;
 
         it->is_rising = score >= before;
-        memcpy(&bits, &score, sizeof(bits));
         if (it->long_mean >= FORGOTTEN) {
-            arms->active[nr_kept++] = (uint64_t)~bits << 32 | page;
+            arms->active[nr_kept++] = (uint64_t)~bits_of_heat(score) << 32 | page;
             continue;
         }
         *it = (struct arms_page){ 0 };
@@ -352,7 +351,7 @@ const struct policy_ops arms_policy = {
                      .max = 1e6, .trials = "1.5/0.5" },
         [THREADS] = { "threads", PARAM_COUNT, "8", "that move pages", .min = 1, .max = 1024 },
     },
-    .page_size = 2 * MIB,
+    .page_size = HUGE_PAGE_SIZE,
     .window = 500 * NS_PER_MS,
     .create = create,
     .destroy = destroy,

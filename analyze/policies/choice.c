@@ -7,10 +7,11 @@
 #include "common/base/spelling.h"
 #include "common/base/units.h"
 
+const char *const param_switch[] = { "off", "on", NULL };
+
 /* Returns the parameter whose value has that index, or NULL. */
 static const struct param_spec *spec_at(const struct policy_ops *ops, size_t index)
 {
-    static const char *const switches[] = { "off", "on", NULL };
     static const struct param_spec window = {
         "window", PARAM_TIME, NULL, "time between its decisions", .min = 1, .max = 1e18,
     };
@@ -19,7 +20,7 @@ static const struct param_spec *spec_at(const struct policy_ops *ops, size_t ind
         PARAM_CHOICE,
         "off",
         "Alto's throttle: fewer promotions while AOL is low",
-        .choices = switches,
+        .choices = param_switch,
     };
 
     if (index == PARAM_WINDOW)

@@ -281,7 +281,7 @@ const struct policy_ops colloid_policy = {
                         "the distance at which bisection reopens a bound", .max = 1 },
         [BUDGET] = { "budget", PARAM_PAGES, "100M", "moves after which a window stops" },
     },
-    .page_size = 2 * MIB,
+    .page_size = HUGE_PAGE_SIZE,
     .window = 10 * NS_PER_MS,
     .create = create,
     .destroy = destroy,

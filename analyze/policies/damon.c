@@ -1,7 +1,7 @@
-/* analyze/policies/damon.c - DAMON's migrate_hot and migrate_cold, as its mtier sample sets them.
- */
+/* analyze/policies/damon.c - DAMON's migrate_hot and migrate_cold, set as in its mtier sample. */
 #include "analyze/policies/parts/damon_regions.h"
 #include "analyze/policies/parts/touches.h"
+#include "common/base/compare.h"
 #include "common/base/units.h"
 
 #define LONGEST_TEST_NS (10 * NS_PER_S)
@@ -178,13 +178,6 @@ static uint32_t hot_score(const struct damon_region *region)
     return (frequency + age) / 2 * TOP_SCORE / 100;
 }
 
-static int in_rank_order(const void *a, const void *b)
-{
-    const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-    return (x > y) - (x < y);
-}
-
 static void rank_regions(struct damon *damon, const struct scheme *scheme)
 {
     const bool wants_hot = scheme->from == TIER_SLOW;
@@ -198,7 +191,7 @@ static void rank_regions(struct damon *damon, const struct scheme *scheme)
         if ((region->count > 0) == wants_hot)
             g_array_append_val(damon->ranking, entry);
     }
-    g_array_sort(damon->ranking, in_rank_order);
+    g_array_sort(damon->ranking, compare_uint64);
 }
 
 /* The filter that finds a page young clears its bit, so a demotion takes two visits. */

@@ -180,7 +180,7 @@ const struct policy_ops hemem_policy = {
                     .min = 1, .max = 1e9 },
         [BUDGET] = { "budget", PARAM_PAGES, "10G", "moves after which a window stops" },
     },
-    .page_size = 2 * MIB,
+    .page_size = HUGE_PAGE_SIZE,
     .window = 10 * NS_PER_MS,
     .create = create,
     .destroy = destroy,

@@ -124,8 +124,9 @@ static uint8_t *count_of(struct hybridtier *hybrid, uint32_t page, enum filter_i
 {
     struct hybrid_page *it = &hybrid->pages[page];
     const uint32_t nr_halvings = hybrid->filters[filter].nr_halvings;
+    const uint32_t nr_missed = MIN(nr_halvings - it->nr_halvings[filter], 8);
 
-    it->counts[filter] >>= MIN(nr_halvings - it->nr_halvings[filter], 8);
+    it->counts[filter] = (uint8_t)((uint32_t)it->counts[filter] >> nr_missed);
     it->nr_halvings[filter] = nr_halvings;
     return &it->counts[filter];
 }
@@ -350,8 +351,6 @@ static void explain(const void *state, json_t *findings)
     json_object_set_new(findings, "hot_frequency", json_integer(hybrid->threshold));
 }
 
-static const char *const switches[] = { "off", "on", NULL };
-
 const struct policy_ops hybridtier_policy = {
     .name = "hybridtier",
     .summary = "HybridTier: promotes pages that are hot in the long run or in a recent burst.",
@@ -373,7 +372,7 @@ const struct policy_ops hybridtier_policy = {
         [DEMOTE_AT] = { "demote-at", PARAM_PAGES, "1.25%", "the free room that starts demotion" },
         [DEMOTE_TO] = { "demote-to", PARAM_PAGES, "5%", "the free room that ends it" },
         [PAUSE] = { "pause", PARAM_CHOICE, "on", "stop sampling when there is little to move",
-                    .choices = switches },
+                    .choices = param_switch },
     },
     .page_size = 4 * KIB,
     .window = NS_PER_S,

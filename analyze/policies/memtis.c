@@ -4,7 +4,6 @@
 #include "common/base/speed.h"
 #include "common/base/units.h"
 
-#define HUGE_PAGE (2 * MIB)
 #define COOLING_GROWTH (10 * GIB)
 #define LEAST_WATERMARK (50 * MIB)
 #define LARGEST_WATERMARK (1000 * MIB)
@@ -80,7 +79,7 @@ static void *create(const struct tiering *tiering, const double *params)
         .adapt_after = (uint64_t)params[ADAPT_AFTER],
         .cool_after = (uint64_t)params[COOL_AFTER],
         .warm_below = params[WARM_BELOW],
-        .sample_hotness = (uint32_t)MAX(HUGE_PAGE / tiering_page_size(tiering), 1),
+        .sample_hotness = (uint32_t)MAX(HUGE_PAGE_SIZE / tiering_page_size(tiering), 1),
         .reserve = watermark(tiering, 3, 100 * MIB, 1500 * MIB),
         .least_room = watermark(tiering, 2, LEAST_WATERMARK, LARGEST_WATERMARK),
         .pages = tiering_page_array(tiering, sizeof(struct memtis_page)),
@@ -330,7 +329,7 @@ const struct policy_ops memtis_policy = {
                          "warm pages stay while hot ones fill less of the tier than this",
                          .max = 1 },
     },
-    .page_size = HUGE_PAGE,
+    .page_size = HUGE_PAGE_SIZE,
     .window = 500 * NS_PER_MS,
     .keeps_room_free = true,
     .create = create,

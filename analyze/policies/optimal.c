@@ -1,5 +1,5 @@
 /* analyze/policies/optimal.c - the cheapest schedule with hindsight, moves included. */
-#include "analyze/optimal/planner.h"
+#include "analyze/policies/hindsight/planner.h"
 #include "analyze/policies/policy.h"
 #include "common/base/units.h"
 

@@ -106,7 +106,8 @@ static void explain(const void *state, json_t *findings)
     json_object_set_new(findings, "bin_width", json_real(pact->bin_width));
 }
 
-const struct policy_ops pact_policy = {
+/* The name pact_policy belongs to users' shared objects. */
+const struct policy_ops pact_builtin_policy = {
     .name = "pact",
     .summary = "PACT: promotes the slow pages that cause the most stall cycles.",
     .leaves_out = "the slow tier's own MLP, for which the recorded one stands in; the timing of "

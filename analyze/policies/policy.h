@@ -28,6 +28,9 @@ struct param_spec {
     const char *trials;         /* the values that --tune tries, as in "1/2/4"; may be NULL */
 };
 
+/* The choices of a parameter that is 0 for "off" and 1 for "on". */
+extern const char *const param_switch[];
+
 enum scoring {
     SCORING_ONLINE,
     /* The policy studies alternate blocks of the run, and is scored on the others. */

@@ -1,5 +1,5 @@
 /* analyze/policies/static.c - the best placement in which each page keeps its tier for life. */
-#include "analyze/optimal/planner.h"
+#include "analyze/policies/hindsight/planner.h"
 #include "analyze/policies/policy.h"
 
 enum {

@@ -25,14 +25,9 @@ struct topk {
     uint64_t samples_at[NR_LEVELS];
 };
 
-/* The bits of a float that is not negative rise with its value. */
 static uint32_t density_bits(const struct topk *topk, uint32_t group)
 {
-    const float density = group_density(&topk->groups[group]);
-    uint32_t bits;
-
-    memcpy(&bits, &density, sizeof(bits));
-    return bits;
+    return bits_of_heat(group_density(&topk->groups[group]));
 }
 
 static uint32_t nr_slow(const struct topk *topk, uint32_t group)

@@ -6,7 +6,6 @@
 #define ASSUMED_PERIOD 1000.0
 /* With more of its samples on a slow node, a run was not all fast. */
 #define MOST_FAR_SHARE 0.05
-#define LINE_BYTES 64.0
 #define LEAST_SLOWDOWN 1e-9
 
 static struct interval *interval_at(const struct pricing *pricing, guint index)
@@ -45,8 +44,7 @@ static void rest_on_timer(struct pricing *pricing, const struct weighing *weighi
                            (machine_latency_ratio(pricing->machine) - 1);
 }
 
-/* The model was validated on whole runs. So intervals only share out what it gives for the whole.
- */
+/* The model was validated on whole runs, so intervals only share out what it gives for one. */
 static void share_out(struct pricing *pricing, const struct term_set *set, double all_slow_ns,
                       double weight)
 {
@@ -145,7 +143,7 @@ static double mean_latency_ns(const struct machine_model *machine, double fast_s
 static double stretch_of(const struct machine_model *machine, const struct interval *interval,
                          double fast_share, double all_slow_stretch)
 {
-    const double traffic = interval->misses * LINE_BYTES / interval->counters.seconds;
+    const double traffic = interval->misses * BYTES_PER_ACCESS / interval->counters.seconds;
     const double per_ns = all_slow_stretch / latency_gap(machine);
     const double before = mean_latency_ns(machine, 1, traffic);
     const double open_loop = per_ns * (mean_latency_ns(machine, fast_share, traffic) - before);

@@ -2,8 +2,8 @@
 #ifndef ANALYZE_SIM_SIMULATOR_H
 #define ANALYZE_SIM_SIMULATOR_H
 
+#include "analyze/journal/journal.h"
 #include "analyze/sim/folds.h"
-#include "analyze/sim/journal.h"
 #include "analyze/sim/outcome.h"
 
 struct simulation {

@@ -4,10 +4,6 @@
 
 #include "analyze/survey/weighing.h"
 
-enum {
-    LEVEL_CXL = 9 /* older headers lack it */
-};
-
 static const char *const names[NR_SERVERS] = {
     [SERVED_BY_L1] = "L1",
     [SERVED_BY_FILL_BUFFER] = "fill buffer",

@@ -5,12 +5,6 @@
 #include "analyze/memory/activity.h"
 #include "common/base/speed.h"
 
-/* Values of mem_lvl_num that older headers lack. */
-enum {
-    LEVEL_CXL = 9,
-    LEVEL_NONE = 0
-};
-
 void weighing_init(struct weighing *weighing, const struct input_info *info, double latency_ratio)
 {
     *weighing = (struct weighing){ .latency_ratio = latency_ratio };

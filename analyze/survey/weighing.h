@@ -6,6 +6,12 @@
 #include "common/input/reader.h"
 #include "common/numa/topology.h"
 
+/* Values of mem_lvl_num that older headers lack. */
+enum {
+    LEVEL_CXL = 9,
+    LEVEL_NONE = 0
+};
+
 struct tally {
     uint64_t count;
     double weight;

@@ -2,10 +2,12 @@
 
 #include <glib.h>
 
+#include "common/base/hash.h"
+
 /* Returns the pair's slot, or the empty one where it belongs. */
 static uint32_t *slot_of(const struct page_index *index, uint32_t owner, uint64_t number)
 {
-    const uint64_t mixed = (number ^ ((uint64_t)owner << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t mixed = (number ^ ((uint64_t)owner << 40)) * GOLDEN_64;
     const uint64_t mask = index->nr_slots - 1;
 
     for (uint64_t at = mixed >> __builtin_clzll(mask);; at = (at + 1) & mask) {

@@ -8,7 +8,7 @@
 void *random_access_alloc(size_t count, size_t size)
 {
     uint8_t *memory = g_malloc0_n(count, size);
-    const size_t before = -(uintptr_t)memory % (2 * MIB);
+    const size_t before = -(uintptr_t)memory % HUGE_PAGE_SIZE;
 
     if (count * size > before)
         madvise(memory + before, count * size - before, MADV_HUGEPAGE);

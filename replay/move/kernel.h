@@ -6,9 +6,6 @@
 #include "common/base/diag.h"
 #include "common/base/units.h"
 
-/* A transparent huge page: moving any part of one moves all of it. */
-#define HUGE_PAGE_SIZE (2 * MIB)
-
 struct task {
     uint32_t space; /* the id of its address space */
     uint32_t tid;   /* a live thread in it */

@@ -58,7 +58,7 @@ class Hinted(Kernel):
     def test_scanner_steps_through_the_addresses(self):
         # Five pages take three steps of two: 0 and 1 at 1 s, 2 and 3 at 1.33 s, 4 at 1.67 s.
         self.trace(5, [(1300, 3), (1500, 4), (1510, 3), (1700, 4)])
-        self.check("tpp:step=2", swap(1510, 1, 3) + swap(1700, 2, 4))
+        self.check("tpp:scan-size=2", swap(1510, 1, 3) + swap(1700, 2, 4))
 
     def test_numa_balancing(self):
         # Passes at 1 s and 6 s. A fault must come in under 1 s.
@@ -70,7 +70,7 @@ class Hinted(Kernel):
         # 6200  4  after 200 ms: promoted                      3 4
         # 6300  1  after 300 ms: promoted                      4 1
         self.trace(5, [(600, 0), (1200, 3), (2000, 4), (2500, 4), (6100, 0), (6200, 4), (6300, 1)])
-        self.check("numa-balancing:period=5s",
+        self.check("numa-balancing:scan-period=5s",
                    swap(1200, 1, 3) + swap(6200, 2, 4) + swap(6300, 3, 1))
 
     def test_numa_balancing_limits_its_rate(self):
@@ -81,7 +81,7 @@ class Hinted(Kernel):
     def test_numa_balancing_raises_its_threshold(self):
         # Both faults take 1050 ms. After a minute with few candidates the threshold is 1125 ms.
         self.trace(5, [(2050, 4), (62050, 4)])
-        self.check("numa-balancing:period=60s", swap(62050, 1, 4))
+        self.check("numa-balancing:scan-period=60s", swap(62050, 1, 4))
 
     def test_numa_balancing_promotes_any_fault_into_ample_room(self):
         # Both faults are too late. Room for 4 is more than the reserve of 1 and `ample`; 3 is not.

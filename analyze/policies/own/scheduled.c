@@ -132,32 +132,15 @@ static void carry_out(struct scheduled *scheduled, enum verb verb, uint32_t page
         promote(scheduled, page);
 }
 
-/* Returns the first page at or after that place in the pages' order. */
-static uint32_t first_page_from(const struct pages *pages, uint32_t space, uint64_t number)
-{
-    uint32_t low = 0, high = pages->index.count;
-
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-
-        if (pages->index.owner[middle] != space ? pages->index.owner[middle] < space
-                                                : pages->index.number[middle] < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void carry_out_range(struct scheduled *scheduled, const struct schedule_range *range)
 {
     const struct pages *pages = scheduled->tiering->pages;
     const struct anchor *anchor = &scheduled->anchors[range->region];
     const uint64_t first = (anchor->base + (uint64_t)range->offset) >> pages->shift;
     const uint64_t length = MAX(range->length >> pages->shift, 1);
-    const uint32_t start = first_page_from(pages, anchor->space, first);
+    const uint32_t start = pages_first_from(pages, anchor->space, first);
     const uint32_t end = anchor->is_found
-                             ? MAX(first_page_from(pages, anchor->space, first + length), start)
+                             ? MAX(pages_first_from(pages, anchor->space, first + length), start)
                              : start;
 
     for (uint32_t page = start; page < end; page++)

@@ -22,10 +22,10 @@ enum {
 
 /* clang-format off */
 #define HINTED_PARAMS(reserve, reserve_trials)                                                     \
-    [HINTED_DELAY] = { "delay", PARAM_TIME, "1s", "before the scanner starts", .max = 1e15 },      \
-    [HINTED_PERIOD] = { "period", PARAM_TIME, "1s", "of a pass of the scanner, at 2560 MiB/s at "  \
-                        "most", .min = 1e6, .max = 1e15, .trials = "1s/10s/60s" },                 \
-    [HINTED_STEP] = { "step", PARAM_PAGES, "256M", "what the scanner passes at a time" },          \
+    [HINTED_DELAY] = { "scan-delay", PARAM_TIME, "1s", "before the scanner starts", .max = 1e15 }, \
+    [HINTED_PERIOD] = { "scan-period", PARAM_TIME, "1s", "of a pass, at 2560 MiB/s at most",       \
+                        .min = 1e6, .max = 1e15, .trials = "1s/10s/60s" },                         \
+    [HINTED_STEP] = { "scan-size", PARAM_PAGES, "256M", "what the scanner passes at a time" },     \
     [HINTED_RESERVE] = { "reserve", PARAM_PAGES, reserve, "the room that reclaim keeps free",      \
                          .trials = (reserve_trials) },                                             \
     [HINTED_FAULTS] = { "faults", PARAM_COUNT, "20000000", "drawn at most, to bound the work",     \

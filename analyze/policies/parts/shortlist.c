@@ -4,6 +4,7 @@
 
 #include "analyze/policies/parts/radix_sort.h"
 #include "analyze/policies/parts/select.h"
+#include "common/base/hash.h"
 
 enum {
     IDS_PER_KEY = 8, /* that a refill keeps */
@@ -123,7 +124,7 @@ static uint64_t estimate_horizon(struct shortlist *list)
     if (list->nr_ids <= SPARE_KEYS / 2)
         return NO_KEY;
     for (uint32_t i = 0; i < NR_PROBES; i++) {
-        list->scatter += 0x9e3779b9;
+        list->scatter += GOLDEN_32;
         list->keys_of(list->owner, (uint32_t)((uint64_t)list->nr_ids * list->scatter >> 32), 1,
                       &probes[i]);
     }

@@ -1,11 +1,8 @@
-/* analyze/policies/parts/traffic.h - each tier's bandwidth and latency, as the samples imply them.
- */
+/* analyze/policies/parts/traffic.h - each tier's bandwidth and latency, as samples imply them. */
 #ifndef ANALYZE_POLICIES_PARTS_TRAFFIC_H
 #define ANALYZE_POLICIES_PARTS_TRAFFIC_H
 
 #include "analyze/policies/policy.h"
-
-#define BYTES_PER_ACCESS 64.0
 
 /* Starts zeroed. */
 struct traffic {

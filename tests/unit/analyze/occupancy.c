@@ -1,4 +1,4 @@
-#include "analyze/optimal/occupancy.h"
+#include "analyze/policies/hindsight/occupancy.h"
 #include "tests/unit/unit.h"
 
 enum {
