@@ -71,8 +71,12 @@ EXPORTED void *calloc(size_t count, size_t size)
 /* The free is reported first, since another thread may get the old block at once. */
 EXPORTED void *realloc(void *block, size_t size)
 {
-    report_free(block);
-    return is_ready() ? reported(next.realloc(block, size), size, CALLER) : NULL;
+    const bool is_reported = report_free(block);
+    void *moved = is_ready() ? next.realloc(block, size) : NULL;
+
+    if (is_reported && !moved && size)
+        report_block_kept(block);
+    return reported(moved, size, CALLER);
 }
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
@@ -126,19 +130,24 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
 
     va_end(rest);
-    if (!(flags & MREMAP_DONTUNMAP))
-        report_unmap(old, old_size, CALLER);
 
+    const bool is_reported = !(flags & MREMAP_DONTUNMAP) && report_unmap(old, old_size, CALLER);
     void *address = is_ready() ? next.mremap(old, old_size, size, flags, wanted) : MAP_FAILED;
 
+    if (is_reported && address == MAP_FAILED)
+        report_map_kept(old);
     report_map(address, size, CALLER);
     return address;
 }
 
 EXPORTED int munmap(void *address, size_t size)
 {
-    report_unmap(address, size, CALLER);
-    return is_ready() ? next.munmap(address, size) : -1;
+    const bool is_reported = report_unmap(address, size, CALLER);
+    const int result = is_ready() ? next.munmap(address, size) : -1;
+
+    if (is_reported && result < 0)
+        report_map_kept(address);
+    return result;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -17,10 +17,14 @@
 
 /* A block from the allocator, of any size; NULL is ignored. */
 void report_block(const void *block, size_t size, uintptr_t caller);
-/* Any block, before it goes back to the allocator. */
-void report_free(const void *block);
+/* Any block, before it goes back to the allocator. True if it was a large one. */
+bool report_free(const void *block);
 void report_map(const void *address, size_t size, uintptr_t caller);
-void report_unmap(const void *address, size_t size, uintptr_t caller);
+/* Before the call. True if it was reported. */
+bool report_unmap(const void *address, size_t size, uintptr_t caller);
+/* Each takes back the report that the thread has just made, since the call has failed. */
+void report_block_kept(const void *block);
+void report_map_kept(const void *address);
 /* How many blocks the calling thread has reported. */
 uint64_t report_count(void);
 

@@ -44,10 +44,18 @@ void report_block(const void *block, size_t size, uintptr_t caller)
         ring->nr_lost++;
 }
 
-void report_free(const void *block)
+bool report_free(const void *block)
 {
-    if (block && blocks_remove((uintptr_t)block))
-        report(TRACKER_FREED, block, 0, 0);
+    if (!block || !blocks_remove((uintptr_t)block))
+        return false;
+    report(TRACKER_FREED, block, 0, 0);
+    return true;
+}
+
+void report_block_kept(const void *block)
+{
+    if (blocks_add((uintptr_t)block))
+        report(TRACKER_KEPT, block, 0, 0);
 }
 
 /* The allocator's own mappings are left out: the blocks that it cuts from them are reported. */
@@ -57,10 +65,17 @@ void report_map(const void *address, size_t size, uintptr_t caller)
         report(TRACKER_ALLOCATED, address, size, caller);
 }
 
-void report_unmap(const void *address, size_t size, uintptr_t caller)
+bool report_unmap(const void *address, size_t size, uintptr_t caller)
 {
-    if (size && ring && !callers_is_allocator(caller))
-        report(TRACKER_FREED, address, size, 0);
+    if (!size || !ring || callers_is_allocator(caller))
+        return false;
+    report(TRACKER_FREED, address, size, 0);
+    return true;
+}
+
+void report_map_kept(const void *address)
+{
+    report(TRACKER_KEPT, address, 0, 0);
 }
 
 uint64_t report_count(void)

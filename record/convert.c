@@ -1,13 +1,11 @@
 #include "record/convert.h"
 
-#include <errno.h>
-
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/input/input.h"
-#include "common/trace/records.h"
 #include "common/trace/writer.h"
 #include "record/scribe/anonymize.h"
+#include "record/scribe/header.h"
 
 struct conversion {
     const struct record_options *options;
@@ -19,21 +17,6 @@ struct conversion {
     uint64_t start_tsc;
     uint64_t first_ns, last_ns; /* of the samples */
 };
-
-/* An import has no TSC, so its own times stand in for ticks. */
-static json_t *import_header(const struct input_info *info)
-{
-    json_t *streams = json_array(), *columns = json_array();
-
-    for (size_t i = 0; i < info->nr_streams; i++)
-        json_array_append_new(streams, stream_to_json(&info->streams[i]));
-    for (uint32_t c = 0; c < NR_COLUMNS; c++)
-        if (info->columns & COLUMN_BIT(c))
-            json_array_append_new(columns, json_integer(c));
-    return json_pack("{sssssosos{sIsssi}}", "pact", PACT_VERSION, "source", info->source, "streams",
-                     streams, "columns", columns, "tsc", "hz", (json_int_t)NS_PER_S, "origin",
-                     TSC_ORIGIN_NONE, "start", 0);
-}
 
 /* Rounds up, so that reading the trace gives `ns` again. */
 static uint64_t to_ticks(const struct conversion *conversion, uint64_t ns)
@@ -98,7 +81,7 @@ static int write_trace(struct conversion *conversion, struct diag *diag)
 {
     const struct record_options *options = conversion->options;
     const struct input_info *info = &conversion->input.info;
-    json_auto_t *header = info->header ? json_deep_copy(info->header) : import_header(info);
+    json_auto_t *header = info->header ? json_deep_copy(info->header) : header_of_import(info);
 
     if (options->name)
         json_object_set_new(header, "name", text_json(options->name));
@@ -120,31 +103,16 @@ static int write_trace(struct conversion *conversion, struct diag *diag)
                            : trace_writer_finish(conversion->writer);
 }
 
-static int check_paths(const struct record_options *options, struct diag *diag)
-{
-    const char *input = strcmp(options->from, "-") == 0 ? "/dev/stdin" : options->from;
-    g_autofree char *old = g_strconcat(options->output, ".old", NULL);
-
-    if (output_is_same_file(input, options->output) ||
-        (output_is_same_file(input, old) && g_file_test(options->output, G_FILE_TEST_EXISTS)))
-        return diag_set(diag, -EEXIST, "name another file with -o",
-                        "writing %s would replace the input", options->output);
-    return 0;
-}
-
 int convert_input(const struct record_options *options, struct record_totals *totals,
                   struct diag *diag)
 {
     struct conversion conversion = { .options = options, .totals = totals, .first_ns = UINT64_MAX };
     const struct input_info *info = &conversion.input.info;
-    int err = check_paths(options, diag);
+    int err = input_open(&conversion.input, options->from, diag);
 
     if (err)
-        return err;
-    err = input_open(&conversion.input, options->from, diag);
-    if (err)
         return diag_locate(diag, err, "%s", options->from);
-    err = output_open(&conversion.output, options->output, 0600, diag);
+    err = output_open(&conversion.output, options->output, TRACE_MODE, diag);
     if (!err)
         err = write_trace(&conversion, diag);
     if (!err)

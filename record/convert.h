@@ -2,7 +2,8 @@
 #ifndef RECORD_CONVERT_H
 #define RECORD_CONVERT_H
 
-#include "record/session.h"
+#include "record/options.h"
+#include "record/totals.h"
 
 /*
  * Converts options->from into options->output, which appears whole or not at all. Returns 0 with

@@ -3,9 +3,11 @@
 #include <stdio.h>
 
 #include "common/base/options.h"
+#include "common/base/output.h"
 #include "common/target/tracker.h"
 #include "record/check.h"
 #include "record/convert.h"
+#include "record/inputs.h"
 #include "record/session.h"
 
 static void print_closing_lines(const struct record_totals *totals, const char *path)
@@ -18,6 +20,10 @@ static void print_closing_lines(const struct record_totals *totals, const char *
 static int convert(const struct record_options *options, struct diag *diag)
 {
     struct record_totals totals = { 0 };
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
     const int err = convert_input(options, &totals, diag);
 
     diag_print(diag);
@@ -26,13 +32,12 @@ static int convert(const struct record_options *options, struct diag *diag)
     return err ? EXIT_OWN_FAILURE : 0;
 }
 
-static int print_check(void)
+static int print_check(struct diag *diag)
 {
     g_autoptr(GString) report = g_string_new(NULL);
     const bool can_record = check_machine("", report);
 
-    fputs(report->str, stdout);
-    return can_record ? 0 : EXIT_OWN_FAILURE;
+    return output_print(report->str, report->len, diag) == 0 && can_record ? 0 : EXIT_OWN_FAILURE;
 }
 
 static int record(const struct record_options *options, struct workload *workload,
@@ -83,7 +88,9 @@ static int attach(const struct record_options *options, struct diag *diag)
 static int carry_out(const struct record_options *options, struct diag *diag)
 {
     if (options->check)
-        return print_check();
+        return print_check(diag);
+    if (inputs_protect(options, diag) < 0)
+        return EXIT_OWN_FAILURE;
     if (options->from)
         return convert(options, diag);
     return options->command ? launch(options, diag) : attach(options, diag);

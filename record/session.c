@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
@@ -81,14 +82,9 @@ static uint64_t charge(struct session *session, enum recorder_activity activity)
 
 static void write_snapshot(struct session *session)
 {
-    const struct attachment *attachment = &session->target.attachment;
-    json_t *values = snapshot_take(&session->cgroup, "/proc", &session->follower.spaces);
-
-    /* A process that has only just joined a named cgroup is no stranger. */
-    if (attachment->cgroup.directory && session->cgroup.directory)
-        json_object_set_new(values, "other_processes",
-                            json_integer(attachment_nr_left_out(attachment)));
-    scribe_write(&session->scribe, OBSERVED_SNAPSHOT, values);
+    scribe_write(&session->scribe, OBSERVED_SNAPSHOT,
+                 snapshot_take(&session->cgroup, &session->target, &session->follower.spaces,
+                               session->diag));
 }
 
 static void write_counters(struct session *session)
@@ -139,6 +135,16 @@ static int pin_recorder(uint64_t cpu, struct diag *diag)
     return err ? diag_set(diag, -EINVAL, "choose a CPU that 'taskset -cp $$' lists",
                           "--cpu: the recorder may not run on CPU %s", format_count(cpu).text)
                : 0;
+}
+
+/*
+ * Among a thousand busy threads, an equal turn comes too rarely to empty the rings. It takes
+ * privilege, and a priority that the user has chosen stays.
+ */
+static void raise_priority(void)
+{
+    if (getpriority(PRIO_PROCESS, 0) == 0)
+        setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 }
 
 static int plan_events(struct session *session)
@@ -192,12 +198,17 @@ static void write_header(struct session *session)
 
     tsc_stamp(&scribe->tsc, session->follower.time);
 
-    json_auto_t *header = header_build(&(struct header_facts){
-        session->options->name, command, session->source.ops->name, &session->source.plan,
-        &scribe->tsc, &session->cgroup, &session->topology });
+    json_auto_t *header = header_of_recording(&(struct header_facts){
+        .name = session->options->name,
+        .command = command,
+        .is_attached = !session->target.workload,
+        .source = &session->source,
+        .host = &session->host,
+        .tsc = &scribe->tsc,
+        .cgroup = &session->cgroup,
+        .topology = &session->topology,
+    });
 
-    json_object_set_new(header, "source_reason", text_json(session->source.reason));
-    json_object_set_new(header, "attached", json_boolean(!session->target.workload));
     if (session->options->replay)
         json_object_set_new(header, "replay", json_loads(session->options->replay, 0, NULL));
     if (session->options->anonymize)
@@ -221,7 +232,7 @@ static int prepare(struct session *session)
     if (!err && options->idle)
         err = idle_open(&session->idle, "", options->idle_method, diag);
     if (!err)
-        err = output_open(&session->output, options->output, 0600, diag);
+        err = output_open(&session->output, options->output, TRACE_MODE, diag);
     if (err)
         return err;
     if (!options->anonymize && !options->no_names)
@@ -230,6 +241,7 @@ static int prepare(struct session *session)
     err = open_events(session);
     if (err)
         return err;
+    raise_priority();
     write_header(session);
     if (!trace_writer_detach(
             session->scribe.writer,

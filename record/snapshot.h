@@ -4,13 +4,14 @@
 
 #include <jansson.h>
 
-#include "common/memory/cgroup.h"
-#include "common/space/spaces.h"
+#include "record/target.h"
 
 /*
  * Returns the values of a snapshot record (docs/formats.md); a file that cannot be read is left
- * out. `cgroup` may be zeroed. `workload` tells its processes from the others in the cgroup.
+ * out. `cgroup` may be zeroed. Once it has been removed, or the workload has left it, its counters
+ * are not the workload's: it is then released, with a warning.
  */
-json_t *snapshot_take(const struct cgroup *cgroup, const char *proc, const struct spaces *workload);
+json_t *snapshot_take(struct cgroup *cgroup, const struct target *target,
+                      const struct spaces *workload, struct diag *diag);
 
 #endif

@@ -20,8 +20,9 @@ void totals_warn(const struct record_totals *totals, struct diag *diag)
                   format_count(totals->unwritten_touches).text);
     if (samples || touches || totals->lost_observations)
         diag_warn(diag,
-                  "the kernel dropped %s samples, %s first touches and %s mapping events; give "
-                  "the recorder a free CPU with --cpu, or sample less often",
+                  "the kernel dropped %s samples, %s first touches and %s mapping events; sample "
+                  "less often, give the recorder a free CPU with --cpu, or run it under sudo, "
+                  "which raises its priority",
                   format_count(samples).text, format_count(touches).text,
                   format_count(totals->lost_observations).text);
     if (totals->scored_samples < FEW_SAMPLES)

@@ -128,12 +128,8 @@ void channel_prune(struct channel *channel)
 void channel_switch(struct channel *channel, bool on)
 {
     channel->request.attr.disabled = !on;
-    for (guint i = 0; i < channel->taps->len; i++) {
-        const struct perf_group *tap = tap_at(channel, i);
-
-        ioctl(tap->leader >= 0 ? tap->leader : tap->event,
-              on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-    }
+    for (guint i = 0; i < channel->taps->len; i++)
+        perf_group_switch(tap_at(channel, i), on);
 }
 
 struct channel_counts channel_count(const struct channel *channel)

@@ -102,9 +102,10 @@ int perf_group_open(struct perf_group *group, const struct perf_event_attr *attr
     return 0;
 }
 
-void perf_group_enable(const struct perf_group *group)
+void perf_group_switch(const struct perf_group *group, bool on)
 {
-    ioctl(group->leader >= 0 ? group->leader : group->event, PERF_EVENT_IOC_ENABLE, 0);
+    ioctl(group->leader >= 0 ? group->leader : group->event,
+          on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void perf_group_close(struct perf_group *group)

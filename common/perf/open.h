@@ -23,7 +23,7 @@ int perf_open(const struct perf_event_attr *attr, int32_t pid, int32_t cpu, stru
 int perf_group_open(struct perf_group *group, const struct perf_event_attr *attr,
                     uint64_t auxiliary, int32_t pid, int32_t cpu);
 
-void perf_group_enable(const struct perf_group *group);
+void perf_group_switch(const struct perf_group *group, bool on);
 void perf_group_close(struct perf_group *group);
 
 /*

@@ -283,8 +283,12 @@ static bool cgroup_goes_on(struct attachment *attachment, struct diag *diag)
     if (clock_now() >= attachment->next_look || (has_begun && !has_members(attachment)))
         look_at_cgroup(attachment, diag);
     attachment->next_check = attachment->next_look;
-    return has_begun ? has_members(attachment)
-                     : g_file_test(attachment->cgroup.directory, G_FILE_TEST_IS_DIR);
+    if (has_begun)
+        return has_members(attachment);
+    if (g_file_test(attachment->cgroup.directory, G_FILE_TEST_IS_DIR))
+        return true;
+    diag_warn(diag, "the cgroup was removed before any process joined it");
+    return false;
 }
 
 bool attachment_check(struct attachment *attachment, struct diag *diag)

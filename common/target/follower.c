@@ -117,6 +117,9 @@ static struct scan_state *scan_state_of(struct follower *follower, uint32_t pid)
 static void observe(struct follower *follower, const struct observation *observation)
 {
     spaces_observe(&follower->spaces, observation);
+    /* One of many mappings takes long, here and in the sink. */
+    if (observation->kind == OBSERVED_SCAN)
+        feed_collect(follower->feed);
     if (follower->tracker)
         tracker_observe(follower->tracker, &follower->spaces, observation, follower->diag);
     follower->last_state = NULL;

@@ -2,6 +2,14 @@
 
 #include <unistd.h>
 
+/* Of /proc/PID/stat, counted from the first after the program's name. */
+enum stat_field {
+    STAT_PARENT = 1,
+    STAT_FLAGS = 6
+};
+
+#define FLAG_EXITING UINT64_C(4)
+
 char *process_read(uint32_t id, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%u/%s", id, name);
@@ -41,6 +49,33 @@ uint32_t process_of_thread(uint32_t tid)
     g_auto(GStrv) halves = g_strsplit(status ? status : "", "\nTgid:", 2);
 
     return g_strv_length(halves) == 2 ? (uint32_t)g_ascii_strtoull(halves[1], NULL, 10) : 0;
+}
+
+static bool read_stat(uint32_t pid, enum stat_field field, uint64_t *value)
+{
+    g_autofree char *text = process_read(pid, "stat");
+    const char *name_end = text ? g_strrstr(text, ") ") : NULL;
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end + strlen(") ") : "", " ", -1);
+
+    return g_strv_length(fields) > field &&
+           g_ascii_string_to_unsigned(fields[field], 10, 0, UINT32_MAX, value, NULL);
+}
+
+bool process_parent(uint32_t pid, uint32_t *parent)
+{
+    uint64_t value;
+
+    if (!read_stat(pid, STAT_PARENT, &value))
+        return false;
+    *parent = (uint32_t)value;
+    return true;
+}
+
+bool process_is_alive(uint32_t pid)
+{
+    uint64_t flags;
+
+    return read_stat(pid, STAT_FLAGS, &flags) && !(flags & FLAG_EXITING);
 }
 
 /* schedstat is the time on a CPU, the time waiting for one, and the turns; or all 0 if unkept. */

@@ -18,6 +18,12 @@ char **process_command(uint32_t pid);
 /* Returns the pid of the process that a thread belongs to, or 0. */
 uint32_t process_of_thread(uint32_t tid);
 
+/* False if the process has gone. */
+bool process_parent(uint32_t pid, uint32_t *parent);
+
+/* False from the moment that its first thread begins to exit. */
+bool process_is_alive(uint32_t pid);
+
 /* False only for a thread that is known not to have been on a CPU yet. */
 bool process_thread_has_run(uint32_t tid);
 

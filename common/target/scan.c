@@ -13,9 +13,6 @@
 #include "common/events/samples.h"
 #include "common/target/pagemap.h"
 
-#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
-#define PAGEMAP_FILE (UINT64_C(1) << 61)
-#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 #define PAGEMAP_STATE (PAGEMAP_PRESENT | PAGEMAP_FILE | PAGEMAP_EXCLUSIVE)
 
 enum {
@@ -152,8 +149,10 @@ int scan_with_review(struct scan *scan, const char *proc, uint32_t tid, struct p
 
     if (pagemap < 0)
         return errno == ENOENT ? -ESRCH : -errno;
-    if (g_file_get_contents(maps_path, &maps, NULL, NULL))
+    if (g_file_get_contents(maps_path, &maps, NULL, NULL)) {
+        pause.call(pause.context);
         scan_parse_maps(maps, scan->mappings);
+    }
 
     g_autofree struct walk *walk = g_new(struct walk, 1);
     int err = scan->mappings->len ? 0 : -ESRCH;

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/space/position.h"
 #include "common/target/tracker_ring.h"
@@ -104,6 +103,25 @@ static int by_time(const void *a, const void *b)
     return (x->time > y->time) - (x->time < y->time);
 }
 
+/* A free that has been given already stays, and its memory is without a site. */
+static void cancel_failed_frees(GArray *records)
+{
+    struct tracker_record *all = (void *)records->data;
+
+    for (guint kept = 0; kept < records->len; kept++) {
+        guint after = kept;
+
+        if (all[kept].kind != TRACKER_KEPT)
+            continue;
+        all[kept].kind = TRACKER_VOID;
+        while (after && all[after - 1].tid != all[kept].tid)
+            after--;
+        if (after && all[after - 1].kind == TRACKER_FREED &&
+            all[after - 1].address == all[kept].address)
+            all[after - 1].kind = TRACKER_VOID;
+    }
+}
+
 void tracker_collect(struct tracker *tracker)
 {
     const uint64_t nr_written = tracker->ring->nr_written;
@@ -124,6 +142,7 @@ void tracker_collect(struct tracker *tracker)
         }
     }
     g_array_sort(tracker->records, by_time);
+    cancel_failed_frees(tracker->records);
 }
 
 static const char *site_at(const struct space *space, uint64_t caller)
@@ -199,13 +218,11 @@ bool tracker_next_loss(struct tracker *tracker, struct observation *observation)
 /* After a loss, the library's first record may be what is missing. */
 static void warn_of_silence(const struct tracker *tracker, const char *program, struct diag *diag)
 {
-    g_autofree char *name = program ? text_printable(program) : NULL;
-
-    if (name && !tracker->ring->nr_lost)
+    if (program && !tracker->ring->nr_lost)
         diag_warn(diag,
                   "no allocation sites for %s: a program that is static or setuid, or is started "
                   "as another user or without LD_PRELOAD, cannot report them",
-                  name);
+                  program);
 }
 
 void tracker_observe(struct tracker *tracker, const struct spaces *spaces,

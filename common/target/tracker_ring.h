@@ -25,7 +25,9 @@ enum {
 enum tracker_kind {
     TRACKER_LOADED, /* the library has started in a new program */
     TRACKER_ALLOCATED,
-    TRACKER_FREED
+    TRACKER_FREED,
+    TRACKER_KEPT, /* the thread's last free, of this address, has failed */
+    TRACKER_VOID  /* what the reader makes of both */
 };
 
 enum tracker_state {

@@ -7,10 +7,8 @@
 #include <linux/kernel-page-flags.h>
 #include <unistd.h>
 
+#include "common/target/pagemap.h"
 #include "record/idle/method.h"
-
-#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
-#define PAGEMAP_FRAME ((UINT64_C(1) << 55) - 1)
 
 enum {
     WORD_BITS = 64,

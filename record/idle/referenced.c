@@ -10,9 +10,8 @@
 #include <unistd.h>
 
 #include "common/base/units.h"
+#include "common/target/pagemap.h"
 #include "record/idle/method.h"
-
-#define PAGEMAP_SOFT_DIRTY (UINT64_C(1) << 55)
 
 struct referenced {
     char *proc;

@@ -1,7 +1,6 @@
 #include "record/overhead/price.h"
 
 #include <math.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -69,7 +68,6 @@ static int ascending(const void *a, const void *b)
 
 static double median_price(struct bench *bench)
 {
-    const int switched = bench->group.leader >= 0 ? bench->group.leader : bench->group.event;
     double prices[NR_PAIRS];
     size_t count = 0;
 
@@ -77,11 +75,11 @@ static double median_price(struct bench *bench)
     for (size_t pair = 0; pair < NR_PAIRS; pair++) {
         const uint64_t without = time_slice(bench);
 
-        ioctl(switched, PERF_EVENT_IOC_ENABLE, 0);
+        perf_group_switch(&bench->group, true);
 
         const uint64_t with = time_slice(bench);
 
-        ioctl(switched, PERF_EVENT_IOC_DISABLE, 0);
+        perf_group_switch(&bench->group, false);
 
         const uint64_t nr_samples = take_samples(bench);
 

@@ -4,51 +4,65 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/base/units.h"
 #include "common/trace/records.h"
 
-static json_t *cpu_model(void)
-{
-    g_autoptr(GRegex) pattern = g_regex_new("^model name\\s*: (.*)", G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *cpuinfo = NULL;
-    g_autofree char *model = NULL;
-
-    if (g_file_get_contents("/proc/cpuinfo", &cpuinfo, NULL, NULL) &&
-        g_regex_match(pattern, cpuinfo, 0, &match))
-        model = g_match_info_fetch(match, 1);
-    return text_json(model);
-}
-
-static json_t *machine(const struct topology *topology)
+static json_t *describe_machine(const struct host *host, const struct topology *topology)
 {
     struct utsname system = { 0 };
 
     uname(&system);
     return json_pack("{sososososiso}", "host", text_json(system.nodename), "kernel",
                      text_json(system.release), "architecture", text_json(system.machine), "cpu",
-                     cpu_model(), "page_size", getpagesize(), "topology",
-                     topology_to_json(topology));
+                     text_json(*host->brand ? host->brand : NULL), "page_size", getpagesize(),
+                     "topology", topology_to_json(topology));
 }
 
-json_t *header_build(const struct header_facts *facts)
+static json_t *describe_samples(const char *source, const struct stream *streams, size_t nr_streams,
+                                uint32_t columns)
+{
+    json_t *stream_list = json_array(), *column_list = json_array();
+
+    for (size_t i = 0; i < nr_streams; i++)
+        json_array_append_new(stream_list, stream_to_json(&streams[i]));
+    for (uint32_t c = 0; c < NR_COLUMNS; c++)
+        if (columns & COLUMN_BIT(c))
+            json_array_append_new(column_list, json_integer(c));
+    return json_pack("{sssssoso}", "pact", PACT_VERSION, "source", source, "streams", stream_list,
+                     "columns", column_list);
+}
+
+static json_t *describe_tsc(uint64_t hz, const char *origin, uint64_t start)
+{
+    return json_pack("{sIsssI}", "hz", (json_int_t)hz, "origin", origin, "start",
+                     (json_int_t)start);
+}
+
+json_t *header_of_import(const struct input_info *info)
+{
+    json_t *header = describe_samples(info->source, info->streams, info->nr_streams, info->columns);
+
+    json_object_set_new(header, "tsc", describe_tsc(NS_PER_S, TSC_ORIGIN_NONE, 0));
+    return header;
+}
+
+json_t *header_of_recording(const struct header_facts *facts)
 {
     const struct cgroup *cgroup = facts->cgroup;
-    json_t *command = json_array(), *streams = json_array(), *columns = json_array();
+    const struct source_plan *plan = &facts->source->plan;
+    json_t *header =
+        describe_samples(facts->source->ops->name, plan->streams, plan->nr_streams, plan->columns);
+    json_t *command = json_array();
 
     for (size_t i = 0; facts->command[i]; i++)
         json_array_append_new(command, text_json(facts->command[i]));
-    for (size_t i = 0; i < facts->plan->nr_streams; i++)
-        json_array_append_new(streams, stream_to_json(&facts->plan->streams[i]));
-    for (uint32_t c = 0; c < NR_COLUMNS; c++)
-        if (facts->plan->columns & COLUMN_BIT(c))
-            json_array_append_new(columns, json_integer(c));
-
-    json_t *header =
-        json_pack("{sssososssosos{sIsssI}so}", "pact", PACT_VERSION, "name", text_json(facts->name),
-                  "command", command, "source", facts->source, "streams", streams, "columns",
-                  columns, "tsc", "hz", (json_int_t)facts->tsc->hz, "origin", facts->tsc->origin,
-                  "start", (json_int_t)facts->tsc->last, "machine", machine(facts->topology));
-
+    json_object_set_new(header, "name", text_json(facts->name));
+    json_object_set_new(header, "command", command);
+    json_object_set_new(header, "attached", json_boolean(facts->is_attached));
+    json_object_set_new(header, "source_reason", text_json(facts->source->reason));
+    json_object_set_new(header, "tsc",
+                        describe_tsc(facts->tsc->hz, facts->tsc->origin, facts->tsc->last));
+    json_object_set_new(header, "machine", describe_machine(facts->host, facts->topology));
     if (cgroup->directory)
         json_object_set_new(
             header, "cgroup",

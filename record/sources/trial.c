@@ -43,7 +43,7 @@ static int tap_open(struct tap *tap, const struct host *host, const struct event
         return diag_set(diag, err, "raise ulimit -l or kernel.perf_event_mlock_kb",
                         "cannot map even a small sample buffer (locked-memory limit): %s",
                         g_strerror(-err));
-    perf_group_enable(&tap->group);
+    perf_group_switch(&tap->group, true);
     return 0;
 }
 

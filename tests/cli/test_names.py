@@ -77,6 +77,13 @@ class Allocations(NamesCase):
         self.assertRegex(self.call("addr2line", "-ie", ALLOCATORS, call).stdout,
                          rf"allocators\.c:{line_of(SOURCE, '/* strdup */')}\b")
 
+    def test_a_call_that_fails_frees_nothing(self):
+        # Stopped, the recorder cannot take a free before it is taken back.
+        self.record_with("sh", "-c", f"kill -STOP $PPID; {ALLOCATORS} fail; s=$?; kill -CONT $PPID; exit $s")
+        made = {seen["size"]: seen["address"] for seen in self.observations("allocate")}
+        self.assertEqual(set(made), {LARGE, LARGE + 1})
+        self.assertEqual([seen["address"] for seen in self.observations("free")], [made[LARGE]])
+
     def test_beside_a_preloaded_jemalloc(self):
         done = self.record_with(ALLOCATORS, "every", LD_PRELOAD=JEMALLOC,
                                 MALLOC_CONF="stats_print:true,stats_print_opts:gblxe")

@@ -1,35 +1,13 @@
 """pact-record where a test may change cgroups and sysctls: in a machine of its own."""
 from attaching import observations
+from cgroup_removal import REMOVALS, check_removals
 from guest import Job, boot, shell
+from recording import SPARING, TOOLS
 from support import MIB, RECORD, WORKLOADS, Case, main
 
 HALF_IDLE, HOARD = WORKLOADS / "half_idle", WORKLOADS / "hoard"
-# Emulation is slow.
-SPARING = "--source timer --frequency 100 --snapshot-interval 10s"
 AS_USER = "setpriv --reuid 65534 --regid 65534 --clear-groups"
 LEVELS = -1, 0, 1, 2, 3
-
-# `hold NAME FD COMMAND...` starts a workload that runs until that descriptor is closed.
-TOOLS = """
-set -e
-hold() {
-    name=$1 fd=$2; shift 2
-    mkfifo $name.in $name.out
-    "$@" <$name.in >$name.out 5>&- 6>&- 7>&- &
-    echo $! >$name.pid
-    eval "exec $fd>$name.in"
-    read ready <$name.out
-}
-record() {
-    "$@" 5>&- 6>&- 7>&- &
-    recorder=$!
-    until [ -e trace.zst ]; do kill -0 $recorder; sleep 0.3; done
-}
-# Waits until the recorder has flushed that many observations that match.
-await() {
-    until [ "$(zstd -dcq trace.zst | grep -ac "$2")" -ge $1 ]; do kill -0 $recorder; sleep 1; done
-}
-"""
 
 # The kernel publishes a cgroup's counters every two seconds, so the group rests before the end.
 DEMOTION = f"""
@@ -82,6 +60,7 @@ JOBS = {
               f"group=/sys/fs/cgroup/members user='{AS_USER}'{MEMBERS}"),
     "v1": Job(f"{TOOLS}mkdir /dev/shm/v1; mount -t cgroup -o none,name=pact none /dev/shm/v1\n"
               f"group=/dev/shm/v1/members user={MEMBERS}"),
+    **REMOVALS,
     "locked memory": Job(f"{TOOLS}echo 0 >/proc/sys/kernel/perf_event_mlock_kb; chmod 777 .; set +e\n"
                          f"for limit in 256 32; do (ulimit -l $limit; {AS_USER} {RECORD} -- true); echo $?; done"),
     "referenced": idle("referenced", 64),
@@ -130,6 +109,9 @@ class Guest(Case):
                 self.assertEqual((self.pids("exec"), self.pids("exit")), (members, members))
                 self.assertEqual(set(self.pids("scan")), set(members))
                 self.assertAlmostEqual(self.analyze()["trace"]["footprint_bytes"] / MIB, 13.5, delta=1.5)
+
+    def test_a_removed_cgroup_leaves_a_whole_trace_and_a_warning(self):
+        check_removals(self, self.results)
 
     def test_an_ordinary_user_gets_a_trace_or_the_remedy(self):
         for level in LEVELS[:-1]:

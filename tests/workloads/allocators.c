@@ -1,10 +1,11 @@
 /*
- * Usage: allocators heat ROUNDS | swap FIRST | every | churn COUNT
+ * Usage: allocators heat ROUNDS | swap FIRST | every | fail | churn COUNT
  *
  * heat:  reads three allocations and a global array at random, 8 : 4 : 1 : 2 times.
  * swap:  maps two equal regions from two sites, FIRST (0 or 1) first, and touches 100 pages of
  *        site 0's and 300 of site 1's.
  * every: allocates in every way, here, in a thread and in a child; sizes tell the calls apart.
+ * fail:  allocates a block and a mapping, fails to resize and unmap them, and frees the block.
  * churn: once stdin has ended, allocates and frees COUNT times.
  *
  * Tests find the lines of the calls by the comments after them.
@@ -131,6 +132,18 @@ static void every(void)
     wait(NULL);
 }
 
+static void fail(void)
+{
+    char *mapping = map_memory(LARGE + 1, MAP_PRIVATE);
+
+    kept = malloc(LARGE);
+    if (realloc(kept, PTRDIFF_MAX) ||
+        mremap(mapping, LARGE + 1, (size_t)1 << 60, 0) != MAP_FAILED ||
+        munmap(mapping + 1, LARGE) == 0)
+        exit(1);
+    free(kept);
+}
+
 static void churn(uint64_t count)
 {
     puts("ready");
@@ -153,6 +166,8 @@ int main(int argc, char **argv)
         swap((int)number);
     else if (strcmp(mode, "every") == 0)
         every();
+    else if (strcmp(mode, "fail") == 0)
+        fail();
     else if (strcmp(mode, "churn") == 0)
         churn((uint64_t)number);
     else
