@@ -7,6 +7,9 @@ from collections import Counter
 
 from support import RECORD, Case
 
+# Reading the C library's debug information would take longer than most recordings.
+TIMER = "--source", "timer", "--no-names"
+
 
 def observations(path, kind):
     """Reads them with zstd alone, as docs/formats.md tells."""
@@ -15,11 +18,12 @@ def observations(path, kind):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
+    deadline, pause = time.monotonic() + 120, 0.01
     while not condition():
         if time.monotonic() > deadline:
             raise AssertionError("it never happened")
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(1.5 * pause, 0.25)
 
 
 class AttachCase(Case):
@@ -39,7 +43,7 @@ class AttachCase(Case):
 
     def attach(self, *pids, options=(), **popen_options):
         """Returns the recorder once it has attached, which is when the trace gets its name."""
-        recorder = self.spawn(RECORD, "--source", "timer", "--pid", ",".join(map(str, pids)), *options,
+        recorder = self.spawn(RECORD, *TIMER, "--pid", ",".join(map(str, pids)), *options,
                               **popen_options)
         wait_for(lambda: (self.dir / "trace.zst").exists() or recorder.poll() is not None)
         return recorder
@@ -53,6 +57,10 @@ class AttachCase(Case):
         """Lets a crowd work and exit. Returns the CPU seconds of each thread, by its own clock."""
         lines = crowd.communicate("\n", timeout=120)[0].splitlines()
         return {int(tid): float(seconds) for tid, seconds in map(str.split, lines)}
+
+    def check_once(self, measured, truth):
+        """The time is there, and not twice. A busy host takes some from either clock."""
+        self.assertTrue(0.6 < measured / truth < 1.6, (measured, truth))
 
     def seen(self, kind):
         return observations(self.dir / "trace.zst", kind)

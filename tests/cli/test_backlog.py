@@ -8,13 +8,16 @@ import sys
 
 from support import BUILD, RECORD, Case, main
 
-FREQUENCY, CPU_SECONDS = 1000, 3.5
+FREQUENCY = 10000
 
 # It maps a file only when the output has long been blocked.
-WORKLOAD = f"""
+WORKLOAD = """
 import mmap, time
-while time.process_time() < {CPU_SECONDS}:
-    sum(range(100000))
+for _ in range(70):
+    end = time.process_time() + 0.005
+    while time.process_time() < end:
+        sum(range(10000))
+    time.sleep(0.045)
 with open("late", "rb") as file:
     late = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
 print("done", flush=True)
@@ -33,7 +36,7 @@ class Backlog(Case):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 8192)
             os.set_blocking(pipe.fileno(), True)
             command = [RECORD, "-o", "pipe", "--backlog", "64K", "--source", "timer", "--frequency",
-                       str(FREQUENCY), "--", sys.executable, "-c", WORKLOAD]
+                       str(FREQUENCY), "--no-names", "--", sys.executable, "-c", WORKLOAD]
             recorder = subprocess.Popen(command, cwd=self.dir, stdout=subprocess.PIPE,
                                         stderr=subprocess.PIPE, text=True)
             self.addCleanup(recorder.kill)
@@ -54,7 +57,7 @@ class Backlog(Case):
                       [row["name"] for row in self.dump("mappings")])
 
     def test_every_sample_in_a_ring_is_written_or_counted(self):
-        count = 200000
+        count = 100000
         for nodes in (1, 2):
             fed = json.loads(self.call(BUILD / "tools/feed_rings", "trace.zst", count, 0, nodes,
                                        16).stdout)

@@ -1,15 +1,15 @@
 """Idle memory by referenced counts, which any kernel offers and which touch only the workload."""
-from attaching import AttachCase, wait_for
+from attaching import TIMER, AttachCase, wait_for
 from support import ANALYZE, MIB, RECORD, WORKLOADS, main
 
-SIZE = 256 * MIB
+SIZE = 128 * MIB
+SCANS = "--idle-method", "referenced", "--idle-interval", "300ms"
 
 
 class Idle(AttachCase):
     def watch(self):
         workload = self.start(WORKLOADS / "half_idle", SIZE // MIB)
-        return workload, self.attach(workload.pid, options=["--idle-method", "referenced",
-                                                            "--idle-interval", "300ms"])
+        return workload, self.attach(workload.pid, options=SCANS)
 
     def stop(self, recorder):
         recorder.send_signal(2)
@@ -30,25 +30,29 @@ class Idle(AttachCase):
         self.assertEqual(self.analyze("--idle-time", "1us")["idle"]["bound"],
                          "lower" if flushed else "estimate")
         self.assertRegex(self.call(ANALYZE, "trace.zst", "--idle-time", "1h").stdout,
-                         r"Untouched for .*: at most 1\d\d MiB of 25\d MiB .*\n.*referenced")
+                         r"Untouched for .*: at most 6\d(\.\d)? MiB of 1[23]\d MiB .*\n.*referenced")
 
     def test_memory_that_processes_share_counts_once(self):
         for mode in ("forked", "shared"):
             with self.subTest(mode):
-                self.call("sh", "-c", 'sleep 5 | "$0" --idle-method referenced --idle-interval 300ms '
-                          '--duration 3s -- "$1" 128 $2', RECORD, WORKLOADS / "half_idle", mode)
+                (self.dir / "trace.zst").unlink(missing_ok=True)
+                recorder = self.start(RECORD, *TIMER, *SCANS, "--", WORKLOADS / "half_idle", 128, mode)
+                # The longest window must begin after the memory was filled.
+                nr_early = len(self.seen("idle")) + 3
+                wait_for(lambda: len(self.seen("idle")) > 2 * nr_early)
+                recorder.terminate()
+                recorder.wait()
+                recorder.communicate()
                 idle = self.analyze()["idle"]
                 self.assertAlmostEqual(idle["idle_bytes"] / (64 * MIB), 1, delta=0.02)
                 self.assertAlmostEqual(idle["share"], 0.5, delta=0.01)
 
     def test_halves_that_take_turns_are_not_idle_over_both_turns(self):
         workload, recorder = self.watch()
-
-        def swap_and_look():
-            print(file=workload.stdin, flush=True)
-            return len(self.seen("idle")) >= 3
-
-        wait_for(swap_and_look)
+        self.spawn("python3", "-Sc", "import os, sys, time\n"
+                   "while os.write(int(sys.argv[1]), b'\\n'): time.sleep(0.02)",
+                   workload.stdin.fileno(), pass_fds=[workload.stdin.fileno()])
+        wait_for(lambda: len(self.seen("idle")) >= 7)
         self.stop(recorder)
         self.assertLess(self.analyze()["idle"]["share"], 0.02)
 

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from attaching import observations
 from support import ANALYZE, BUILD, MIB, PAGE, RECORD, REPLAY, WORKLOADS, Case, main
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,11 +41,12 @@ def heat_sites():
 
 class NamesCase(Case):
     def observations(self, kind):
-        plain = self.call("zstd", "-dc", "trace.zst", text=False).stdout
-        return [json.loads(line) for line in re.findall(rb'{"kind":"%s",.*' % kind.encode(), plain)]
+        return observations(self.dir / "trace.zst", kind)
+
+    options = OPTIONS
 
     def record_with(self, *command, **variables):
-        return self.call(RECORD, *OPTIONS, "--", *command, env=os.environ | variables)
+        return self.call(RECORD, *self.options, "--", *command, env=os.environ | variables)
 
     def check_allocations(self, sizes, program):
         """Each size was allocated once, by the program itself, and freed afterwards."""
@@ -57,11 +59,22 @@ class NamesCase(Case):
                                 and free["time"] >= seen["time"] for free in freed), seen)
         return {seen["size"]: seen for seen in made}
 
+    @classmethod
+    def compile_cpp(cls, *commands):
+        """Returns the folder that the compiler ran in, which the class's tests share."""
+        folder = tempfile.TemporaryDirectory(prefix="pact-test-")
+        cls.addClassCleanup(folder.cleanup)
+        for command in commands:
+            subprocess.run(["c++", *command], cwd=folder.name, check=True)
+        return Path(folder.name)
+
     def compile(self, output, *flags):
-        self.call("cc", "-O2", "-D_GNU_SOURCE", "-I", ROOT, SOURCE, "-o", output, "-pthread", *flags)
+        self.call("cc", "-O0", "-D_GNU_SOURCE", "-I", ROOT, SOURCE, "-o", output, "-pthread", *flags)
 
 
 class Allocations(NamesCase):
+    options = (*OPTIONS, "--no-names")
+
     def test_every_call_is_seen_through_threads_forks_and_execs(self):
         done = self.record_with("sh", "-c", f"{ALLOCATORS} every; true")
         made = self.check_allocations(EVERY_SIZE, "allocators")
@@ -103,7 +116,7 @@ class Allocations(NamesCase):
 
     def start_churn(self, count):
         recorder = subprocess.Popen(
-            [RECORD, *OPTIONS, "--", ALLOCATORS, "churn", str(count)], cwd=self.dir, text=True,
+            [RECORD, *self.options, "--", ALLOCATORS, "churn", str(count)], cwd=self.dir, text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         self.addCleanup(recorder.__exit__, None, None, None)
         self.addCleanup(recorder.kill)
@@ -111,7 +124,7 @@ class Allocations(NamesCase):
         return recorder
 
     def test_a_killed_recorder_does_not_hold_up_the_workload(self):
-        recorder = self.start_churn(10 * RING_SLOTS)
+        recorder = self.start_churn(2 * RING_SLOTS)
         recorder.kill()
         recorder.wait()
         self.assertEqual(recorder.communicate(timeout=60)[0], "done\n")
@@ -149,12 +162,9 @@ class Cpp(NamesCase):
 
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory(prefix="pact-test-")
-        cls.addClassCleanup(folder.cleanup)
-        cls.program, cls.library = Path(folder.name, "shop"), Path(folder.name, "shop.so")
-        for command in (["-std=c++17", "-O2", "-g", "-fPIC", "-c", CPP_SOURCE, "-o", "shop.o"],
-                        ["shop.o", "-o", cls.program], ["shop.o", "-shared", "-o", cls.library]):
-            subprocess.run(["c++", *command], cwd=folder.name, check=True)
+        folder = cls.compile_cpp(["-std=c++17", "-O2", "-g", "-fPIC", "-c", CPP_SOURCE, "-o", "shop.o"],
+                                 ["shop.o", "-o", "shop"], ["shop.o", "-shared", "-o", "shop.so"])
+        cls.program, cls.library = folder / "shop", folder / "shop.so"
 
     def test_new_and_delete_with_either_allocator(self):
         for preload in ("", JEMALLOC):
@@ -172,14 +182,17 @@ class Cpp(NamesCase):
 
 
 class Containers(NamesCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.programs = cls.compile_cpp(*([level, "-g", GROWERS, "-o", f"./{level}"] for level in ("-O0", "-O2")))
+
     def site_names(self):
         return {site["name"].split("(")[0]: site for site in self.analyze()["objects"]["sites"]}
 
     def test_each_vector_counts_for_the_line_that_grew_it(self):
         for level, preload in (("-O0", ""), ("-O2", JEMALLOC)):
             with self.subTest(level):
-                self.call("c++", level, "-g", GROWERS, "-o", "growers")
-                self.record_with("./growers", LD_PRELOAD=preload)
+                self.record_with(self.programs / level, LD_PRELOAD=preload)
                 sites = self.site_names()
                 self.assertEqual([name for name in sites if "std::" in name], [])
                 for name in ("orders", "prices"):
@@ -189,7 +202,7 @@ class Containers(NamesCase):
                     self.assertEqual(site["bytes"], 24 * MIB)
 
     def test_symbols_are_enough_and_replay_sees_the_same_sites_in_every_run(self):
-        self.call("c++", "-O0", GROWERS, "-o", "growers")
+        self.call("objcopy", "--strip-debug", self.programs / "-O0", "growers")
         runs = []
         for _ in range(2):
             self.record_with("./growers")
@@ -269,21 +282,21 @@ class Names(NamesCase):
                          rf"allocators\.c:{heat_sites()[0][2]}\b")
 
     def test_generated_code_keeps_its_share(self):
-        self.record_with(WORKLOADS / "jit", 1, 0.5)
+        self.record_with(WORKLOADS / "jit", 1, 0.2)
         objects = self.analyze()["objects"]
         for entries in (objects["functions"], objects["lines"]):
             self.assertIn(("(code in no file)", None), [(it["name"], it["file"]) for it in entries])
 
     def test_names_stay_text(self):
         self.call("objcopy", "--redefine-sym", 'lookup_table==1+1,"\x1b[31m', ALLOCATORS, "odd")
-        self.record_with("./odd", *HEAT)
+        self.record_with("./odd", "heat", 600)
         names = [row["name"] for row in self.dump("objects")]
         self.assertTrue(any(name.startswith("'=1+1,\"") for name in names), names)
         self.assertIn('=1+1,"?[31m', self.call(ANALYZE, "trace.zst").stdout)
 
     def test_a_recording_can_do_without(self):
         for option in ("--no-names", "--anonymize"):
-            self.record(ALLOCATORS, "heat", 300, options=[option])
+            self.record(ALLOCATORS, "heat", 50, options=[option])
             self.assertEqual(self.observations("names"), [])
 
 

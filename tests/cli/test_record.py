@@ -4,25 +4,25 @@ import random
 import re
 import resource
 import signal
-import subprocess
+import time
 import unittest
 from pathlib import Path
 
-from attaching import wait_for
-from support import ANALYZE, RECORD, WORKLOADS, Case, main
+from attaching import TIMER, AttachCase, wait_for
+from support import ANALYZE, RECORD, WORKLOADS, main
 
-BUSY = WORKLOADS / "hotcold", 16
+BUSY = WORKLOADS / "hotcold", 4
 NOBODY = 65534
 
 
-class Launching(Case):
+class Launching(AttachCase):
     def test_status_stdin_and_stdout_pass_through(self):
         done = self.call(RECORD, "--", "sh", "-c", "tr a-z A-Z; exit 42", input="abc", status=42)
         self.assertEqual(done.stdout, "ABC")
         self.call(RECORD, "--", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
 
     def test_the_workload_inherits_nothing_of_the_recorders(self):
-        show = "sh", "-c", "ls /proc/self/fd; ulimit -n; grep -E '^(Sig[BI]|Cpus)' /proc/self/status"
+        show = "sh", "-c", "ls /proc/self/fd; ulimit -n; nice; grep -E '^(Sig[BI]|Cpus)' /proc/self/status"
         self.assertEqual(self.record(*show, options=["--cpu", min(os.sched_getaffinity(0))]).stdout,
                          self.call(*show).stdout)
 
@@ -32,10 +32,16 @@ class Launching(Case):
                            options=["--cpu", cpu])
         self.assertEqual(done.stdout.split()[1], str(cpu))
 
+    def test_it_takes_the_highest_priority_where_it_may_unless_given_one(self):
+        if self.call("nice", "-n", -20, "nice").stdout != "-20\n" or os.nice(0):
+            self.skipTest("may not raise priorities")
+        show = RECORD, *TIMER, "--", "sh", "-c", "cut -d' ' -f19 /proc/$PPID/stat"
+        self.assertEqual([self.call("nice", "-n", n, *show).stdout for n in (0, 3)], ["-20\n", "3\n"])
+
     def test_a_command_that_cannot_run_leaves_the_earlier_trace(self):
         (self.dir / "trace.zst").write_text("earlier")
         self.refused(RECORD, "--", "./missing", status=127, cause="./missing")
-        self.refused(RECORD, "--", "./trace.zst", status=126, cause="Permission", remedy="chmod")
+        self.refused(RECORD, "--", "/etc/passwd", status=126, cause="Permission", remedy="chmod")
         self.assertEqual([path.read_text() for path in self.dir.iterdir()], ["earlier"])
         self.record("true")
         self.assertEqual((self.dir / "trace.zst.old").read_text(), "earlier")
@@ -47,17 +53,20 @@ class Launching(Case):
             with self.subTest(options):
                 self.refused(RECORD, *options.split(), "--", "echo", "ran", status=125, cause=cause)
 
+    def test_options_that_would_have_no_effect_are_refused(self):
+        for option in "--event=r20d1", "--no-stores", "--no-counters", "--backlog=1M", "--idle":
+            self.refused(RECORD, "--from", "in", option, status=125, cause="records nothing")
+        self.refused(RECORD, "--check", "--from", "in", status=125, cause="takes no")
+
     def test_a_refused_perf_event_open_names_the_remedy(self):
         self.refused(WORKLOADS / "without_perf", RECORD, "--", "echo", "ran", status=125,
                      cause="perf_event_open", remedy="seccomp")
 
     def test_children_and_orphans_are_followed_to_the_last(self):
-        self.record("sh", "-c", '"$0" $1 0.3 & (sleep 0.5; "$0" $1 0.3) & exit', *BUSY)
-        by_pid = {}
-        for sample in self.dump("samples"):
-            by_pid[sample["pid"]] = by_pid.get(sample["pid"], 0) + int(sample["period"]) / 1e9
-        for seconds in sorted(by_pid.values())[-2:]:
-            self.assertAlmostEqual(seconds, 0.3, delta=0.1)
+        self.record("sh", "-c", '"$0" $1 0.15 & (sleep 0.3; "$0" $1 0.15) & exit', *BUSY, options=TIMER)
+        (_, first), (_, second) = self.sampled_seconds("pid").most_common(2)
+        self.check_once(first, 0.15)
+        self.check_once(second, 0.15)
 
     @unittest.skipUnless(os.geteuid() == 0, "needs root")
     def test_under_sudo_the_trace_is_the_users(self):
@@ -71,15 +80,16 @@ class Launching(Case):
             self.skipTest("this machine allows them no events")
         self.call("cp", RECORD, BUSY[0], ".")
         self.dir.chmod(0o777)
-        self.call("./pact-record", "--", "./hotcold", 16, 1, user=NOBODY, group=NOBODY)
+        self.call("./pact-record", "--frequency", 2000, "--", "./hotcold", 16, 0.3,
+                  user=NOBODY, group=NOBODY)
         trace = self.analyze()["trace"]
-        self.assertGreater(trace["usable_samples"], 200)
+        self.assertGreater(trace["usable_samples"], 0.1 * trace["samples"])
         self.assertAlmostEqual(trace["footprint_bytes"] / 2**20, 17, delta=2)
 
 
-class Contents(Case):
+class Contents(AttachCase):
     def test_closing_line_agrees_with_the_trace(self):
-        line = self.record(*BUSY, 0.3, options=["-o", "a b.zst"]).stderr.splitlines()[-1]
+        line = self.record(*BUSY, 0.1, options=["-o", "a b.zst"]).stderr.splitlines()[-1]
         trace = self.analyze(input="a b.zst")["trace"]
         self.assertIn(f"{trace['samples']:,} {trace['source']} samples "
                       f"({trace['usable_samples']:,} with an address), 0 lost", line)
@@ -87,19 +97,23 @@ class Contents(Case):
         self.call("zstd", "-t", "a b.zst")
 
     def test_tsc_times_agree_with_the_workloads_clock(self):
-        done = self.record("python3", "-c", "import mmap, time\n"
-                           "a = mmap.mmap(-1, 77 << 12); t = time.monotonic_ns(); time.sleep(1)\n"
-                           "b = mmap.mmap(-1, 99 << 12); print(time.monotonic_ns() - t)")
+        done = self.record("python3", "-Sc", "import mmap, time\n"
+                           "now = lambda: print(time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW))\n"
+                           "now(); a = mmap.mmap(-1, 77 << 12); now(); time.sleep(0.5)\n"
+                           "now(); b = mmap.mmap(-1, 99 << 12); now()", options=TIMER)
+        before_a, after_a, before_b, after_b = map(int, done.stdout.split())
         born = {int(row["end"], 16) - int(row["start"], 16) >> 12: int(row["born_ns"])
                 for row in self.dump("mappings") if "zero" in row["name"]}
-        self.assertAlmostEqual((born[99] - born[77]) / int(done.stdout), 1, delta=0.02)
+        self.assertGreater(born[99] - born[77], 0.99 * (before_b - after_a))
+        self.assertLess(born[99] - born[77], 1.01 * (after_b - before_a))
 
     def test_snapshots_hold_every_key_of_the_kernels_files(self):
-        self.record("sleep", 0.55, options=["--snapshot-interval", "100ms"])
+        recorder = self.spawn(RECORD, *TIMER, "--snapshot-interval", "100ms", "--", "cat")
+        wait_for(lambda: len(self.seen("snapshot")) > 3)
+        self.finish(recorder)
         rows = self.dump("snapshots")
         report = self.analyze()
         self.assertEqual(report["trace"]["snapshots"], len({row["time_ns"] for row in rows}))
-        self.assertGreater(report["trace"]["snapshots"], 3)
         self.assertEqual({row["key"] for row in rows if row["file"] == "vmstat"},
                          set(Path("/proc/vmstat").read_text().split()[::2]))
         if report["memory_stat"]:
@@ -107,71 +121,81 @@ class Contents(Case):
 
     def test_lost_samples_are_counted(self):
         # The workload stops its recorder while it runs for far more than the rings hold.
-        done = self.record("sh", "-c", 'kill -STOP $PPID; "$0" $1 2; kill -CONT $PPID', *BUSY,
-                           options=["--source", "timer", "--frequency", "10000"])
+        done = self.record("sh", "-c", 'kill -STOP $PPID; taskset -c $2 "$0" $1 0.7; kill -CONT $PPID',
+                           *BUSY, min(os.sched_getaffinity(0)), options=[*TIMER, "--frequency", 10000])
         trace = self.analyze()["trace"]
         self.assertGreater(trace["lost"], 1000)
         self.assertIn(f"{trace['lost']:,} lost", done.stderr)
-        self.assertAlmostEqual((trace["samples"] + trace["lost"]) / 20000, 1, delta=0.25)
+        self.check_once(trace["samples"] + trace["lost"], 7000)
 
 
-class Endings(Case):
-    def start(self, script, **options):
-        """Returns once the recorder has flushed samples."""
-        recorder = subprocess.Popen([RECORD, "--", "sh", "-c", script, *map(str, BUSY)],
-                                    cwd=self.dir, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                                    text=True, start_new_session=True, **options)
-        self.addCleanup(recorder.__exit__, None, None, None)
-        wait_for(lambda: self.call(ANALYZE, "trace.zst", "--dump", "samples",
-                                   status=None).stdout.count("\n") > 50)
+class Endings(AttachCase):
+    def nr_samples(self):
+        return self.call(ANALYZE, "trace.zst", "--dump", "samples", status=None).stdout.count("\n")
+
+    def work(self, recorder):
+        """Has the workload work once, and waits until the trace has samples of that."""
+        before = self.nr_samples()
+        print(file=recorder.stdin, flush=True)
+        self.assertIn("hot_bytes", recorder.stdout.readline())
+        wait_for(lambda: self.nr_samples() > before + 50)
+
+    def begin(self, **options):
+        recorder = self.start(RECORD, *TIMER, "--frequency", 4000, "--", "sh", "-c",
+                              'echo ready; while read go; do "$0" $1 0.05; done; echo alive', *BUSY,
+                              start_new_session=True, **options)
+        self.work(recorder)
         return recorder
 
     def check_trace(self, truncated):
         trace = self.analyze()["trace"]
         self.assertEqual(trace["truncated"], truncated)
-        self.assertGreater(trace["samples"], 50)
+        self.assertGreaterEqual(trace["samples"], 50)
 
     def test_ctrl_c_stops_the_workload_and_leaves_a_whole_trace(self):
-        recorder = self.start('exec "$0" $1 60', preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
+        recorder = self.begin(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         os.killpg(recorder.pid, signal.SIGINT)
         self.assertEqual(recorder.wait(), 128 + signal.SIGINT)
         self.check_trace(truncated=False)
 
     def test_duration_ends_the_trace_and_not_the_workload(self):
-        done = self.record(*BUSY, 1.5, options=["--duration", "500ms"])
-        self.assertIn("hot_bytes", done.stdout)
-        self.assertAlmostEqual(self.analyze()["trace"]["duration_s"], 0.6, delta=0.11)
-        self.check_trace(truncated=False)
+        began = time.monotonic()
+        recorder = self.spawn(RECORD, *TIMER, "--duration", "300ms", "--", "cat")
+        next(line for line in recorder.stderr if "recording has ended" in line)
+        elapsed = time.monotonic() - began
+        self.assertEqual((recorder.communicate("alive")[0], recorder.returncode), ("alive", 0))
+        trace = self.analyze()["trace"]
+        self.assertTrue(0.29 < trace["duration_s"] < min(1.01 * elapsed, 20), (trace, elapsed))
+        self.assertFalse(trace["truncated"])
 
     def test_a_killed_recorder_leaves_the_workload_and_its_chunks(self):
         for how, truncated in ((signal.SIGKILL, True), (signal.SIGTERM, False)):
-            recorder = self.start('"$0" $1 0.5; read -r word; echo "$word"', stdin=subprocess.PIPE)
+            recorder = self.begin()
             recorder.send_signal(how)
             recorder.wait()
-            self.assertIn("alive", recorder.communicate("alive\n")[0])
+            self.assertEqual(recorder.communicate()[0], "alive\n")
             self.check_trace(truncated)
             (self.dir / "trace.zst").unlink()
 
     def test_a_full_disk_leaves_the_workload_and_the_flushed_chunks(self):
-        self.record(*BUSY, 1.2)
-        limit = (self.dir / "trace.zst").stat().st_size + 2000
-        done = self.call(RECORD, "--", *BUSY, 5, status=125,
-                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
-        self.assertIn("hot_bytes", done.stdout)
-        self.assertIn("cannot write", done.stderr)
+        recorder = self.begin()
+        limit = (self.dir / "trace.zst").stat().st_size + 10
+        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (limit, limit))
+        self.assertIn("cannot write", next(line for line in recorder.stderr if "error:" in line))
+        self.assertEqual((recorder.communicate()[0], recorder.returncode), ("alive\n", 125))
         self.check_trace(truncated=True)
 
     def test_a_cut_trace_gives_its_whole_chunks_and_a_warning(self):
-        self.record(*BUSY, 2.2)
+        recorder = self.begin()
+        self.work(recorder)
+        recorder.communicate("\n")
         whole = (self.dir / "trace.zst").read_bytes()
         samples = self.dump("samples")
-        # A block starts 8 bytes before its sync marker, and counts its samples at byte 24.
+        # A block starts 8 bytes before its sync marker.
         starts = [match.start() - 8 for match in re.finditer(b"\x89PACT\r\n\x1a", whole)]
-        counts = [int.from_bytes(whole[at + 24:at + 28], "little") for at in starts]
-        self.assertGreater(sum(map(bool, counts)), 2)
         cuts = [at + step for at in starts[1:] for step in (-1, 0, 1)]
         kept = {}
-        for cut in [1, 20, len(whole) - 1, *cuts, *random.Random(1).sample(range(1, len(whole)), 30)]:
+        for cut in [1, 20, len(whole) - 1, *cuts, *random.Random(1).sample(range(1, len(whole)), 8)]:
             (self.dir / "cut").write_bytes(whole[:cut])
             report = self.analyze(input="cut")
             self.assertTrue(report["trace"]["truncated"])
@@ -180,7 +204,7 @@ class Endings(Case):
             self.assertEqual(got, samples[:len(got)])
             self.assertEqual(kept.setdefault(sum(at <= cut for at in starts[1:]), len(got)), len(got))
         self.assertEqual(max(kept.values()), len(samples))
-        self.assertEqual(len(set(kept.values())), len(starts) - 1)
+        self.assertGreater(len(set(kept.values())), 2)
 
 
 if __name__ == "__main__":

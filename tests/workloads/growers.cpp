@@ -23,7 +23,7 @@ __attribute__((noinline)) void load_prices(Numbers &prices)
 
 __attribute__((noinline)) void build_index(Index &index)
 {
-    for (uint64_t i = 0; i < 200000; i++)
+    for (uint64_t i = 0; i < 20000; i++)
         index[i * 7919]; /* index */
 }
 
@@ -44,5 +44,5 @@ int main()
     load_orders(orders);
     load_prices(prices);
     build_index(index);
-    return chase(orders.data(), 4000000) + chase(prices.data(), 2000000) == 0;
+    return chase(orders.data(), 1000000) + chase(prices.data(), 500000) == 0;
 }

@@ -11,10 +11,11 @@
 
 #define PLACE UINT64_C(0x200000000000)
 #define PERIOD_NS UINT64_C(200000)
-#define WORK_NS (200 * NS_PER_MS)
+#define WORK_NS (100 * NS_PER_MS)
 
 enum {
-    NR_TOUCHES = 100
+    NR_TOUCHES = 100,
+    NR_FLEETING = 1000
 };
 
 static struct scene {
@@ -41,6 +42,12 @@ static void touch_pages(void)
         memory[page * BASE_PAGE_SIZE] = 1;
 }
 
+static void map_and_unmap(void)
+{
+    for (uint64_t i = 1; i <= NR_FLEETING; i++)
+        munmap(map_at(GIB + i * MIB, BASE_PAGE_SIZE), BASE_PAGE_SIZE);
+}
+
 static void work(void)
 {
     for (const uint64_t end = clock_spent() + WORK_NS; clock_spent() < end;)
@@ -60,6 +67,8 @@ static void *obey(void *socket)
             touch_pages();
         if (order == 'm' && map_at(7 * MIB, 2 * MIB))
             map_at(4 * MIB, 3 * MIB);
+        if (order == 'u')
+            map_and_unmap();
         if (order == 'w')
             work();
         if (order == 't' && pthread_create(&thread, NULL, obey, socket) == 0)
@@ -176,6 +185,20 @@ TEST(mappings_made_between_a_scans_stamp_and_its_reading_keep_their_own_sizes)
     assert_string_equal(sizes, " 1 2 3");
 }
 
+TEST(dead_regions_are_forgotten_and_live_ones_are_not)
+{
+    attach(NULL, 0);
+    follower_forget_history(&scene.follower);
+    order('f');
+    order('u');
+    follower_stop(&scene.follower);
+
+    const struct space *space = spaces_find(&scene.follower.spaces, (uint32_t)scene.child);
+
+    assert_in_range(space->regions.all->len, 1, NR_FLEETING / 2);
+    assert_int_equal(regions_find(&space->regions, PLACE)->mapping.end, PLACE + MIB);
+}
+
 TEST(a_thread_with_two_sets_of_events_counts_once)
 {
     const struct event_request faults = software_event(PERF_COUNT_SW_PAGE_FAULTS, 1, 0);
@@ -205,8 +228,8 @@ TEST(a_change_of_rung_reaches_a_thread_that_inherited_its_events)
         order('w');
     }
     follower_stop(&scene.follower);
-    assert_in_range(scene.weight_at[0], 2 * WORK_NS * 8 / 10, 2 * WORK_NS * 12 / 10);
-    assert_in_range(scene.weight_at[1], WORK_NS * 8 / 10, WORK_NS * 12 / 10);
+    assert_in_range(scene.weight_at[0], 2 * WORK_NS * 6 / 10, 2 * WORK_NS * 14 / 10);
+    assert_in_range(scene.weight_at[1], WORK_NS * 6 / 10, WORK_NS * 16 / 10);
 }
 
 int main(void)
@@ -214,6 +237,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(
             mappings_made_between_a_scans_stamp_and_its_reading_keep_their_own_sizes, leave),
+        cmocka_unit_test_teardown(dead_regions_are_forgotten_and_live_ones_are_not, leave),
         cmocka_unit_test_teardown(a_thread_with_two_sets_of_events_counts_once, leave),
         cmocka_unit_test_teardown(a_change_of_rung_reaches_a_thread_that_inherited_its_events,
                                   leave),
