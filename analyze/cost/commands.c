@@ -6,7 +6,6 @@
 #include "analyze/cost/calibration.h"
 #include "analyze/cost/machine_file.h"
 #include "analyze/output/cell.h"
-#include "common/base/output.h"
 
 #define COLUMNS_HINT                                                                               \
     "give at least local_llc_misses, with local_cycles or local_seconds; docs/slowdown.md lists "  \
@@ -14,8 +13,6 @@
 
 static int check_options(const struct cost_options *options, bool wants_analysis, struct diag *diag)
 {
-    const char *const inputs[] = { options->calibrate, options->machine };
-
     if (options->calibrate && options->predict)
         return diag_set(diag, -EINVAL, "calibrate first, then predict with --machine",
                         "--calibrate and --predict conflict");
@@ -28,10 +25,6 @@ static int check_options(const struct cost_options *options, bool wants_analysis
     if (options->output && !options->calibrate)
         return diag_set(diag, -EINVAL, "other results go to stdout: redirect it",
                         "-o is for --calibrate, --shard and --merge");
-    for (size_t i = 0; options->output && i < G_N_ELEMENTS(inputs); i++)
-        if (inputs[i] && output_is_same_file(options->output, inputs[i]))
-            return diag_set(diag, -EINVAL, "give the machine file another name",
-                            "-o would overwrite the input %s", inputs[i]);
     return 0;
 }
 

@@ -267,7 +267,10 @@ class Files(Drawing):
                    for name in (f"void {vector}::_M_realloc_insert<unsigned long>({vector}&)", "W" * 200)]
         shard["parts"]["0"]["report"]["objects"] = {"functions": entries, "sites": entries}
         self.seal(shard)
-        self.sources("--merge", "shard")
+        self.assertNotIn("--allocations", self.sources("--merge", "shard").stdout)
+        shard["parts"]["0"]["report"]["objects"]["sites"] = []
+        self.seal(shard)
+        self.assertIn("pact-record --allocations", self.call(ANALYZE, "--merge", "shard").stdout)
         tables = [path.name for path in (self.dir / "figs").glob("*.tex") if not re.search(r"\d\d", path.name)]
         (self.dir / "paper.tex").write_text(
             r"\documentclass{article}\usepackage{booktabs}\begin{document}"

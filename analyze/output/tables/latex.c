@@ -185,6 +185,7 @@ static struct paper lay_out(const struct sheet *sheet)
 
 static bool is_heading(const struct paper *paper, guint index)
 {
+    g_assert(paper->nr_columns && paper->nr_block_rows);
     return index / paper->nr_columns % paper->nr_block_rows == 0;
 }
 
@@ -266,10 +267,11 @@ char *latex_of_sheet(const struct sheet *sheet)
                                side_of(&paper, i));
     g_string_append(out, "@{}}\n\\toprule\n");
     for (guint i = 0; i < texts->len; i++) {
-        append_wrapped(out, texts->pdata[i], rooms[i % nr_columns], is_heading(&paper, i),
-                       side_of(&paper, i));
+        const bool is_head = is_heading(&paper, i);
+
+        append_wrapped(out, texts->pdata[i], rooms[i % nr_columns], is_head, side_of(&paper, i));
         g_string_append(out, (i + 1) % nr_columns ? " & " : " \\\\\n");
-        if (i + 1 < texts->len && is_heading(&paper, i) != is_heading(&paper, i + 1))
+        if (i + 1 < texts->len && is_head != is_heading(&paper, i + 1))
             g_string_append(out, "\\midrule\n");
     }
     g_string_append(out, "\\bottomrule\n\\end{tabular}\n");

@@ -33,6 +33,10 @@ void text_print_objects(const json_t *objects, FILE *out)
         { "lines", "Lines with the most accesses, likewise" },
     };
 
+    if (json_array_size(report_at(objects, "functions")) &&
+        !json_array_size(report_at(objects, "sites")))
+        fputs("\nNo allocation site is known; pact-record --allocations names the large ones.\n",
+              out);
     for (size_t section = 0; section < G_N_ELEMENTS(sections); section++) {
         const json_t *list = json_object_get(objects, sections[section][0]);
 
