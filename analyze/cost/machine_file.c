@@ -2,15 +2,18 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "common/base/output.h"
 
 #define KEYS_HINT "docs/slowdown.md describes the keys of a machine file"
+#define FILE_HINT "give " MACHINE_PRESETS ", or a machine file"
 #define MODEL_HINT "keep counter_model as --calibrate wrote it, or leave it out"
 
 enum {
     MACHINE_VERSION = 1,
-    FILE_DIGITS = 12
+    FILE_DIGITS = 12,
+    MAX_FILE_BYTES = 1 << 20
 };
 
 /* A number in a JSON object and in a struct. Tables end in a NULL key. */
@@ -292,16 +295,25 @@ int machine_from_json(json_t *json, struct machine_model *machine, struct diag *
 
 int machine_load(const char *preset_or_path, struct machine_model *machine, struct diag *diag)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *text = NULL;
-    json_error_t fault;
-    gsize size;
-
     if (machine_preset(preset_or_path, machine))
         return 0;
-    if (!g_file_get_contents(preset_or_path, &text, &size, &error))
-        return diag_set(diag, -EIO, "give " MACHINE_PRESETS ", or a machine file", "--machine: %s",
-                        error->message);
+
+    g_autofree char *text = g_malloc(MAX_FILE_BYTES + 1);
+    FILE *file = fopen(preset_or_path, "re");
+    const size_t size = file ? fread(text, 1, MAX_FILE_BYTES, file) : 0;
+    const int err = !file || ferror(file)
+                        ? diag_errno(diag, FILE_HINT, "--machine: cannot read %s", preset_or_path)
+                        : 0;
+    json_error_t fault;
+
+    if (file)
+        fclose(file);
+    if (err)
+        return err;
+    if (size == MAX_FILE_BYTES)
+        return diag_set(diag, -E2BIG, FILE_HINT, "%s is past a machine file's limit of 1 MiB",
+                        preset_or_path);
+    text[size] = '\0';
 
     const size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
     json_auto_t *json = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &fault);

@@ -156,7 +156,9 @@ static int parse(const struct program_spec *program, char **argv, void *values,
         if (key == OPERAND) {
             operands->before[nr_before++] = optarg;
         } else if (spec && answer(program, spec)) {
-            return OPTIONS_ANSWERED;
+            return fflush(stdout) == 0
+                       ? OPTIONS_ANSWERED
+                       : diag_errno(diag, "check where stdout leads", "cannot write the answer");
         } else if (key == '?' && optopt >= KEY_FIRST_OPTION) {
             return diag_set(diag, -EINVAL, see_help, "--%s takes no value",
                             program->options[optopt - KEY_FIRST_OPTION].name);

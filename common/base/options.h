@@ -50,7 +50,7 @@ enum {
 
 /*
  * Stores each option in `values`, which holds the defaults. Returns 0, OPTIONS_ANSWERED after
- * printing --help or the like, or -EINVAL with diag filled. Free operands->before in any case.
+ * printing --help or the like, or -errno with diag filled. Free operands->before in any case.
  * Abbreviations are refused, so that a new option cannot break an old command line.
  */
 int options_parse(const struct program_spec *program, char **argv, void *values,

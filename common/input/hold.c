@@ -4,7 +4,7 @@
 
 static void let_go(const struct hold *hold, size_t from, size_t to)
 {
-    if (to <= hold->size)
+    if (from < to && to <= hold->size)
         madvise((void *)(hold->start + from), to - from, MADV_DONTNEED);
 }
 

@@ -15,6 +15,10 @@
     "give a trace made by pact-record, a perf.data, the output of perf script or of valgrind's "   \
     "lackey, or a CSV file with an 'address' column"
 
+enum {
+    SPOOL_BYTES = 2 << 20 /* more than any reader looks at to recognise a file */
+};
+
 /* The strictest first: much that is not CSV has the shape of a table. */
 static const struct reader_ops *const readers[] = {
     &trace_reader, &perf_data_reader, &lackey_reader, &perf_script_reader, &csv_reader,
@@ -25,24 +29,63 @@ static int map_file(struct input *input, int fd, struct diag *diag)
     g_autoptr(GError) error = NULL;
 
     input->file = g_mapped_file_new_from_fd(fd, FALSE, &error);
-    return input->file ? 0 : diag_set(diag, -EIO, NULL, "%s", error->message);
+    if (!input->file)
+        return diag_set(diag, -EIO, "raise any ulimit -v above its size, or copy it to a disk",
+                        "%s", error->message);
+    return 0;
+}
+
+static const struct reader_ops *reader_of(struct file_bytes file)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+        if (readers[i]->recognises(file))
+            return readers[i];
+    return NULL;
+}
+
+static int refuse_format(struct diag *diag)
+{
+    return diag_set(diag, -EINVAL, FORMATS_HINT, "not a format that pact reads");
+}
+
+/* An endless stream of something else is refused before it fills the disk. */
+static int copy_stream(int fd, struct output *spool, struct diag *diag)
+{
+    g_autofree uint8_t *buffer = g_malloc(SPOOL_BYTES);
+    size_t filled = 0;
+
+    for (bool is_first = true;;) {
+        const ssize_t size = read(fd, buffer + filled, SPOOL_BYTES - filled);
+
+        if (size < 0)
+            return diag_errno(diag, FORMATS_HINT, "cannot read it");
+        filled += (size_t)size;
+        if (size && is_first && filled < SPOOL_BYTES)
+            continue;
+        if (size && is_first && !reader_of((struct file_bytes){ buffer, filled }))
+            return refuse_format(diag);
+
+        const int err = output_write(spool, buffer, filled, diag);
+
+        if (err || !size)
+            return err;
+        is_first = false;
+        filled = 0;
+    }
 }
 
 static int spool_and_map(struct input *input, int fd, struct diag *diag)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "pact-XXXXXX", NULL);
     struct output spool = { .fd = g_mkstemp(path), .path = path };
-    char buffer[1 << 16];
-    ssize_t size;
-    int err = 0;
 
     if (spool.fd < 0)
         return diag_errno(diag, "set TMPDIR to a folder that you may write to", "cannot create %s",
                           path);
     unlink(path);
-    while (!err && (size = read(fd, buffer, sizeof(buffer))) != 0)
-        err = size < 0 ? diag_errno(diag, FORMATS_HINT, "cannot read it")
-                       : output_write(&spool, buffer, (size_t)size, diag);
+
+    int err = copy_stream(fd, &spool, diag);
+
     if (!err)
         err = map_file(input, spool.fd, diag);
     close(spool.fd);
@@ -61,18 +104,18 @@ static int open_reader(struct input *input, struct diag *diag)
 
     if (file.size == 0)
         return diag_set(diag, -EINVAL, FORMATS_HINT, "the file is empty");
+
+    const struct reader_ops *ops = reader_of(file);
+
+    if (!ops)
+        return refuse_format(diag);
     input->info.hold = (struct hold){ .start = file.data, .size = file.size };
-    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
-        if (!readers[i]->recognises(file))
-            continue;
 
-        const int err = readers[i]->open(file, &input->info, &input->state, diag);
+    const int err = ops->open(file, &input->info, &input->state, diag);
 
-        hold_nothing(&input->info.hold);
-        input->ops = err ? NULL : readers[i];
-        return err;
-    }
-    return diag_set(diag, -EINVAL, FORMATS_HINT, "not a format that pact reads");
+    hold_nothing(&input->info.hold);
+    input->ops = err ? NULL : ops;
+    return err;
 }
 
 static int refuse_folder(int fd, struct diag *diag)

@@ -31,8 +31,8 @@ struct input_info {
     json_t *header;     /* owned; a trace's header (docs/formats.md), else NULL */
     bool truncated;     /* part of the file is missing or damaged; final after one pass */
 
-    struct hold
-        hold; /* the caller's to set; a reader that passes over the file to open it moves it */
+    /* The caller's to set. A reader that passes over the file to open it moves it along. */
+    struct hold hold;
 
     /* The caller's to set: see range.h. A reader may pass over samples that this leaves out. */
     bool is_narrowed;

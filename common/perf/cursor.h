@@ -2,6 +2,8 @@
 #ifndef COMMON_PERF_CURSOR_H
 #define COMMON_PERF_CURSOR_H
 
+#include <glib.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -50,9 +52,10 @@ static inline uint64_t take_if(struct cursor *cursor, uint64_t present)
     return present ? take64(cursor) : 0;
 }
 
+/* The kernel's longest text is a path. */
 static inline const char *take_text(struct cursor *cursor)
 {
-    if (memchr(cursor->at, '\0', (size_t)(cursor->end - cursor->at)))
+    if (memchr(cursor->at, '\0', MIN((size_t)(cursor->end - cursor->at), PATH_MAX)))
         return (const char *)cursor->at;
     cursor->overrun = true;
     return "";

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "common/base/speed.h"
+#include "common/trace/bulk.h"
 #include "common/trace/lookup.h"
 #include "common/trace/planes.h"
 
@@ -28,7 +29,7 @@ enum {
 
 struct packer {
     struct output *output;
-    uint64_t size;
+    uint64_t size, bulk;
     uint32_t sequence;
     ZSTD_CCtx *zstd;
     GString *index; /* a line per chunk */
@@ -100,10 +101,33 @@ static int add_part(struct packer *packer, struct block_part part, const void *d
     return 0;
 }
 
+/* Lengthens the last part by a skippable frame. */
+static void pad(struct packer *packer, uint32_t size)
+{
+    const uint32_t head[] = { ZSTD_MAGIC_SKIPPABLE_START, size };
+    g_autofree uint8_t *zeros = g_malloc0(size);
+
+    g_byte_array_append(packer->frames, (const uint8_t *)head, sizeof(head));
+    g_byte_array_append(packer->frames, zeros, size);
+    packer->block.parts[packer->block.head.nr_parts - 1].stored += (uint32_t)sizeof(head) + size;
+}
+
 static int add_text(struct packer *packer, const char *text, size_t size, struct diag *diag)
 {
     return add_part(packer, (struct block_part){ .id = PART_JSON, .base = size }, text, size, 0,
                     diag);
+}
+
+/* Adds text that a reader will parse. */
+static int add_json(struct packer *packer, const char *text, size_t size, struct diag *diag)
+{
+    const int err = add_text(packer, text, size, diag);
+    const uint64_t reached = packer->size + packer->frames->len;
+
+    packer->bulk += bulk_of((const uint8_t *)text, size);
+    if (!err && reached < bulk_least_size(packer->bulk))
+        pad(packer, (uint32_t)(bulk_least_size(packer->bulk) - reached));
+    return err;
 }
 
 /* Returns the COLUMN_BITs of the columns that vary. Only those are filled. */
@@ -215,7 +239,7 @@ static int write_block(struct packer *packer, enum block_kind kind, struct diag 
 
 int packer_write_header(struct packer *packer, const char *json, struct diag *diag)
 {
-    const int err = add_text(packer, json, strlen(json), diag);
+    const int err = add_json(packer, json, strlen(json), diag);
 
     return err ? err : write_block(packer, BLOCK_HEADER, diag);
 }
@@ -225,7 +249,7 @@ int packer_write_chunk(struct packer *packer, const struct chunk *chunk, struct 
     int err = chunk->nr_samples ? add_columns(packer, chunk, diag) : 0;
 
     if (!err && chunk->observations->len)
-        err = add_text(packer, chunk->observations->str, chunk->observations->len, diag);
+        err = add_json(packer, chunk->observations->str, chunk->observations->len, diag);
     packer->block.head.nr_samples = (uint32_t)chunk->nr_samples;
     packer->block.head.first = chunk->first;
     packer->block.head.last = chunk->last;

@@ -15,6 +15,12 @@ static inline struct tick_clock tick_clock_of(uint64_t start, uint64_t hz)
                                 (uint64_t)(((unsigned __int128)(NS_PER_S % hz) << 64) / hz) };
 }
 
+/* False if the time in nanoseconds would not fit in 64 bits. */
+static inline bool tick_clock_reaches(struct tick_clock clock, uint64_t tsc)
+{
+    return (unsigned __int128)(tsc - clock.start) * NS_PER_S / clock.hz <= UINT64_MAX;
+}
+
 /* Rounds down exactly, without a division: the product is at most one short. */
 static inline uint64_t tick_clock_ns(struct tick_clock clock, uint64_t tsc)
 {

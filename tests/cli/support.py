@@ -10,7 +10,8 @@ import unittest
 from pathlib import Path
 
 BUILD = Path(os.environ.get("PACT_BUILD", Path(__file__).resolve().parents[2] / "build"))
-RECORD, ANALYZE, REPLAY = (BUILD / f"pact-{name}" for name in ("record", "analyze", "replay"))
+RECORD, REPLAY = BUILD / "pact-record", BUILD / "pact-replay"
+ANALYZE = Path(os.environ.get("PACT_ANALYZE", BUILD / "pact-analyze"))
 WORKLOADS = BUILD / "workloads"
 KIB, MIB = 1 << 10, 1 << 20
 PAGE = 4 * KIB

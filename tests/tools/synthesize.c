@@ -119,8 +119,9 @@ int main(int argc, char **argv)
     struct diag diag = { 0 };
     struct output output = { 0 };
 
-    if (argc != 6 || output_open(&output, argv[5], 0600, &diag)) {
-        fputs("usage: synthesize SKEW PAGES SAMPLES STRIDE TRACE\n", stderr);
+    if (argc != 6 || g_ascii_strtod(argv[1], NULL) == 1 ||
+        output_open(&output, argv[5], 0600, &diag)) {
+        fputs("usage: synthesize SKEW PAGES SAMPLES STRIDE TRACE (SKEW is not 1)\n", stderr);
         return 2;
     }
 

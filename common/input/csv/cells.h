@@ -1,5 +1,4 @@
-/* common/input/csv/cells.h - a table's cells as numbers, or the reason why they cannot be trusted.
- */
+/* common/input/csv/cells.h - a table's cells as numbers, or why they cannot be trusted. */
 #ifndef COMMON_INPUT_CSV_CELLS_H
 #define COMMON_INPUT_CSV_CELLS_H
 

@@ -305,7 +305,7 @@ int csv_header_find(struct csv_rows *rows, struct csv_schema schema, struct csv_
                     struct diag *diag)
 {
     if (!rows->file.size)
-        return diag_set(diag, -EINVAL, NULL, "the file is empty");
+        return diag_set(diag, -EINVAL, "export the file again with its data", "the file is empty");
     if (is_utf16(rows->file))
         return diag_set(diag, -EINVAL, "save it as CSV in UTF-8", "the text is in UTF-16");
     *header = search(rows, schema);

@@ -175,6 +175,11 @@ static uint32_t count_ready(const struct event_order *order)
     return count;
 }
 
+static bool is_full_of_observations(const struct event_order *order)
+{
+    return order->observations.room - order->observations.nr_free == MAX_WAITING_OBSERVATIONS;
+}
+
 /* Takes in at least as many events as are left waiting, so that each is sorted but a few times. */
 static void refill(struct event_order *order, const struct layout *layout, event_supplier *supply,
                    void *context)
@@ -190,7 +195,8 @@ static void refill(struct event_order *order, const struct layout *layout, event
     }
     memmove(order->waiting, order->waiting + order->nr_ready, nr_left * sizeof(*order->waiting));
     order->nr_waiting = nr_left;
-    while (order->nr_waiting < wanted && !(order->ended = !supply(context, &event))) {
+    while (order->nr_waiting < wanted && !is_full_of_observations(order) &&
+           !(order->ended = !supply(context, &event))) {
         order->position++;
         if (is_delivered(&event))
             add_waiting(order, layout, &event);
@@ -239,12 +245,15 @@ int order_read(struct event_order *order, event_supplier *supply, void *context,
     while (order->next == order->nr_ready) {
         if (order->ended)
             return 0;
-        if (order->nr_waiting - order->nr_ready == MAX_WAITING_EVENTS)
+
+        const uint32_t nr_left = order->nr_waiting - order->nr_ready;
+
+        if (nr_left == MAX_WAITING_EVENTS || is_full_of_observations(order))
             return diag_set(diag, -E2BIG,
                             "read a part of the recording, cut out with perf script --time, or "
                             "record with smaller buffers (perf record -m)",
                             "more than %s events are out of time order at once",
-                            format_count(MAX_WAITING_EVENTS).text);
+                            format_count(nr_left).text);
         refill(order, &layout, supply, context);
     }
     deliver(order, &layout, batch);

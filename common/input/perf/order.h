@@ -11,8 +11,10 @@
 #include "common/input/reader.h"
 #include "common/perf/decode.h"
 
+/* Together they keep the memory of what waits under 800 MiB. */
 enum {
-    MAX_WAITING_EVENTS = 1 << 23
+    MAX_WAITING_EVENTS = 1 << 22,
+    MAX_WAITING_OBSERVATIONS = 1 << 20
 };
 
 /* Gives the file's next event; false at its end. Only samples and observations are delivered. */

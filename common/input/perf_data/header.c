@@ -97,11 +97,15 @@ static void read_file_form(struct file_bytes file, struct cursor cursor, struct 
     take(&cursor, 1, SECTION_BYTES); /* event types, which nothing writes any more */
     if (cursor.overrun || attrs.overrun || entry_size < PERF_ATTR_SIZE_VER0 + SECTION_BYTES)
         return;
-    while (bytes_left(attrs) >= entry_size && header->events.all->len <= MAX_PERF_EVENTS) {
+    /* The lists of ids do not overlap, so together they are no longer than the file. */
+    for (size_t id_bytes = 0; id_bytes <= file.size && bytes_left(attrs) >= entry_size &&
+                              header->events.all->len <= MAX_PERF_EVENTS;) {
         const size_t size = entry_size - SECTION_BYTES;
         const struct file_bytes attr = { take(&attrs, size, 1), size };
+        const struct cursor ids = take_section(&attrs, file);
 
-        declared_add(&header->events, attr, take_section(&attrs, file));
+        declared_add(&header->events, attr, ids);
+        id_bytes += bytes_left(ids);
     }
     /* perf fills in the size of the data, and adds the features, only when it ends in order. */
     header->cut = data.overrun || bytes_left(data) == 0;

@@ -1,6 +1,7 @@
-/* common/trace/unpacker.h - unpack one chunk of a trace, and hand out its events in slices. */
-#ifndef COMMON_TRACE_UNPACKER_H
-#define COMMON_TRACE_UNPACKER_H
+/* common/input/trace/unpacker.h - unpack one chunk of a trace, and hand out its events in slices.
+ */
+#ifndef COMMON_INPUT_TRACE_UNPACKER_H
+#define COMMON_INPUT_TRACE_UNPACKER_H
 
 #include <zstd.h>
 
@@ -19,6 +20,8 @@ struct unpacker {
     /* The trace's, for its reader to set. */
     struct tick_clock clock;
     size_t nr_streams;
+    const uint8_t *file;
+    uint64_t bulk; /* of the JSON in this pass so far */
 
     ZSTD_DCtx *zstd;
     GByteArray *text, *unpacked[NR_COLUMNS];
@@ -35,8 +38,9 @@ struct unpacker {
 void unpacker_init(struct unpacker *unpacker);
 void unpacker_release(struct unpacker *unpacker);
 
-/* Unpacks a part that is text into unpacker->text. False if it is damaged. */
-bool unpacker_text(struct unpacker *unpacker, const struct block_part *part, const uint8_t *frame);
+/* Unpacks JSON into unpacker->text. Returns 0, CHUNK_DAMAGED, or -E2BIG with diag filled. */
+int unpacker_text(struct unpacker *unpacker, const struct block_part *part, const uint8_t *frame,
+                  struct diag *diag);
 
 /*
  * Takes the place of the last chunk. With no `columns`, the samples are left out. Returns 0,

@@ -1,8 +1,9 @@
-#include "common/trace/unpacker.h"
+#include "common/input/trace/unpacker.h"
 
 #include <errno.h>
 
 #include "common/base/speed.h"
+#include "common/trace/bulk.h"
 #include "common/trace/lookup.h"
 #include "common/trace/records.h"
 
@@ -56,14 +57,28 @@ static bool unpack(struct unpacker *unpacker, const uint8_t *frame, size_t store
     return ZSTD_decompressDCtx(unpacker->zstd, plain->data, size, frame, stored) == size;
 }
 
-bool unpacker_text(struct unpacker *unpacker, const struct block_part *part, const uint8_t *frame)
+int unpacker_text(struct unpacker *unpacker, const struct block_part *part, const uint8_t *frame,
+                  struct diag *diag)
 {
-    return unpack(unpacker, frame, part->stored, part->base, unpacker->text);
+    const size_t end = (size_t)(frame - unpacker->file) + part->stored;
+
+    if (!unpack(unpacker, frame, part->stored, part->base, unpacker->text))
+        return CHUNK_DAMAGED;
+    unpacker->bulk += bulk_of(unpacker->text->data, unpacker->text->len);
+    if (bulk_least_size(unpacker->bulk) > end)
+        return diag_set(diag, -E2BIG,
+                        "record it again; if another program wrote it, see docs/formats.md",
+                        "the trace's first %s hold more JSON than the limit for that size",
+                        format_size(end).text);
+    return 0;
 }
 
 static int read_observations(struct unpacker *unpacker, const struct block_head *head,
                              struct diag *diag)
 {
+    if (!unpacker->text->len)
+        return 0;
+
     const char *line = (const char *)unpacker->text->data;
     const char *end = line + unpacker->text->len;
     uint64_t previous = head->first;
@@ -120,6 +135,18 @@ static int open_column(struct unpacker *unpacker, const struct block_part *part,
     return lookup_decode(part, plain->data, count, *looked_up) ? 0 : CHUNK_DAMAGED;
 }
 
+static bool repeats_a_part(const struct block *block)
+{
+    bool is_seen[UINT8_MAX + 1] = { false };
+
+    for (size_t i = 0; i < block->head.nr_parts; i++) {
+        if (is_seen[block->parts[i].id])
+            return true;
+        is_seen[block->parts[i].id] = true;
+    }
+    return false;
+}
+
 int unpacker_open(struct unpacker *unpacker, const struct block *block, const uint8_t *frames,
                   uint32_t columns, struct diag *diag)
 {
@@ -127,7 +154,8 @@ int unpacker_open(struct unpacker *unpacker, const struct block *block, const ui
     int result = 0;
 
     unpacker_close(unpacker);
-    if (head->nr_samples > MAX_CHUNK_SAMPLES || head->last < head->first)
+    if (head->nr_samples > MAX_CHUNK_SAMPLES || head->last < head->first ||
+        !tick_clock_reaches(unpacker->clock, head->last) || repeats_a_part(block))
         return CHUNK_DAMAGED;
     unpacker->columns = columns ? columns | CHECKED_COLUMNS : 0;
     unpacker->nr_samples = columns ? head->nr_samples : 0;
@@ -137,11 +165,12 @@ int unpacker_open(struct unpacker *unpacker, const struct block *block, const ui
     for (size_t i = 0; i < head->nr_parts && result == 0; frames += block->parts[i++].stored) {
         const struct block_part *part = &block->parts[i];
 
-        if (part->id == PART_JSON)
-            result = unpacker_text(unpacker, part, frames) ? read_observations(unpacker, head, diag)
-                                                           : CHUNK_DAMAGED;
-        else if (part->id < NR_COLUMNS && unpacker->columns & COLUMN_BIT(part->id))
+        if (part->id == PART_JSON) {
+            result = unpacker_text(unpacker, part, frames, diag);
+            result = result ? result : read_observations(unpacker, head, diag);
+        } else if (part->id < NR_COLUMNS && unpacker->columns & COLUMN_BIT(part->id)) {
             result = open_column(unpacker, part, frames);
+        }
     }
     if (result)
         unpacker_close(unpacker);

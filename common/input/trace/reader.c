@@ -1,20 +1,27 @@
-/* common/trace/reader.c - read every intact chunk of a trace, and say what is not. */
+/* common/input/trace/reader.c - read every intact chunk of a trace, and say what is not. */
 #include <errno.h>
 
 #include "common/input/range.h"
+#include "common/input/trace/unpacker.h"
 #include "common/trace/records.h"
-#include "common/trace/unpacker.h"
+
+/* Each false start can cost a checksum of the rest of the file. */
+enum {
+    MAX_FALSE_STARTS = 1000
+};
 
 struct reader {
     struct file_bytes file;
     struct input_info *info;
     struct unpacker unpacker;
     size_t first_chunk;
+    uint64_t header_bulk;
     size_t checked; /* an earlier pass found all frames up to here intact */
 
     size_t at;
     size_t frames_at;  /* those of the open chunk */
     uint32_t sequence; /* the block that should come next */
+    uint32_t nr_false_starts;
     bool seen_index;
     uint64_t last_tsc;
 };
@@ -99,12 +106,20 @@ static int read_header(struct reader *reader, struct diag *diag)
         reader->first_chunk = file.size;
         return 0;
     }
-    if (!size || block.head.kind != BLOCK_HEADER || block.head.nr_parts == 0 ||
-        !block_frames_intact(&block, file.data + size, file.size - size) ||
-        !unpacker_text(&reader->unpacker, block.parts, file.data + size) || !parse_header(reader))
+
+    const bool is_whole = size && block.head.kind == BLOCK_HEADER && block.head.nr_parts &&
+                          block_frames_intact(&block, file.data + size, file.size - size);
+    const int result = is_whole
+                           ? unpacker_text(&reader->unpacker, block.parts, file.data + size, diag)
+                           : CHUNK_DAMAGED;
+
+    if (result < 0)
+        return result;
+    if (result || !parse_header(reader))
         return diag_set(diag, -EINVAL, "copy the trace again, or record it again",
                         "the trace's header is damaged");
     reader->first_chunk = size + block_stored_size(&block);
+    reader->header_bulk = reader->unpacker.bulk;
     return 0;
 }
 
@@ -114,7 +129,9 @@ static void rewind_trace(void *state)
 
     reader->at = reader->first_chunk;
     reader->sequence = 1;
+    reader->nr_false_starts = 0;
     reader->seen_index = false;
+    reader->unpacker.bulk = reader->header_bulk;
     reader->last_tsc = reader->unpacker.clock.start;
     unpacker_close(&reader->unpacker);
 }
@@ -135,6 +152,7 @@ static int open_trace(struct file_bytes file, struct input_info *info, void **st
     reader->file = file;
     reader->info = info;
     unpacker_init(&reader->unpacker);
+    reader->unpacker.file = file.data;
 
     const int err = read_header(reader, diag);
 
@@ -191,7 +209,7 @@ static const uint8_t *next_block(struct reader *reader, struct block *block, str
     const struct file_bytes file = reader->file;
     const size_t expected = reader->at;
 
-    while (reader->at < file.size) {
+    while (reader->at < file.size && reader->nr_false_starts < MAX_FALSE_STARTS) {
         const size_t start = reader->at;
         const size_t size = block_parse(file.data + start, file.size - start, block);
 
@@ -205,6 +223,7 @@ static const uint8_t *next_block(struct reader *reader, struct block *block, str
                 reader->checked = reader->at;
             return file.data + start + size;
         }
+        reader->nr_false_starts++;
         reader->at += 1 + block_search(file.data + start + 1, file.size - start - 1);
     }
     return NULL;
@@ -235,7 +254,11 @@ static int open_next_chunk(struct reader *reader, uint32_t columns, struct diag 
             return result < 0 ? result : 1;
         report_damage(reader, reader->frames_at, diag);
     }
-    if (!reader->seen_index) {
+    if (reader->nr_false_starts == MAX_FALSE_STARTS) {
+        reader->info->truncated = true;
+        diag_warn(diag, "the trace is damaged in %d places, and all after byte %zu is left out",
+                  MAX_FALSE_STARTS, reader->at);
+    } else if (!reader->seen_index) {
         reader->info->truncated = true;
         diag_warn(diag, "the trace is truncated (a cut copy, a full disk or a killed recorder); "
                         "its whole chunks are used");
