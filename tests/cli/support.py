@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,12 @@ def shared_data(name):
     if not root.is_dir():
         raise unittest.SkipTest("no shared data")
     return root / name
+
+
+def cap_memory(size=1 << 30):
+    """For preexec_fn: `ulimit -v`, unless the programs run under a sanitizer or an emulator."""
+    if not os.environ.get("PACT_INSTRUMENTED"):
+        resource.setrlimit(resource.RLIMIT_AS, (size, size))
 
 
 class Case(unittest.TestCase):
