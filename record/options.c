@@ -75,7 +75,8 @@ static const struct program_spec program = {
                 "  pact-record --from perf.data --anonymize -o public.zst\n",
     .options = option_table,
     .exit_status = "The command's, or 128 + the signal that killed it; 125 for a failure of this "
-                   "program; 126 if the command cannot be run, and 127 if it is not found.",
+                   "program; 126 if the command cannot be run, and 127 if it is not found. "
+                   "With --pid or --cgroup: 0, also after Ctrl-C, or 128 + SIGTERM or SIGHUP.",
     .options_first = true,
 };
 
