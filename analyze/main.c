@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "analyze/cluster/merge.h"
 #include "analyze/cluster/shard.h"
@@ -196,10 +197,33 @@ static void survive(int number)
               NULL);
 }
 
+/* glib would abort after this. It may come from any thread, and must not allocate. */
+static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+    if (!strstr(message, "failed to allocate")) {
+        g_log_default_handler(domain, level, message, data);
+        return;
+    }
+    flockfile(stderr);
+    fputs("error: out of memory\n"
+          " hint: use a larger --page-size or fewer policies, or allow more memory\n",
+          stderr);
+    _exit(EXIT_FAILURE);
+}
+
+static void report_lack_of_memory(void)
+{
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
+    json_set_alloc_funcs(g_malloc, g_free); /* or a report would silently lack keys */
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     struct request request;
     struct diag diag = { 0 };
+
+    report_lack_of_memory();
+
     const int result = request_parse(&request, argv, &diag);
     int status = result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
 

@@ -6,6 +6,9 @@
 #include "analyze/cost/calibration.h"
 #include "analyze/cost/machine_file.h"
 #include "analyze/output/cell.h"
+#include "common/base/units.h"
+
+#define MAX_RUNS_TIMES_FAMILIES 2000000
 
 #define COLUMNS_HINT                                                                               \
     "give at least local_llc_misses, with local_cycles or local_seconds; docs/slowdown.md lists "  \
@@ -86,12 +89,28 @@ static const struct term_fit *first_fit(const struct counter_model *model)
     return NULL;
 }
 
+/* The validation fits all the runs again for each family. */
+static int check_size(const GArray *runs, const char *path, struct diag *diag)
+{
+    g_autoptr(GHashTable) families = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < runs->len; i++)
+        g_hash_table_add(families, g_array_index(runs, struct measured_run, i).family);
+    if ((uint64_t)runs->len * g_hash_table_size(families) <= MAX_RUNS_TIMES_FAMILIES)
+        return 0;
+    return diag_set(diag, -E2BIG, "name related runs alike up to a _ or -, or give fewer",
+                    "%s: its %u runs times its %u families are more than %s", path, runs->len,
+                    g_hash_table_size(families), format_count(MAX_RUNS_TIMES_FAMILIES).text);
+}
+
 static int calibrate(const GArray *runs, const struct cost_options *options,
                      struct machine_model machine, FILE *out, struct diag *diag)
 {
     if (machine.slow_latency_ns <= machine.fast_latency_ns)
         return diag_set(diag, -EINVAL, "give --machine the latencies that the runs had",
                         "cannot calibrate for tiers of equal latency");
+    if (check_size(runs, options->calibrate, diag))
+        return -E2BIG;
 
     const struct calibration calibration =
         calibration_fit(runs, machine.fast_latency_ns, machine.slow_latency_ns);

@@ -2,11 +2,16 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 
+#include "common/base/units.h"
 #include "common/input/csv/cells.h"
 
 /* Multiplexing blurs a count, but not by this much. */
 #define MAX_PER_CYCLE 1.5
+
+#define MAX_TABLE_BYTES (64 * MIB)
+#define MAX_RUNS 100000
 
 enum {
     RUN_WORKLOAD,
@@ -97,6 +102,9 @@ static int read_run(struct run_reader *reader, GArray *runs, struct diag *diag)
         .slowdown = NAN,
     };
 
+    if (runs->len == MAX_RUNS)
+        return diag_set(diag, -E2BIG, "split the table", "more than %s runs",
+                        format_count(MAX_RUNS).text);
     if (!*workload)
         return csv_table_refuse(table, RUN_WORKLOAD, "is empty", "name it or delete the row", diag);
     if (read_counters(reader, &run.local, diag) ||
@@ -142,19 +150,35 @@ static void clear_run(void *element)
     g_free(run->family);
 }
 
+static int read_file(const char *path, GString *text, struct diag *diag)
+{
+    static const char remedy[] = "check the name, and that you may read it";
+    FILE *file = fopen(strcmp(path, "-") == 0 ? "/dev/stdin" : path, "re");
+    char block[BUFSIZ];
+
+    if (!file)
+        return diag_errno(diag, remedy, "cannot open it");
+    while (text->len <= MAX_TABLE_BYTES && !feof(file) && !ferror(file))
+        g_string_append_len(text, block, (gssize)fread(block, 1, sizeof(block), file));
+
+    const int err = ferror(file) ? diag_errno(diag, remedy, "cannot read it") : 0;
+
+    fclose(file);
+    if (text->len > MAX_TABLE_BYTES)
+        return diag_set(diag, -E2BIG, "give a table of runs, with a row for each", "longer than %s",
+                        format_size(MAX_TABLE_BYTES).text);
+    return err;
+}
+
 GArray *measured_runs_load(const char *path, bool with_slowdown, struct diag *diag)
 {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct measured_run));
-    g_autoptr(GError) error = NULL;
-    g_autofree char *text = NULL;
-    gsize size;
+    g_autoptr(GString) text = g_string_new(NULL);
 
     g_array_set_clear_func(runs, clear_run);
-    if (!g_file_get_contents(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, &size, &error)) {
-        diag_set(diag, -EIO, "check the name, and that you may read it", "%s", error->message);
-        return NULL;
-    }
-    if (read_table((struct file_bytes){ (const uint8_t *)text, size }, with_slowdown, runs, diag)) {
+    if (read_file(path, text, diag) ||
+        read_table((struct file_bytes){ (const uint8_t *)text->str, text->len }, with_slowdown,
+                   runs, diag)) {
         diag_locate(diag, -EINVAL, "%s", path);
         return NULL;
     }

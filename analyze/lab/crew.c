@@ -2,23 +2,32 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "common/clock/clock.h"
 
 /* Item I belongs to worker I % nr_active, whose cache holds it from the last round. */
 struct worker {
     struct crew *crew;
+    pthread_t thread; /* of each but the first, which is the caller */
+    pthread_cond_t wake;
+    bool is_called;         /* to this round; under the lock */
     atomic_size_t nr_taken; /* of its own items in this round, by anyone */
     uint64_t nr_items, nr_stolen, busy_ns;
     char apart[64]; /* no two share a cache line */
 };
 
+/* Not a GThreadPool, which waits for ever if it cannot start a thread. */
 struct crew {
-    GThreadPool *pool;
-    GAsyncQueue *done;
+    pthread_mutex_t lock;
+    pthread_cond_t all_done;
+    uint32_t nr_helping; /* under the lock, as is the next */
+    bool is_dismissed;
+
     struct worker *workers;
-    uint32_t nr_threads, most_active;
+    uint32_t nr_threads, nr_started;
     uint64_t elapsed_ns; /* in all rounds */
 
     void (*work)(void *context, size_t item);
@@ -46,20 +55,41 @@ static void work_through(struct worker *self)
     self->busy_ns += clock_now() - began;
 }
 
-static void help(void *worker, void *done)
+static void *help(void *worker)
 {
-    work_through(worker);
-    g_async_queue_push(done, worker);
+    struct worker *self = worker;
+    struct crew *crew = self->crew;
+
+    pthread_mutex_lock(&crew->lock);
+    while (!crew->is_dismissed) {
+        if (!self->is_called) {
+            pthread_cond_wait(&self->wake, &crew->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&crew->lock);
+        work_through(self);
+        pthread_mutex_lock(&crew->lock);
+        self->is_called = false;
+        if (--crew->nr_helping == 0)
+            pthread_cond_signal(&crew->all_done);
+    }
+    pthread_mutex_unlock(&crew->lock);
+    return NULL;
 }
 
 struct crew *crew_new(uint32_t nr_threads)
 {
-    struct crew *crew = g_new0(struct crew, 1);
+    struct crew *crew = g_new(struct crew, 1);
 
-    crew->nr_threads = nr_threads;
-    crew->workers = g_new0(struct worker, nr_threads);
-    crew->done = g_async_queue_new();
-    crew->pool = g_thread_pool_new(help, crew->done, (gint)nr_threads, FALSE, NULL);
+    *crew = (struct crew){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .all_done = PTHREAD_COND_INITIALIZER,
+        .workers = g_new(struct worker, nr_threads),
+        .nr_threads = nr_threads,
+        .nr_started = 1,
+    };
+    for (uint32_t i = 0; i < nr_threads; i++)
+        crew->workers[i] = (struct worker){ .crew = crew, .wake = PTHREAD_COND_INITIALIZER };
     return crew;
 }
 
@@ -67,10 +97,48 @@ void crew_free(struct crew *crew)
 {
     if (!crew)
         return;
-    g_thread_pool_free(crew->pool, FALSE, TRUE);
-    g_async_queue_unref(crew->done);
+    pthread_mutex_lock(&crew->lock);
+    crew->is_dismissed = true;
+    pthread_mutex_unlock(&crew->lock);
+    for (uint32_t i = 1; i < crew->nr_started; i++) {
+        pthread_cond_signal(&crew->workers[i].wake);
+        pthread_join(crew->workers[i].thread, NULL);
+    }
     g_free(crew->workers);
     g_free(crew);
+}
+
+/* Returns how many workers there are for so many items. */
+static uint32_t recruit(struct crew *crew, size_t count)
+{
+    while (crew->nr_started < MIN(count, crew->nr_threads)) {
+        struct worker *worker = &crew->workers[crew->nr_started];
+
+        if (pthread_create(&worker->thread, NULL, help, worker) == 0)
+            crew->nr_started++;
+        else
+            crew->nr_threads = crew->nr_started;
+    }
+    return (uint32_t)CLAMP(count, 1, crew->nr_started);
+}
+
+static void call_helpers(struct crew *crew)
+{
+    pthread_mutex_lock(&crew->lock);
+    crew->nr_helping = crew->nr_active - 1;
+    for (uint32_t i = 1; i < crew->nr_active; i++) {
+        crew->workers[i].is_called = true;
+        pthread_cond_signal(&crew->workers[i].wake);
+    }
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static void wait_for_helpers(struct crew *crew)
+{
+    pthread_mutex_lock(&crew->lock);
+    while (crew->nr_helping)
+        pthread_cond_wait(&crew->all_done, &crew->lock);
+    pthread_mutex_unlock(&crew->lock);
 }
 
 void crew_run(struct crew *crew, void (*work)(void *context, size_t item), void *context,
@@ -81,24 +149,19 @@ void crew_run(struct crew *crew, void (*work)(void *context, size_t item), void 
     crew->work = work;
     crew->context = context;
     crew->count = count;
-    crew->nr_active = (uint32_t)CLAMP(count, 1, crew->nr_threads);
-    crew->most_active = MAX(crew->most_active, crew->nr_active);
-    for (uint32_t i = 0; i < crew->nr_active; i++) {
-        crew->workers[i].crew = crew;
+    crew->nr_active = recruit(crew, count);
+    for (uint32_t i = 0; i < crew->nr_active; i++)
         crew->workers[i].nr_taken = 0;
-    }
-    for (uint32_t i = 1; i < crew->nr_active; i++)
-        g_thread_pool_push(crew->pool, &crew->workers[i], NULL);
+    call_helpers(crew);
     work_through(crew->workers);
-    for (uint32_t i = 1; i < crew->nr_active; i++)
-        g_async_queue_pop(crew->done);
+    wait_for_helpers(crew);
     crew->elapsed_ns += clock_now() - began;
 }
 
 void crew_print(const struct crew *crew, FILE *out)
 {
     fprintf(out, "%-6s %12s %12s %10s %10s\n", "worker", "tasks", "stolen", "busy s", "idle s");
-    for (uint32_t i = 0; i < crew->most_active; i++) {
+    for (uint32_t i = 0; i < crew->nr_started; i++) {
         const struct worker *it = &crew->workers[i];
 
         fprintf(out, "%-6u %12" PRIu64 " %12" PRIu64 " %10.3f %10.3f\n", i, it->nr_items,

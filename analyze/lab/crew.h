@@ -8,7 +8,7 @@
 
 struct crew;
 
-/* The caller is one of the threads. */
+/* The caller is one of the threads. It makes do with fewer if no more can be started. */
 struct crew *crew_new(uint32_t nr_threads);
 
 /* NULL is allowed. */

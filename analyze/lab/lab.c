@@ -1,9 +1,11 @@
 #include "analyze/lab/lab.h"
 
+#include <errno.h>
 #include <math.h>
 
 #include "analyze/lab/export.h"
 #include "analyze/lab/window.h"
+#include "analyze/survey/headroom.h"
 #include "common/base/units.h"
 
 enum {
@@ -40,7 +42,7 @@ int lab_open(struct lab *lab, struct input *input, const struct lab_options *opt
              struct diag *diag)
 {
     lab->options = *options;
-    lab->crew = crew_new(options->nr_threads);
+    lab->crew = crew_new(headroom_threads(options->nr_threads));
     lab->survey = g_new0(struct survey, 1);
     lab->surveys = g_ptr_array_new_with_free_func(survey_free);
     g_ptr_array_add(lab->surveys, lab->survey);
@@ -115,11 +117,27 @@ static struct tiering tiering_for(const struct lab *lab, const struct survey *su
         .starts_slow = lab->options.starts_slow,
         .only_sampled = survey->footprint_basis == FOOTPRINT_SAMPLED && !survey->assumed_order,
         .seed = lab->options.survey.seed,
-        .mean_weight = scored->count ? scored->weight / (double)scored->count : 1,
+        .mean_weight = scored->weight > 0 ? scored->weight / (double)scored->count : 1,
         .accesses_per_weight = lab->pricing.accesses_per_weight,
         .machine = lab->options.machine,
         .move_ns = machine_move_ns(lab->options.machine, survey_page_size(survey)),
     };
+}
+
+static int add_run(struct pass *pass, struct trial *trial, const struct simulation *simulation,
+                   struct diag *diag)
+{
+    const struct run run = { trial, simulator_new(simulation), simulation->journal };
+
+    if (!run.simulator) {
+        if (run.journal)
+            journal_finish(run.journal);
+        return diag_set(diag, -EINVAL, "check its parameters, or give it more memory",
+                        "the policy %s could not start", trial->choice->label);
+    }
+    g_array_append_val(pass->runs, run);
+    pass->has_journal |= run.journal != NULL;
+    return 0;
 }
 
 static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
@@ -159,12 +177,7 @@ static int start_run(struct pass *pass, struct trial *trial, struct diag *diag)
     simulation.folds.run_length = MAX(window.nr_samples / 2, 1);
     simulation.is_throttled = params[PARAM_ALTO] > 0;
     simulation.journal = trial->schedule ? export_start(trial->schedule, survey) : NULL;
-
-    const struct run run = { trial, simulator_new(&simulation), simulation.journal };
-
-    g_array_append_val(pass->runs, run);
-    pass->has_journal |= run.journal != NULL;
-    return 0;
+    return add_run(pass, trial, &simulation, diag);
 }
 
 static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
@@ -185,7 +198,7 @@ static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
         trial->window > policy->window)
         json_array_append_new(
             trial->outcome.notes,
-            json_sprintf("the run is too long for its own windows, so they last %s",
+            json_sprintf("its own windows would be too many for this input, so they last %s",
                          format_time(trial->window).text));
     if (policy->study && policy->scoring != SCORING_BOUND && !trial->as_bound)
         json_array_append_new(
@@ -279,13 +292,12 @@ static int walk(struct pass *pass, struct diag *diag)
     return err ? err : replay(pass, diag);
 }
 
-/* Takes trials from *next on, as many as half of the memory has room for. */
+/* Takes trials from *next on, as many as the memory has room for. */
 static int run_pass(struct pass *pass, struct trial *trials, size_t count, size_t *next,
                     struct diag *diag)
 {
     const struct lab *lab = pass->lab;
-    const uint64_t each = BYTES_TO_TRACK_A_PAGE * ((uint64_t)pass->survey->pages.index.count + 1);
-    const uint64_t at_once = MAX(survey_usable_memory() / 2 / each, 1);
+    const uint64_t at_once = headroom_simulations(pass->survey->pages.index.count);
     int err = 0;
 
     for (; *next < count && pass->runs->len < at_once && !err; ++*next)

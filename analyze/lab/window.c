@@ -11,9 +11,23 @@ enum {
     WINDOW_LIMIT = 1000000
 };
 
+/* Unless the user asks for more: a few samples far apart must not cause hours of idle windows. */
+enum {
+    UNASKED_WINDOWS = 20000,
+    UNASKED_WINDOWS_PER_SAMPLE = 100
+};
+
 static uint64_t shortest_window(const struct survey *survey)
 {
     return survey->census.end / WINDOW_LIMIT + 1;
+}
+
+static uint64_t shortest_unasked(const struct survey *survey)
+{
+    const uint64_t most =
+        UNASKED_WINDOWS + UNASKED_WINDOWS_PER_SAMPLE * survey->census.usable_samples;
+
+    return survey->census.end / MIN(most, WINDOW_LIMIT) + 1;
 }
 
 int window_check(const struct survey *survey, uint64_t given, struct diag *diag)
@@ -50,8 +64,8 @@ struct window window_choose(const struct survey *survey, uint64_t given, uint64_
         round_down(span / CLAMP(nr_scored / SAMPLES_PER_WINDOW, FEWEST_WINDOWS, MOST_WINDOWS));
     /* No shorter than the clock's step, or heat would decay many times between its ticks. */
     const uint64_t suited = MAX(usual, census->time_step);
-    const uint64_t wanted = given ? given : own && survey_is_timed(survey) ? own : suited;
-    const uint64_t ticks = MAX(wanted, shortest_window(survey));
+    const uint64_t wanted = own && survey_is_timed(survey) ? own : suited;
+    const uint64_t ticks = given ? given : MAX(wanted, shortest_unasked(survey));
 
     return (struct window){
         .ticks = ticks,

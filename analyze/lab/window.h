@@ -13,7 +13,10 @@ struct window {
 /* Returns 0 if the user may give that window, or none; else -errno with diag filled. */
 int window_check(const struct survey *survey, uint64_t given, struct diag *diag);
 
-/* Takes the window given, else the policy's own, else one that suits the samples. */
+/*
+ * Takes the window given, which has been checked; else the policy's own, else one that suits the
+ * samples. Those two are lengthened if there would be too many.
+ */
 struct window window_choose(const struct survey *survey, uint64_t given, uint64_t own);
 
 #endif

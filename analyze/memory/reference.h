@@ -2,6 +2,7 @@
 #ifndef ANALYZE_MEMORY_REFERENCE_H
 #define ANALYZE_MEMORY_REFERENCE_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -38,6 +39,12 @@ struct stretch {
 static inline const struct sample_class *stretch_class(const struct stretch *stretch, size_t index)
 {
     return &stretch->classes[index * stretch->class_step];
+}
+
+/* Returns 0 where `latencies` is NULL. */
+static inline uint32_t latency_at(const uint64_t *latencies, size_t index)
+{
+    return latencies ? (uint32_t)MIN(latencies[index], UINT32_MAX) : 0;
 }
 
 /* One of them, with a usable address. */

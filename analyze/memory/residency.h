@@ -55,7 +55,7 @@ bool residency_is_shared(const struct residency *residency, const struct space *
 
 uint64_t residency_bytes(const struct residency *residency);
 
-/* Returns the size of the largest table, which must stay below MAX_INDEXED. */
+/* Returns the size of the largest table, which must stay within twice MAX_INDEXED. */
 uint32_t residency_entries(const struct residency *residency);
 
 #endif

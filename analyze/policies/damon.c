@@ -6,6 +6,11 @@
 
 #define LONGEST_TEST_NS (10 * NS_PER_S)
 
+/* These bound the work of a run. */
+#define MOST_TESTS UINT64_C(2000000)
+#define MOST_REGION_TESTS UINT64_C(1000000000)
+#define MOST_APPLIES UINT64_C(100000)
+
 /* The range of a tuned quota, in bytes. */
 #define LEAST_QUOTA 1.0
 #define MOST_QUOTA (0x1p64 / 10000)
@@ -64,9 +69,25 @@ struct damon {
     GArray *ranking; /* uint64_t: a region's rank, then its index */
 };
 
+/* Returns the time between events of which the run may have only `most`. */
+static uint64_t spaced(const struct tiering *tiering, uint64_t wanted_ns, uint64_t most,
+                       const char *events)
+{
+    const uint64_t least = tiering->duration / most;
+
+    if (least > wanted_ns)
+        tiering_note(tiering, "to bound the work, its %s are at least %s apart", events,
+                     format_time(least).text);
+    return MAX(least, wanted_ns);
+}
+
 static void *create(const struct tiering *tiering, const double *params)
 {
-    const uint64_t test_ns = MAX(tiering->window / TESTS_PER_AGGREGATION, 1);
+    const uint64_t nr_regions =
+        (uint64_t)MIN(MAX(params[FEWEST], params[MOST]), tiering_nr_pages(tiering) + 1);
+    const uint64_t test_ns = spaced(tiering, MAX(tiering->window / TESTS_PER_AGGREGATION, 1),
+                                    MIN(MOST_REGION_TESTS / nr_regions, MOST_TESTS), "tests");
+    const uint64_t apply_ns = spaced(tiering, (uint64_t)params[APPLY], MOST_APPLIES, "moves");
     const enum quotas quotas = (enum quotas)params[QUOTAS];
     struct damon *damon = g_new(struct damon, 1);
 
@@ -82,8 +103,8 @@ static void *create(const struct tiering *tiering, const double *params)
         .promotion = { .from = TIER_SLOW,
                        .goal = params[USED],
                        .quota = quotas == QUOTAS_SETTLED ? MOST_QUOTA : LEAST_QUOTA },
-        .apply_ns = (uint64_t)params[APPLY],
-        .next_apply = (uint64_t)params[APPLY],
+        .apply_ns = apply_ns,
+        .next_apply = apply_ns,
         .limit = (uint32_t)params[QUOTA],
         .has_fixed_quotas = quotas == QUOTAS_FIXED,
         .ranking = g_array_new(FALSE, FALSE, sizeof(uint64_t)),

@@ -58,7 +58,7 @@ struct policy_ops {
     enum scoring scoring;
     const void *source; /* of a policy that was loaded from a file */
 
-    /* `params` are in the order declared. `tiering` outlives the state. */
+    /* `params` are in the order declared. `tiering` outlives the state. NULL is a failure. */
     void *(*create)(const struct tiering *tiering, const double *params);
     void (*destroy)(void *state);
 

@@ -107,7 +107,7 @@ int pricing_init(struct pricing *pricing, const struct survey *survey,
 
     const int err = intervals_measure(pricing->intervals, &whole, survey, diag);
 
-    if (err || !scored->count)
+    if (err || scored->weight == 0)
         return err;
     pricing->has_aol = !isnan(whole.aol);
     for (guint i = 0; i < pricing->intervals->len; i++)

@@ -94,6 +94,13 @@ void tiering_free_page_array(const struct tiering *tiering, void *elements)
     g_free(elements);
 }
 
+static void simulator_free(struct simulator *sim)
+{
+    g_free(sim->tier);
+    g_free(sim->was_promoted);
+    g_free(sim);
+}
+
 struct simulator *simulator_new(const struct simulation *simulation)
 {
     struct simulator *sim = g_new0(struct simulator, 1);
@@ -117,6 +124,11 @@ struct simulator *simulator_new(const struct simulation *simulation)
     rewind_time(sim);
     if (simulation->policy->create)
         sim->state = simulation->policy->create(&sim->tiering, simulation->params);
+    if (simulation->policy->create && !sim->state) {
+        outcome_release(&sim->outcome);
+        simulator_free(sim);
+        return NULL;
+    }
     if (!simulation->policy->study)
         start_running(sim);
     return sim;
@@ -438,8 +450,6 @@ struct outcome simulator_finish(struct simulator *simulator)
 
     const struct outcome outcome = simulator->outcome;
 
-    g_free(simulator->tier);
-    g_free(simulator->was_promoted);
-    g_free(simulator);
+    simulator_free(simulator);
     return outcome;
 }

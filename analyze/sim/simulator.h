@@ -20,6 +20,7 @@ struct simulation {
 
 struct simulator;
 
+/* Returns NULL if the policy cannot start. */
 struct simulator *simulator_new(const struct simulation *simulation);
 
 /* A policy with hindsight must study all the activity before the simulator takes any. */

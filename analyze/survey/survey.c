@@ -1,10 +1,9 @@
 #include "analyze/survey/survey.h"
 
 #include <errno.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "analyze/memory/assumed.h"
+#include "analyze/survey/headroom.h"
 #include "common/base/units.h"
 #include "common/input/range.h"
 
@@ -61,6 +60,8 @@ static int walk_input(struct survey *survey, struct activity_sink sink, struct m
         .starts_late = survey->starts_late,
         .peak_bytes = survey->has_scans ? survey->footprint : 0,
         .nr_scored = survey->weighing.scored.count,
+        .most_pages = headroom_pages(),
+        .input_bytes = g_mapped_file_get_length(survey->input->file),
         .sink = sink,
     };
 
@@ -138,20 +139,12 @@ int survey_narrow(struct input *input, uint64_t start, uint64_t end, struct diag
     return err;
 }
 
-uint64_t survey_usable_memory(void)
-{
-    struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-
-    getrlimit(RLIMIT_AS, &limit);
-    return MIN((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(), limit.rlim_cur);
-}
-
 static int assume_footprint(struct survey *survey, const struct survey_options *options,
                             struct diag *diag)
 {
     const uint64_t wanted = (options->footprint - 1) / survey_page_size(survey) + 1;
 
-    if (wanted >= MIN(MAX_INDEXED, survey_usable_memory() / 2 / BYTES_TO_TRACK_A_PAGE))
+    if (wanted > headroom_pages())
         return diag_set(diag, -E2BIG, "use a larger --page-size, such as 2M",
                         "--footprint: %s pages are too many for this machine to track",
                         format_count(wanted).text);

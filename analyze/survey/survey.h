@@ -6,11 +6,6 @@
 #include "analyze/survey/census.h"
 #include "common/input/input.h"
 
-/* Roughly: for the survey and hotness together, and again for each simulation. */
-enum {
-    BYTES_TO_TRACK_A_PAGE = 100
-};
-
 enum footprint_basis {
     FOOTPRINT_RESIDENCY,
     FOOTPRINT_GIVEN,
@@ -57,9 +52,6 @@ int survey_take(struct survey *survey, struct input *input, const struct survey_
 
 /* Walks the input again, and hands the sink all that happens to its pages. */
 int survey_replay(struct survey *survey, struct activity_sink sink, struct diag *diag);
-
-/* Returns the bytes of memory that this process could have. */
-uint64_t survey_usable_memory(void);
 
 /* Does nothing to a zeroed survey. */
 void survey_release(struct survey *survey);

@@ -13,7 +13,7 @@ static void *create(const struct pact_memory *memory, const double *params)
     struct sweep *sweep = calloc(1, sizeof(*sweep) + memory->nr_pages * sizeof(uint32_t));
 
     if (!sweep)
-        abort();
+        return NULL;
     *sweep = (struct sweep){ .memory = memory, .threshold = (uint32_t)params[0] };
     return sweep;
 }

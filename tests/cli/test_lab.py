@@ -75,7 +75,8 @@ class EveryPolicy(Lab):
         tpp, hemem = self.simulate("--policy", "tpp:faults=1000,hemem", "--page-size", "4K")["policies"]
         self.assertLess(tpp["findings"]["hint_faults"], 1000 + 4000)
         self.assertIn("raise faults=", " ".join(tpp["notes"]))
-        self.assertIn("they last 14.4 ms", " ".join(hemem["notes"]))
+        # Four hours in 20,000 windows, and 100 more for each sample.
+        self.assertIn("they last 34.3 ms", " ".join(hemem["notes"]))
 
     def test_reported_shares_are_those_of_the_full_stream(self):
         pages = [BASE // 4096 + page for page in hot_set(random.Random(4), 1000, 100000)]
@@ -185,6 +186,11 @@ class Prices(Lab):
         self.assertEqual(held, [0, 750, *range(6250, 10000, 500)])
 
 
+def policy(members, functions=""):
+    return (f"#include <pact/policy.h>\n{functions}\n"
+            f"const struct pact_policy pact_policy = {{ PACT_POLICY_VERSION, {members} }};")
+
+
 class OwnPolicies(Lab):
     def build(self, source):
         """Builds against the public header alone."""
@@ -213,10 +219,28 @@ class OwnPolicies(Lab):
         row, = self.simulate("--policy", "./mine.so", "--fast", "12K", "--initial", "slow")["policies"]
         self.assertEqual((row["promotions"], row["demotions"]), (3, 0))
 
+    def test_keeping_room_free_does_not_turn_first_samples_into_hits(self):
+        self.build(policy(".create = create, .sampled = drop", """
+            static void *create(const struct pact_memory *m, const double *p) { return (void *)m; }
+            static void drop(void *state, const struct pact_sample *sample) {
+                ((const struct pact_memory *)state)->demote(state, sample->page); }"""))
+        self.write(range(100))
+        row, = self.simulate("--policy", "./mine.so", "--fast", "25%")["policies"]
+        self.assertEqual(row["fast_share"], 0.25)
+
+    def test_a_policy_that_cannot_start_is_an_error(self):
+        self.build(policy('"mine", .create = fail',
+                          "static void *fail(const struct pact_memory *m, const double *p) { return 0; }"))
+        self.write([0])
+        self.refused(ANALYZE, "in", "--policy", "./mine.so", "--schedule", "plan", status=1,
+                     cause="mine could not start")
+        self.assertFalse((self.dir / "plan").exists())
+
     def test_unfit_objects_are_refused(self):
         self.write([0])
         for source, cause in (("int other;", "no symbol pact_policy"),
-                              ("const unsigned pact_policy = 7;", "version 7")):
+                              ("const unsigned pact_policy = 7;", "version 7"),
+                              (policy('.params = { { "Window", 1, 0, 2 } }'), "named 'Window'")):
             self.build(source)
             self.refused(ANALYZE, "in", "--policy", "./mine.so", status=2, cause=cause)
         (self.dir / "mine.so").rename(self.dir / "plan")

@@ -33,7 +33,10 @@ static uint32_t room(const struct pact_memory *memory)
 
 static uint64_t address(const struct pact_memory *memory, uint32_t page)
 {
-    return page < memory->nr_pages ? page_address(tiering_of(memory)->pages, page) : 0;
+    const struct pages *pages = tiering_of(memory)->pages;
+    const bool is_known = page < memory->nr_pages && pages->index.owner[page] != NO_SPACE;
+
+    return is_known ? page_address(pages, page) : 0;
 }
 
 static uint64_t now_ns(const struct pact_memory *memory)
@@ -61,8 +64,11 @@ static void *create(const struct tiering *tiering, const double *params)
         .tiering = tiering,
         .policy = tiering->source,
     };
-    if (plugin->policy->create)
-        plugin->state = plugin->policy->create(&plugin->memory, params);
+    if (!plugin->policy->create)
+        return plugin;
+    plugin->state = plugin->policy->create(&plugin->memory, params);
+    if (!plugin->state)
+        g_clear_pointer(&plugin, g_free);
     return plugin;
 }
 
@@ -112,6 +118,15 @@ static void window_ended(void *state)
     plugin->policy->window_ended(plugin->state);
 }
 
+static bool is_fit_name(const char *name)
+{
+    static const char *const taken[] = { "label", "window", "alto", NULL };
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    return *lower && !lower[strspn(lower, G_CSET_a_2_z G_CSET_DIGITS "-_")] &&
+           !g_strv_contains(taken, lower);
+}
+
 static int check(const struct pact_policy *policy, const char *path, struct diag *diag)
 {
     if (!policy)
@@ -127,6 +142,11 @@ static int check(const struct pact_policy *policy, const char *path, struct diag
                               (policy->page_size & (policy->page_size - 1))))
         return diag_set(diag, -EINVAL, "make it 0, or a power of two from 4 KiB to 1 GiB",
                         "--policy: the page_size of %s is not valid", path);
+    for (size_t i = 0; i < PACT_MAX_PARAMS && policy->params[i].name; i++)
+        if (!is_fit_name(policy->params[i].name))
+            return diag_set(
+                diag, -EINVAL, "use letters, digits, - and _, and none of label, window and alto",
+                "--policy: %s cannot have a parameter named '%s'", path, policy->params[i].name);
     return 0;
 }
 
@@ -136,6 +156,7 @@ static const struct policy_ops *adapt(const struct pact_policy *policy, const ch
         .name = policy->name ? policy->name : g_intern_string(path),
         .page_size = policy->page_size,
         .window = policy->window_ns,
+        .keeps_room_free = !policy->admits, /* it may */
         .source = policy,
         .create = create,
         .destroy = destroy,

@@ -1,4 +1,6 @@
 /* analyze/policies/own/scheduled.c - score a schedule: carry out its steps by wall time. */
+#include <inttypes.h>
+
 #include "analyze/policies/own/own.h"
 #include "common/base/units.h"
 #include "common/schedule/schedule.h"
@@ -27,25 +29,42 @@ struct scheduled {
     uint64_t nr_unknown, nr_refused;
 };
 
-static bool is_same(const struct region_identity *a, const struct region_identity *b)
+/* A process has one heap and one stack, whatever their sizes. */
+static char *name_of(const struct space *space, const struct region_identity *identity)
 {
-    const bool is_unique = a->kind == REGION_HEAP || a->kind == REGION_STACK;
-
-    return a->kind == b->kind && (is_unique || (a->file == b->file && a->size == b->size &&
-                                                a->order == b->order && a->thread == b->thread));
+    if (identity->kind == REGION_HEAP || identity->kind == REGION_STACK)
+        return g_strdup_printf("%u %d", space->id, identity->kind);
+    return g_strdup_printf("%u %d %u %" PRIu64 " %u %s", space->id, identity->kind,
+                           identity->thread, identity->size, identity->order, identity->file);
 }
 
-static struct anchor find_anchor(const struct space *space, const struct region_identity *identity)
+/* Returns the first struct region of each name. */
+static GHashTable *index_regions(const struct places *places)
+{
+    GHashTable *by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint id = 0; id < places->spaces.all->len; id++) {
+        const struct space *space = places_space(places, id);
+
+        for (guint i = space->regions.all->len; i-- > 0;) {
+            struct region *region = space->regions.all->pdata[i];
+
+            g_hash_table_insert(by_name, name_of(space, &region->identity), region);
+        }
+    }
+    return by_name;
+}
+
+static struct anchor find_anchor(GHashTable *regions, const struct space *space,
+                                 const struct region_identity *identity)
 {
     if (!space || identity->kind == REGION_ABSOLUTE)
         return (struct anchor){ space != NULL, space ? space->id : 0, 0 };
-    for (guint i = 0; i < space->regions.all->len; i++) {
-        const struct region *region = space->regions.all->pdata[i];
 
-        if (is_same(&region->identity, identity))
-            return (struct anchor){ true, space->id, region->base };
-    }
-    return (struct anchor){ 0 };
+    g_autofree char *name = name_of(space, identity);
+    const struct region *region = g_hash_table_lookup(regions, name);
+
+    return region ? (struct anchor){ true, space->id, region->base } : (struct anchor){ 0 };
 }
 
 static void *create(const struct tiering *tiering, const double *params G_GNUC_UNUSED)
@@ -59,6 +78,7 @@ static void *create(const struct tiering *tiering, const double *params G_GNUC_U
         .freed = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
     };
     g_autoptr(GHashTable) spaces = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) regions = index_regions(tiering->places);
 
     for (guint i = 0; i < tiering->places->spaces.all->len; i++)
         g_hash_table_insert(spaces, places_space(tiering->places, i)->lineage,
@@ -68,7 +88,7 @@ static void *create(const struct tiering *tiering, const double *params G_GNUC_U
             &g_array_index(schedule->regions, struct schedule_region, i);
 
         scheduled.anchors[i] =
-            find_anchor(g_hash_table_lookup(spaces, region->process), &region->identity);
+            find_anchor(regions, g_hash_table_lookup(spaces, region->process), &region->identity);
     }
     tiering_note(tiering, "a schedule may have been made with these very samples, so its score "
                           "counts as a bound");

@@ -1,7 +1,8 @@
 #include "analyze/policies/parts/hinted.h"
 
 enum {
-    TICKS_PER_WINDOW = 10
+    TICKS_PER_WINDOW = 10,
+    MOST_TICKS = 2000000 /* in a run; still two to a window */
 };
 
 void hinted_init(struct hinted *hinted, const struct tiering *tiering, const double *params,
@@ -11,7 +12,7 @@ void hinted_init(struct hinted *hinted, const struct tiering *tiering, const dou
         .delay_ns = (uint64_t)params[HINTED_DELAY],
         .period_ns = (uint64_t)params[HINTED_PERIOD],
         .step_pages = (uint32_t)params[HINTED_STEP],
-        .tick_ns = MAX(tiering->window / TICKS_PER_WINDOW, 1),
+        .tick_ns = MAX(tiering->window / TICKS_PER_WINDOW, tiering->duration / MOST_TICKS + 1),
     };
 
     *hinted = (struct hinted){

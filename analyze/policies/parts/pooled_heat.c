@@ -138,6 +138,7 @@ TUNED_TO_CPU void pooled_heat_learn_waiting(struct pooled_heat *heat)
         warm(heat, l, ids, gains, chances[l]);
     if (heat->is_choosing)
         compare_levels(heat, chances);
+    heat->has_heat |= heat->nr_waiting > 0;
     heat->nr_waiting = 0;
 }
 
@@ -182,17 +183,23 @@ static void move_threshold(struct heat_level *level, uint32_t capacity)
     level->threshold_share = nr_at > room ? (double)room / nr_at : 1;
 }
 
-static void rescale(struct pooled_heat *heat)
+/* Returns false if there was no heat, so that a long pause costs nothing for each page. */
+static bool rescale(struct pooled_heat *heat)
 {
     heat->scale /= LARGEST_SCALE;
+    if (!heat->has_heat)
+        return false;
+    heat->has_heat = false;
     for (uint32_t l = 0; l < heat->nr_levels; l++) {
         struct heat_level *level = &heat->levels[l];
 
         for (uint32_t id = 0; id < heat->tiering->pages->levels[l].nr_groups; id++) {
             level->groups[id].heat /= (float)LARGEST_SCALE;
+            heat->has_heat |= level->groups[id].heat > 0;
             level->nr_above += rank_group(&level->groups[id], level->histogram, level->threshold);
         }
     }
+    return true;
 }
 
 static bool choose_level(struct pooled_heat *heat)
@@ -216,11 +223,10 @@ static bool choose_level(struct pooled_heat *heat)
 
 bool pooled_heat_rank(struct pooled_heat *heat)
 {
-    const bool is_rescaled = heat->scale > LARGEST_SCALE;
-
     pooled_heat_learn_waiting(heat);
-    if (is_rescaled)
-        rescale(heat);
+
+    const bool is_rescaled = heat->scale > LARGEST_SCALE && rescale(heat);
+
     for (uint32_t l = heat->nr_levels; l--;) {
         rank_changed(&heat->levels[l]);
         move_threshold(&heat->levels[l], heat->tiering->capacity);

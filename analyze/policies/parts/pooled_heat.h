@@ -48,6 +48,7 @@ struct pooled_heat {
     uint32_t level;     /* in use */
     uint32_t nr_levels; /* that have heat */
     bool is_choosing;
+    bool has_heat; /* false while every group is known to have none */
     double decay;
     double scale; /* grows by 1 / decay with each window, so that old heat need not be touched */
     struct heat_level levels[NR_LEVELS];

@@ -275,6 +275,8 @@ void touches_within(struct touches *touches, const uint64_t *among, uint32_t fir
     if (!touches->has_any || first >= end)
         return;
     touches_follow_clock(touches);
+    if (!touches->active->len) /* no sample is recent */
+        return;
 
     const double counted_ns = touches_counted_ns(touches);
     const struct query query = { span_ns / counted_ns, counted_ns, report, context };

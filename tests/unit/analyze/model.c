@@ -88,8 +88,12 @@ static struct model_peaks walk(struct fixture *f, struct activity_sink sink)
 
     places_init(&places);
 
-    struct model *model = model_new(&(struct model_setup){
-        .pages = &f->pages, .places = &places, .has_scans = true, .sink = sink });
+    struct model *model = model_new(&(struct model_setup){ .pages = &f->pages,
+                                                           .places = &places,
+                                                           .has_scans = true,
+                                                           .most_pages = MAX_INDEXED,
+                                                           .input_bytes = 1,
+                                                           .sink = sink });
 
     for (guint i = 0; i < f->steps->len; i++) {
         const struct step *step = &g_array_index(f->steps, struct step, i);
