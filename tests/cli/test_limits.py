@@ -2,21 +2,15 @@
 import json
 import os
 import re
-import resource
 import unittest
 
 from lab import MS, Lab
-from support import ANALYZE, BUILD, MIB, PAGE, main
+from support import ANALYZE, BUILD, MIB, PAGE, cap_memory, main
 
 GIB = 1 << 30
 CENTURY = 100 * 365 * 86400 * 10**9
 IS_INSTRUMENTED = os.environ.get("PACT_INSTRUMENTED") == "1"
 needs_the_cap = unittest.skipIf(IS_INSTRUMENTED, "sanitizers and emulators cannot run under a cap")
-
-
-def cap_memory(size):
-    if not IS_INSTRUMENTED:
-        resource.setrlimit(resource.RLIMIT_AS, (size, size))
 
 
 def scan(time, nr_pages, mapped=1 << 46):
