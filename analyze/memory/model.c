@@ -57,7 +57,7 @@ static int check_limits(const struct model *model, uint64_t nr_coming, struct di
         CHANGES_PER_PAGE * nr_pages + CHANGES_PER_BYTE * setup->input_bytes)
         return diag_set(diag, -E2BIG, "record it again, or analyze a part of it with --end",
                         "the scans free and fill more pages than a recording of its length can");
-    return 0;
+    return spaces_check(&setup->places->spaces, NULL, diag);
 }
 
 static const struct space *space_of(struct model *model, uint32_t pid)
@@ -191,6 +191,8 @@ int model_observe(struct model *model, uint64_t time, const struct observation *
     struct places *places = presence->setup.places;
     const struct space *before = spaces_find(&places->spaces, observation->pid);
 
+    if (spaces_check(&places->spaces, observation, diag) < 0)
+        return -E2BIG;
     presence_advance(presence, time);
     places_observe(places, observation);
     if (before && !before->live)

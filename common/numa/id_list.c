@@ -103,3 +103,12 @@ void id_list_sort(GArray *ids)
     }
     g_array_set_size(ids, kept);
 }
+
+json_t *id_list_to_json(const GArray *ids)
+{
+    json_t *list = json_array();
+
+    for (guint i = 0; i < ids->len; i++)
+        json_array_append_new(list, json_integer(g_array_index(ids, int32_t, i)));
+    return list;
+}

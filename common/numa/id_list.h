@@ -3,6 +3,7 @@
 #define COMMON_NUMA_ID_LIST_H
 
 #include <glib.h>
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -27,5 +28,8 @@ bool id_list_contains(const GArray *ids, int32_t id);
 
 /* Puts the ids in rising order and drops repeats. */
 void id_list_sort(GArray *ids);
+
+/* Returns the ids as a JSON array. */
+json_t *id_list_to_json(const GArray *ids);
 
 #endif

@@ -99,16 +99,6 @@ static uint64_t slow_rank(const struct topology *topology, const struct numa_nod
     return has_cpus << 40 | (latency ? latency : UINT32_MAX) << 8 | distance;
 }
 
-static const char *explain_slow(const struct topology *topology, const struct numa_node *home,
-                                const struct numa_node *fast, const struct numa_node *slow)
-{
-    if (slow->cpus->len)
-        return "the slow node is the nearest slower memory of other CPUs";
-    if (topology_latency(topology, home, fast) && topology_latency(topology, home, slow))
-        return "the slow node is the nearest CPU-less memory that is slower by HMAT latency";
-    return "the slow node is the nearest CPU-less memory that is slower by distance";
-}
-
 static int choose_slow(struct tiers *tiers, const struct topology *topology,
                        const struct numa_node *home, struct diag *diag)
 {
@@ -127,7 +117,6 @@ static int choose_slow(struct tiers *tiers, const struct topology *topology,
         return diag_set(diag, -ENOENT, "name the tiers with --fast-node and --slow-node",
                         "no memory outside the fast tier is clearly slower than node %d", fast->id);
     g_array_append_val(tiers->slow, best->id);
-    tiers->reason = explain_slow(topology, home, fast, best);
     return 0;
 }
 
@@ -207,12 +196,7 @@ int tiers_choose(struct tiers *tiers, const struct topology *topology, const cha
                         "this machine has one NUMA node%s, so there is no slow tier",
                         topology->nr_nodes > 1 ? " with memory" : "");
 
-    *tiers = (struct tiers){
-        .fast = id_list_new(),
-        .slow = id_list_new(),
-        .cpus = id_list_new(),
-        .reason = fast_list ? "as given" : "the fast node is the nearest memory not given as slow",
-    };
+    *tiers = (struct tiers){ id_list_new(), id_list_new(), id_list_new() };
 
     int err = parse_lists(tiers, topology, fast_list, slow_list, diag);
 
@@ -228,5 +212,4 @@ void tiers_release(struct tiers *tiers)
     g_clear_pointer(&tiers->fast, g_array_unref);
     g_clear_pointer(&tiers->slow, g_array_unref);
     g_clear_pointer(&tiers->cpus, g_array_unref);
-    tiers->reason = NULL;
 }

@@ -7,7 +7,6 @@
 struct tiers {
     GArray *fast, *slow; /* int32_t node ids, in the user's order; never empty */
     GArray *cpus;        /* int32_t, rising: those for which `fast` is near; never empty */
-    const char *reason;  /* static text: how the nodes were chosen */
 };
 
 /*

@@ -8,11 +8,9 @@ static json_t *figure_to_json(uint32_t figure)
 
 static json_t *node_to_json(const struct numa_node *node, size_t nr_nodes)
 {
-    json_t *cpus = json_array();
+    json_t *cpus = id_list_to_json(node->cpus);
     json_t *distances = json_array();
 
-    for (guint i = 0; i < node->cpus->len; i++)
-        json_array_append_new(cpus, json_integer(g_array_index(node->cpus, int32_t, i)));
     for (size_t i = 0; i < nr_nodes; i++)
         json_array_append_new(distances, figure_to_json(node->distances[i]));
     return json_pack("{s:i, s:I, s:o, s:o, s:o, s:o}", "id", node->id, "memory_bytes",

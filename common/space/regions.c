@@ -4,16 +4,34 @@ const char *const region_kind_names[NR_REGION_KINDS] = {
     "anon", "heap", "stack", "file", "absolute",
 };
 
-static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+enum {
+    FEWEST_IN_STRETCH = 16 /* fewer extents are as quickly visited as skipped */
+};
+
+static uint64_t reach_of(const struct region *region)
 {
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+    return region->high - region->low;
+}
+
+static int compare_reaches(const void *a, const void *b)
+{
+    const struct region *x = a, *y = b;
+
+    if (reach_of(x) != reach_of(y))
+        return reach_of(x) < reach_of(y) ? -1 : 1;
+    return (x->index > y->index) - (x->index < y->index);
+}
+
+static guint mix(guint hash, uint64_t more)
+{
+    return (guint)((more ^ more >> 32 ^ hash) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
 static guint hash_shape(const void *key)
 {
     const struct region *region = key;
 
-    return g_direct_hash(region->identity.file) ^ (guint)(region->identity.size >> BASE_PAGE_SHIFT);
+    return mix(mix(0, (uintptr_t)region->identity.file), region->identity.size);
 }
 
 static gboolean same_shape(const void *a, const void *b)
@@ -25,7 +43,7 @@ static gboolean same_shape(const void *a, const void *b)
 
 static guint hash_series(const void *key)
 {
-    return hash_shape(key) + ((const struct region *)key)->identity.thread * 0x9e3779b1U;
+    return mix(hash_shape(key), ((const struct region *)key)->identity.thread);
 }
 
 static gboolean same_series(const void *a, const void *b)
@@ -37,7 +55,7 @@ static gboolean same_series(const void *a, const void *b)
 
 static guint hash_site(const void *key)
 {
-    return hash_series(key) ^ g_direct_hash(((const struct region *)key)->site.name);
+    return mix(hash_series(key), (uintptr_t)((const struct region *)key)->site.name);
 }
 
 static gboolean same_site(const void *a, const void *b)
@@ -49,7 +67,7 @@ static gboolean same_site(const void *a, const void *b)
 
 static guint hash_place(const void *key)
 {
-    return (guint)(((const struct region *)key)->base >> BASE_PAGE_SHIFT);
+    return mix(hash_shape(key), ((const struct region *)key)->base);
 }
 
 static gboolean same_place(const void *a, const void *b)
@@ -61,23 +79,25 @@ void regions_init(struct regions *regions)
 {
     *regions = (struct regions){
         .all = g_ptr_array_new_with_free_func(g_free),
-        .extents = g_tree_new_full(compare_addresses, NULL, NULL, g_free),
+        .extents = extents_new(),
+        .stretches = extents_new(),
         .by_place = g_hash_table_new(hash_place, same_place),
         .newest = g_hash_table_new(hash_series, same_series),
         .by_site = g_hash_table_new(hash_site, same_site),
         .newborn = g_hash_table_new(NULL, NULL),
-        .vanished = g_ptr_array_new(),
+        .vanished = g_tree_new(compare_reaches),
     };
 }
 
 void regions_release(struct regions *regions)
 {
     g_tree_unref(regions->extents);
+    g_tree_unref(regions->stretches);
     g_hash_table_unref(regions->by_place);
     g_hash_table_unref(regions->newest);
     g_hash_table_unref(regions->by_site);
     g_hash_table_unref(regions->newborn);
-    g_ptr_array_unref(regions->vanished);
+    g_tree_unref(regions->vanished);
     g_ptr_array_unref(regions->all);
 }
 
@@ -102,63 +122,38 @@ static struct region *add_region(struct regions *regions, const struct region *m
     return region;
 }
 
-/* Returns the part of `mapping` from `start` to `end`. */
-static struct mapping slice(const struct mapping *mapping, uint64_t start, uint64_t end)
-{
-    struct mapping part = *mapping;
-
-    part.offset = mapping_has_file(mapping) ? mapping->offset + (start - mapping->start) : 0;
-    part.start = start;
-    part.end = end;
-    return part;
-}
-
 static void insert_extent(struct regions *regions, struct mapping mapping, struct region *region)
 {
-    const struct extent extent = { mapping, region };
-
-    g_tree_insert(regions->extents, GSIZE_TO_POINTER(mapping.start),
-                  g_memdup2(&extent, sizeof(extent)));
+    if (!region->live_bytes)
+        g_tree_remove(regions->vanished, region);
+    extents_add(regions->extents, (struct extent){ mapping, region });
     region->live_bytes += mapping.end - mapping.start;
     region->low = MIN(region->low, mapping.start);
     region->high = MAX(region->high, mapping.end);
 }
 
-/* Returns the lowest extent that ends above `address`, or NULL. */
-static struct extent *extent_from(const struct regions *regions, uint64_t address)
-{
-    GTreeNode *above = g_tree_upper_bound(regions->extents, GSIZE_TO_POINTER(address));
-    GTreeNode *below = above ? g_tree_node_previous(above) : g_tree_node_last(regions->extents);
-    struct extent *extent = below ? g_tree_node_value(below) : NULL;
-
-    if (extent && extent->mapping.end > address)
-        return extent;
-    return above ? g_tree_node_value(above) : NULL;
-}
-
 const struct extent *regions_find(const struct regions *regions, uint64_t address)
 {
-    const struct extent *extent = extent_from(regions, address);
+    const struct extent *extent = extents_from(regions->extents, address);
 
     return extent && extent->mapping.start <= address ? extent : NULL;
 }
 
+static void forget_stretches(struct regions *regions, uint64_t start, uint64_t end)
+{
+    for (struct extent part; extents_take(regions->stretches, start, end, &part);)
+        regions->nr_steps++;
+}
+
 static void unmap(struct regions *regions, uint64_t start, uint64_t end, uint64_t time)
 {
-    const struct extent *found;
-
-    while (start < end && (found = extent_from(regions, start)) && found->mapping.start < end) {
-        const struct extent old = *found;
-
-        g_tree_remove(regions->extents, GSIZE_TO_POINTER(old.mapping.start));
-        old.region->live_bytes -= old.mapping.end - old.mapping.start;
-        old.region->died = time;
-        if (old.mapping.start < start)
-            insert_extent(regions, slice(&old.mapping, old.mapping.start, start), old.region);
-        if (old.mapping.end > end)
-            insert_extent(regions, slice(&old.mapping, end, old.mapping.end), old.region);
-        if (!old.region->live_bytes && old.region->identity.kind == REGION_ANON)
-            g_ptr_array_add(regions->vanished, old.region);
+    forget_stretches(regions, start, end);
+    for (struct extent part; extents_take(regions->extents, start, end, &part);
+         regions->nr_steps++) {
+        part.region->live_bytes -= part.mapping.end - part.mapping.start;
+        part.region->died = time;
+        if (!part.region->live_bytes && part.region->identity.kind == REGION_ANON)
+            g_tree_insert(regions->vanished, part.region, part.region);
     }
 }
 
@@ -180,6 +175,7 @@ static const char *file_of(const struct mapping *mapping)
 struct change {
     struct regions *regions;
     const struct mapping *mapping;
+    const char *file; /* as in the identity of its regions */
     uint32_t thread;
     uint64_t time;
     bool is_scanned;
@@ -188,21 +184,16 @@ struct change {
 /* mremap moves a mapping only to grow it. Takes the largest that fits, unless two are equal. */
 static const struct region *take_remapped(struct regions *regions, uint64_t size)
 {
-    struct region *best = NULL;
-    uint64_t best_size = 0;
+    GTreeNode *too_large = g_tree_lower_bound(regions->vanished, &(struct region){ .high = size });
+    GTreeNode *best =
+        too_large ? g_tree_node_previous(too_large) : g_tree_node_last(regions->vanished);
+    GTreeNode *second = best ? g_tree_node_previous(best) : NULL;
+    const struct region *region = best ? g_tree_node_value(best) : NULL;
 
-    for (guint i = 0; i < regions->vanished->len; i++) {
-        struct region *region = regions->vanished->pdata[i];
-        const uint64_t reach = region->high - region->low;
-
-        if (region->live_bytes || region == best || reach >= size || reach < best_size)
-            continue;
-        best = reach > best_size ? region : NULL;
-        best_size = reach;
-    }
-    while (best && g_ptr_array_remove_fast(regions->vanished, best)) {
-    }
-    return best;
+    if (!region || (second && reach_of(g_tree_node_value(second)) == reach_of(region)))
+        return NULL;
+    g_tree_remove(regions->vanished, region);
+    return region;
 }
 
 /*
@@ -214,7 +205,7 @@ static struct region *region_for_gap(const struct change *change, uint64_t start
 {
     const enum region_kind kind = kind_of(change->mapping);
     struct region model = {
-        .identity = { kind, file_of(change->mapping), end - start, 0, change->thread },
+        .identity = { kind, change->file, end - start, 0, change->thread },
         .origin = change->regions->all->len,
         .name = change->mapping->name,
         .base = kind == REGION_STACK ? end : start,
@@ -259,42 +250,84 @@ static void assign(const struct change *change, uint64_t start, uint64_t end, st
     if (below && below->region == region)
         start = below->mapping.start;
     unmap(change->regions, start, end, change->time);
-    insert_extent(change->regions, slice(change->mapping, start, end), region);
+    insert_extent(change->regions, mapping_slice(change->mapping, start, end), region);
+}
+
+static bool is_alike(const struct mapping *a, const struct mapping *b)
+{
+    return a->name == b->name && a->inode == b->inode && a->protection == b->protection &&
+           a->shared == b->shared &&
+           (!mapping_has_file(a) || a->offset - a->start == b->offset - b->start);
+}
+
+/*
+ * Returns how far on from `at` the extents are known to agree with the mapping already. The kernel
+ * reports all that it has merged with each new mapping, and visiting it would take quadratic time.
+ */
+static uint64_t skip_stretch(const struct change *change, uint64_t at)
+{
+    const struct extent *stretch = extents_from(change->regions->stretches, at);
+
+    if (!stretch || stretch->mapping.start >= at || !is_alike(&stretch->mapping, change->mapping))
+        return at;
+
+    const uint64_t last = MIN(stretch->mapping.end, change->mapping->end) - 1;
+
+    return MAX(at, regions_find(change->regions, last)->mapping.start);
+}
+
+/* Brings the addresses from `at` to the next boundary in line with the mapping, or frees them. */
+static uint64_t apply_from(const struct change *change, uint64_t at, struct region **below)
+{
+    const struct mapping *mapping = change->mapping;
+    struct extent *known = extents_from(change->regions->extents, at);
+
+    if (known && known->mapping.start >= mapping->end)
+        known = NULL;
+
+    const uint64_t start = known ? MAX(known->mapping.start, at) : mapping->end;
+    const uint64_t end = known ? MIN(known->mapping.end, mapping->end) : mapping->end;
+
+    if (known && known->region->identity.file != change->file) {
+        unmap(change->regions, start, end, change->time);
+        return at;
+    }
+    if (!known || start > at) {
+        *below = region_for_gap(change, at, start, *below, known ? known->region : NULL);
+        assign(change, at, start, *below);
+        return start;
+    }
+    if (known->region != *below && known->mapping.start == at && known->mapping.end == end)
+        known->mapping = mapping_slice(mapping, at, end);
+    else
+        assign(change, at, end, known->region);
+
+    const uint64_t next = skip_stretch(change, end);
+
+    *below = regions_find(change->regions, next - 1)->region;
+    return next;
 }
 
 static void apply(const struct change *change)
 {
     const struct mapping *mapping = change->mapping;
-    const char *file = file_of(mapping);
+    struct regions *regions = change->regions;
     struct region *below = NULL;
+    uint64_t nr_steps = 0;
 
-    if (!mapping->protection) {
-        unmap(change->regions, mapping->start, mapping->end, change->time);
+    if (!mapping->protection || mapping->start >= mapping->end) {
+        unmap(regions, mapping->start, mapping->end, change->time);
         return;
     }
-    for (uint64_t at = mapping->start; at < mapping->end;) {
-        struct extent *known = extent_from(change->regions, at);
+    for (uint64_t at = mapping->start; at < mapping->end; nr_steps++)
+        at = apply_from(change, at, &below);
+    regions->nr_steps += nr_steps;
 
-        if (known && known->mapping.start >= mapping->end)
-            known = NULL;
+    const struct extent *stretch = extents_from(regions->stretches, mapping->start);
 
-        const uint64_t start = known ? MAX(known->mapping.start, at) : mapping->end;
-        const uint64_t end = known ? MIN(known->mapping.end, mapping->end) : mapping->end;
-
-        if (known && known->region->identity.file != file) {
-            unmap(change->regions, start, end, change->time);
-        } else if (start > at) {
-            below = region_for_gap(change, at, start, below, known ? known->region : NULL);
-            assign(change, at, start, below);
-            at = start;
-        } else if (known) {
-            if (known->region != below && known->mapping.start == at && known->mapping.end == end)
-                known->mapping = slice(mapping, at, end);
-            else
-                assign(change, at, end, known->region);
-            below = regions_find(change->regions, at)->region;
-            at = end;
-        }
+    if (nr_steps >= FEWEST_IN_STRETCH || (stretch && stretch->mapping.start < mapping->end)) {
+        forget_stretches(regions, mapping->start, mapping->end);
+        extents_add(regions->stretches, (struct extent){ *mapping, NULL });
     }
     /* The kernel names the heap only once it has grown. */
     if (below && kind_of(mapping) == REGION_HEAP)
@@ -313,7 +346,7 @@ void regions_map(struct regions *regions, const struct mapping *mapping, uint32_
         known->mapping.protection == mapping->protection && mapping->end <= known->mapping.end &&
         mapping->end - mapping->start < known->mapping.end - known->mapping.start)
         unmap(regions, known->mapping.start, known->mapping.end, time);
-    apply(&(struct change){ regions, mapping, thread, time, false });
+    apply(&(struct change){ regions, mapping, file_of(mapping), thread, time, false });
 }
 
 void regions_allocate(struct regions *regions, const struct allocation *allocation, uint32_t thread)
@@ -339,6 +372,24 @@ void regions_allocate(struct regions *regions, const struct allocation *allocati
     g_hash_table_add(regions->by_site, region);
 }
 
+/*
+ * A mapping can overlap the one before, if they merged while /proc was read. Any more is cut off,
+ * so that no address is visited over twice.
+ */
+static void apply_scanned(struct regions *regions, const GArray *mappings, uint64_t time)
+{
+    uint64_t done = 0, previous_end = 0;
+
+    for (guint i = 0; i < mappings->len; i++) {
+        const struct mapping *whole = &g_array_index(mappings, struct mapping, i);
+        const struct mapping rest = mapping_slice(whole, MAX(whole->start, done), whole->end);
+
+        apply(&(struct change){ regions, &rest, file_of(&rest), 0, time, true });
+        done = MAX(done, previous_end);
+        previous_end = whole->end;
+    }
+}
+
 void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time)
 {
     uint64_t end = 0;
@@ -347,22 +398,28 @@ void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 
         unmap(regions, end, mapping->start, time);
-        end = mapping->end;
+        end = MAX(end, mapping->end);
     }
     unmap(regions, end, UINT64_MAX, time);
-    for (guint i = 0; i < mappings->len; i++)
-        apply(&(struct change){ regions, &g_array_index(mappings, struct mapping, i), 0, time,
-                                true });
-    g_ptr_array_set_size(regions->vanished, 0);
+    apply_scanned(regions, mappings, time);
+    g_tree_remove_all(regions->vanished);
 }
 
 void regions_end(struct regions *regions, uint64_t time)
 {
     unmap(regions, 0, UINT64_MAX, time);
+    g_tree_remove_all(regions->vanished);
+}
+
+uint64_t regions_size(const struct regions *regions)
+{
+    return regions->all->len + (uint64_t)g_tree_nnodes(regions->extents) +
+           (uint64_t)g_tree_nnodes(regions->stretches);
 }
 
 void regions_inherit(struct regions *regions, const struct regions *parent, uint64_t time)
 {
+    regions->nr_steps += regions_size(parent);
     for (guint i = 0; i < parent->all->len; i++)
         add_region(regions, parent->all->pdata[i], time);
     for (GTreeNode *node = g_tree_node_first(parent->extents); node;

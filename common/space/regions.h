@@ -9,7 +9,7 @@
 #ifndef COMMON_SPACE_REGIONS_H
 #define COMMON_SPACE_REGIONS_H
 
-#include "common/events/observation.h"
+#include "common/space/extents.h"
 
 enum region_kind {
     REGION_ANON,
@@ -49,20 +49,16 @@ struct region {
     uint64_t born, died; /* `died` holds once live_bytes is 0 */
 };
 
-/* A stretch of addresses that belongs to one region and is mapped in one way. */
-struct extent {
-    struct mapping mapping;
-    struct region *region;
-};
-
 struct regions {
     GPtrArray *all;       /* struct region, in order of birth, the dead too */
     GTree *extents;       /* by start */
+    GTree *stretches;     /* struct extent without a region: where many extents are mapped alike */
     GHashTable *by_place; /* regions, by base, file and size */
     GHashTable *newest;   /* regions, by thread, file and size */
     GHashTable *by_site;  /* the newest regions, by site, thread and size */
     GHashTable *newborn;  /* by thread: its last region, until it next allocates */
-    GPtrArray *vanished;  /* regions that were left empty since the last scan */
+    GTree *vanished;      /* anonymous regions left empty since the last scan, by their reach */
+    uint64_t nr_steps;    /* extents visited since the owner last cleared it */
 };
 
 void regions_init(struct regions *regions);
@@ -84,6 +80,9 @@ void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time
 
 /* Unmaps everything. */
 void regions_end(struct regions *regions, uint64_t time);
+
+/* Returns how many regions, extents and stretches it keeps. */
+uint64_t regions_size(const struct regions *regions);
 
 /* Returns the extent that holds `address`, valid until the next change; or NULL. */
 const struct extent *regions_find(const struct regions *regions, uint64_t address);

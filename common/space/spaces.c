@@ -1,5 +1,15 @@
 #include "common/space/spaces.h"
 
+#include <errno.h>
+
+#include "common/base/units.h"
+
+enum {
+    BYTES_PER_SIZE = 128, /* of a lineage, which is as long as its process has ancestors */
+    FREE_STEPS = 30000000,
+    STEPS_PER_REPORT = 256
+};
+
 static void space_free(void *data)
 {
     struct space *space = data;
@@ -41,14 +51,32 @@ static uint32_t thread_order(struct space *space, uint32_t tid)
     return GPOINTER_TO_UINT(g_hash_table_lookup(space->threads, GUINT_TO_POINTER(tid))) - 1;
 }
 
+/* Brings the totals up to date with what has been done to a space. */
+static void account(struct spaces *spaces, struct space *space)
+{
+    const uint64_t size = regions_size(&space->regions);
+
+    spaces->size += size - space->accounted_size;
+    spaces->nr_steps += space->regions.nr_steps;
+    space->accounted_size = size;
+    space->regions.nr_steps = 0;
+}
+
+static uint64_t own_size(const struct space *space)
+{
+    return SIZE_OF_SPACE + strlen(space->lineage) / BYTES_PER_SIZE;
+}
+
 static void end_space(struct spaces *spaces, struct space *space, uint64_t time)
 {
     if (!space)
         return;
     g_hash_table_remove(spaces->by_pid, GUINT_TO_POINTER(space->pid));
     regions_end(&space->regions, time);
+    account(spaces, space);
     space->live = false;
     if (!spaces->keep_dead) {
+        spaces->size -= own_size(space) + space->accounted_size;
         spaces->all->pdata[space->id] = NULL;
         space_free(space);
     }
@@ -70,6 +98,7 @@ static struct space *start_space(struct spaces *spaces, uint32_t pid, char *line
     };
     regions_init(&space->regions);
     thread_order(space, pid);
+    spaces->size += own_size(space);
     g_ptr_array_add(spaces->all, space);
     g_hash_table_insert(spaces->by_pid, GUINT_TO_POINTER(pid), space);
     return space;
@@ -126,7 +155,7 @@ static void observe_exec(struct spaces *spaces, const struct observation *exec)
     spaces_get(spaces, exec->pid)->program = exec->program;
 }
 
-void spaces_observe(struct spaces *spaces, const struct observation *observation)
+static void apply(struct spaces *spaces, const struct observation *observation)
 {
     struct space *space = spaces_find(spaces, observation->pid);
 
@@ -159,6 +188,46 @@ void spaces_observe(struct spaces *spaces, const struct observation *observation
     default:
         break;
     }
+}
+
+static uint64_t nr_scanned(const struct observation *observation)
+{
+    return observation->kind == OBSERVED_SCAN ? observation->scan.mappings->len : 0;
+}
+
+void spaces_observe(struct spaces *spaces, const struct observation *observation)
+{
+    apply(spaces, observation);
+
+    struct space *space = spaces_find(spaces, observation->pid);
+
+    if (space)
+        account(spaces, space);
+    spaces->nr_reports += 1 + nr_scanned(observation);
+}
+
+/* Returns about the most that the observation can add to the size. */
+static uint64_t growth(const struct spaces *spaces, const struct observation *next)
+{
+    const bool is_birth = next->kind == OBSERVED_FORK && next->parent != next->pid;
+    const struct space *parent = is_birth ? spaces_find(spaces, next->parent) : NULL;
+
+    return parent ? parent->accounted_size : 2 * nr_scanned(next);
+}
+
+int spaces_check(const struct spaces *spaces, const struct observation *next, struct diag *diag)
+{
+    const char *remedy = "record a shorter run, or fewer of its processes";
+
+    if (spaces->size + (next ? growth(spaces, next) : 0) > MAX_SPACES_SIZE)
+        return diag_set(diag, -E2BIG, remedy,
+                        "the input has too many processes and mappings: over %s regions",
+                        format_count(MAX_SPACES_SIZE).text);
+    if (spaces->nr_steps > FREE_STEPS + STEPS_PER_REPORT * spaces->nr_reports)
+        return diag_set(diag, -E2BIG, remedy,
+                        "the input's events change too many mappings: over %d each on average",
+                        STEPS_PER_REPORT);
+    return 0;
 }
 
 static int by_birth(const void *a, const void *b)

@@ -2,7 +2,13 @@
 #ifndef COMMON_SPACE_SPACES_H
 #define COMMON_SPACE_SPACES_H
 
+#include "common/base/diag.h"
 #include "common/space/regions.h"
+
+enum {
+    MAX_SPACES_SIZE = 5000000, /* regions and extents; under 800 MiB */
+    SIZE_OF_SPACE = 12         /* what an empty space counts as */
+};
 
 /* One program image in one process: fork and exec each start a new space. */
 struct space {
@@ -20,6 +26,7 @@ struct space {
     struct regions regions;
     GHashTable *threads; /* of the live tids: the order of birth, plus one */
     uint32_t nr_threads_born, nr_children, nr_execs;
+    uint64_t accounted_size; /* of its regions, within that of the spaces */
 };
 
 struct spaces {
@@ -27,11 +34,21 @@ struct spaces {
     GHashTable *by_pid; /* the live ones */
     uint32_t nr_roots;
     bool keep_dead;
+    uint64_t size;       /* of all that are kept, towards MAX_SPACES_SIZE */
+    uint64_t nr_steps;   /* the work so far, as in struct regions */
+    uint64_t nr_reports; /* observations, and the mappings of scans */
 };
 
 /* Without keep_dead a space is freed when it ends, so that memory stays flat. */
 void spaces_init(struct spaces *spaces, bool keep_dead);
 void spaces_release(struct spaces *spaces);
+
+/*
+ * For an input that may be hostile: call it before each observation, and with NULL after
+ * spaces_get. Returns 0, or -E2BIG with diag filled if the memory would pass MAX_SPACES_SIZE or the
+ * work has outgrown the input.
+ */
+int spaces_check(const struct spaces *spaces, const struct observation *next, struct diag *diag);
 
 /* Takes any observation, in time order. */
 void spaces_observe(struct spaces *spaces, const struct observation *observation);

@@ -208,6 +208,69 @@ TEST(of_two_equal_regions_that_vanish_neither_is_taken_for_remapped)
     assert_region(region_at(&regions, 50), REGION_ANON, 50, 20, 0, 20);
 }
 
+/* Each event reports all that has been merged, as the kernel does, in two places by turns. */
+TEST(merging_takes_a_few_steps_for_each_mapping)
+{
+    const uint64_t count = 5000, top = 1000000;
+    SCOPED_REGIONS regions;
+
+    regions_init(&regions);
+    for (uint64_t i = 1; i <= count; i++) {
+        report_anon(&regions, top - 2 * i, top);
+        report_anon(&regions, 2 * top - 3 * i, 2 * top);
+    }
+    assert_in_range(regions.nr_steps, 2 * count, 20 * count);
+    for (uint32_t i = 1; i <= count; i++) {
+        assert_region(region_at(&regions, top - 2 * i), REGION_ANON, top - 2 * i, 2, i - 1, 2);
+        assert_region(region_at(&regions, 2 * top - 3 * i), REGION_ANON, 2 * top - 3 * i, 3, i - 1,
+                      3);
+    }
+}
+
+TEST(a_scan_that_repeats_itself_is_not_applied_again_and_again)
+{
+    struct mapping mappings[500];
+    SCOPED_REGIONS regions;
+
+    regions_init(&regions);
+    for (uint64_t i = 0; i < 500; i++) {
+        report_anon(&regions, 1000 - i, 1001);
+        mappings[i] = span(501, 1001, "", i % 2 ? RW : PROT_READ);
+    }
+    regions.nr_steps = 0;
+    scan(&regions, mappings, 500, 2);
+    assert_in_range(regions.nr_steps, 500, 5000);
+}
+
+TEST(a_change_within_many_merged_mappings_is_not_skipped)
+{
+    SCOPED_REGIONS regions;
+
+    regions_init(&regions);
+    for (uint64_t i = 1; i <= 100; i++)
+        report_anon(&regions, 1000 - 2 * i, 1000);
+    report(&regions, span(850, 852, "", PROT_READ));
+    report(&regions, span(900, 905, "", PROT_NONE));
+    report_anon(&regions, 798, 1000);
+    assert_int_equal(regions_find(&regions, PAGES(850))->mapping.protection, RW);
+    assert_non_null(regions_find(&regions, PAGES(902)));
+    report(&regions, span(798, 1000, "", PROT_READ));
+    for (uint64_t page = 798; page < 1000; page++)
+        assert_int_equal(regions_find(&regions, PAGES(page))->mapping.protection, PROT_READ);
+}
+
+TEST(of_many_that_vanish_each_remap_takes_the_largest_that_fits)
+{
+    SCOPED_REGIONS regions;
+
+    regions_init(&regions);
+    for (uint64_t size = 1; size <= 50; size++)
+        report_anon(&regions, 1000 * size, 1000 * size + size);
+    scan(&regions, (struct mapping[]){ span(100, 120, "", RW), span(200, 220, "", RW) }, 2, 2);
+    assert_region(region_at(&regions, 100), REGION_ANON, 100, 19, 0, 20);
+    assert_region(region_at(&regions, 200), REGION_ANON, 200, 18, 0, 20);
+}
+
 enum {
     NR_PAGES = 96
 };
@@ -348,6 +411,10 @@ int main(void)
         cmocka_unit_test(each_thread_numbers_its_own_mappings),
         cmocka_unit_test(a_region_keeps_its_identity_through_mremap),
         cmocka_unit_test(of_two_equal_regions_that_vanish_neither_is_taken_for_remapped),
+        cmocka_unit_test(merging_takes_a_few_steps_for_each_mapping),
+        cmocka_unit_test(a_scan_that_repeats_itself_is_not_applied_again_and_again),
+        cmocka_unit_test(a_change_within_many_merged_mappings_is_not_skipped),
+        cmocka_unit_test(of_many_that_vanish_each_remap_takes_the_largest_that_fits),
         cmocka_unit_test(random_histories_agree_with_a_page_map),
     };
 

@@ -150,12 +150,65 @@ TEST(a_reused_pid_is_a_new_space_even_if_the_exit_was_lost)
     assert_null(spaces.all->pdata[1]);
 }
 
+TEST(the_size_counts_what_is_kept)
+{
+    for (int keep_dead = 0; keep_dead <= 1; keep_dead++) {
+        SCOPED_SPACES spaces;
+
+        spaces_init(&spaces, keep_dead);
+        map(&spaces, 10, 10, 0x1000);
+        map(&spaces, 10, 10, 0x5000);
+        start(&spaces, 10, 11, 11);
+        assert_int_equal(spaces.size, 2 * (SIZE_OF_SPACE + 4));
+        leave(&spaces, 11, 11);
+        assert_int_equal(spaces.size, SIZE_OF_SPACE + 4 + (keep_dead ? SIZE_OF_SPACE + 2 : 0));
+    }
+}
+
+TEST(a_fork_that_would_pass_the_limit_is_refused_before_it_is_copied)
+{
+    const struct observation fork = { OBSERVED_FORK, .pid = 11, .tid = 11, .parent = 10 };
+    struct diag diag = { 0 };
+    SCOPED_SPACES spaces;
+
+    spaces_init(&spaces, true);
+    for (uint64_t i = 1; i <= 100; i++)
+        map(&spaces, 10, 10, i * 0x2000);
+    spaces.size = MAX_SPACES_SIZE - 200;
+    assert_int_equal(spaces_check(&spaces, &fork, &diag), 0);
+    spaces.size++;
+    assert_int_equal(spaces_check(&spaces, NULL, &diag), 0);
+    assert_true(spaces_check(&spaces, &fork, &diag) < 0);
+    assert_contains(diag.cause, "5,000,000 regions");
+}
+
+TEST(work_that_outgrows_the_input_is_refused)
+{
+    struct diag diag = { 0 };
+    SCOPED_SPACES spaces;
+
+    spaces_init(&spaces, false);
+    for (uint64_t i = 1; i <= 1000; i++)
+        map(&spaces, 10, 10, i * 0x2000);
+    /* That leaves 255,000 steps, and each of these forks takes about 2,700 more than it earns. */
+    spaces.nr_steps += 30000000;
+    for (int i = 0; i < 150; i++) {
+        assert_true(i > 50 || spaces_check(&spaces, NULL, &diag) == 0);
+        start(&spaces, 10, 11, 11);
+    }
+    assert_true(spaces_check(&spaces, NULL, &diag) < 0);
+    assert_contains(diag.cause, "change too many mappings");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lineage_counts_children_and_execs_but_not_threads),
         cmocka_unit_test(a_child_starts_with_a_copy_of_its_parents_memory),
         cmocka_unit_test(exec_starts_with_nothing),
+        cmocka_unit_test(the_size_counts_what_is_kept),
+        cmocka_unit_test(a_fork_that_would_pass_the_limit_is_refused_before_it_is_copied),
+        cmocka_unit_test(work_that_outgrows_the_input_is_refused),
         cmocka_unit_test(a_space_lives_until_its_last_thread_leaves),
         cmocka_unit_test(a_reused_pid_is_a_new_space_even_if_the_exit_was_lost),
     };

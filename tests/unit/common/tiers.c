@@ -7,7 +7,6 @@ struct choice {
     const char *fast_list, *slow_list;
     const char *fast, *slow;
     const char *cpus;    /* NULL: not compared */
-    const char *reason;  /* a part of it; NULL: not compared */
     const char *warning; /* a part of it; NULL: there is none */
 };
 
@@ -22,8 +21,6 @@ static void assert_choice(const struct topology *machine, struct choice expected
     assert_ids(tiers.slow, expected.slow);
     if (expected.cpus)
         assert_ids(tiers.cpus, expected.cpus);
-    if (expected.reason)
-        assert_contains(tiers.reason, expected.reason);
     assert_int_equal(diag.warnings != NULL, expected.warning != NULL);
     if (diag.warnings && expected.warning)
         assert_contains((const char *)diag.warnings->pdata[0], expected.warning);
@@ -48,8 +45,7 @@ ROOT_TEST(the_default_is_the_first_socket_and_its_own_expander)
     put_two_sockets_with_expanders(root);
     MACHINE machine = read_machine(root);
 
-    assert_choice(&machine,
-                  (struct choice){ .fast = "0", .slow = "2", .cpus = "0 1", .reason = "HMAT" });
+    assert_choice(&machine, (struct choice){ .fast = "0", .slow = "2", .cpus = "0 1" });
 }
 
 ROOT_TEST(one_list_guides_the_other_tier)
@@ -74,8 +70,7 @@ ROOT_TEST(both_lists_are_obeyed)
                                              .slow_list = "2-3",
                                              .fast = "1 0",
                                              .slow = "2 3",
-                                             .cpus = "0 1 2 3",
-                                             .reason = "given" });
+                                             .cpus = "0 1 2 3" });
     assert_choice(&machine, (struct choice){ .fast_list = "3",
                                              .slow_list = "1",
                                              .fast = "3",
@@ -91,7 +86,7 @@ ROOT_TEST(cpuless_memory_that_is_not_slower_is_passed_over)
     put_node(root, 2, "\n", 1024, "31 41 10\n", "90\n");
     MACHINE machine = read_machine(root);
 
-    assert_choice(&machine, (struct choice){ .fast = "0", .slow = "1", .reason = "other CPUs" });
+    assert_choice(&machine, (struct choice){ .fast = "0", .slow = "1" });
 }
 
 ROOT_TEST(latency_ranks_expanders_before_distance)
@@ -141,11 +136,10 @@ TEST(real_machines)
     MACHINE server = read_real_machine("server-4cpu-2cpuless");
 
     assert_choice(&amd, (struct choice){ .fast = "0", .slow = "1", .cpus = "0 1 2 3 4 5" });
-    assert_choice(&initiators,
-                  (struct choice){ .fast = "5", .slow = "7", .cpus = "0 1 4 5", .reason = "HMAT" });
+    assert_choice(&initiators, (struct choice){ .fast = "5", .slow = "7", .cpus = "0 1 4 5" });
     assert_choice(&gpu, (struct choice){ .fast = "0", .slow = "250" });
     assert_refused(&single, NULL, NULL, -ENODEV, "one NUMA node", "--dry-run");
-    assert_choice(&server, (struct choice){ .fast = "0", .slow = "4", .reason = "distance" });
+    assert_choice(&server, (struct choice){ .fast = "0", .slow = "4" });
     assert_choice(&server, (struct choice){ .fast_list = "2", .fast = "2", .slow = "5" });
 }
 
