@@ -72,6 +72,15 @@ static void choose_cpus(struct launch *launch, struct diag *diag)
                     "widen the affinity (taskset), or choose another --fast-node");
 }
 
+static struct bitmask *mask_of(const GArray *nodes)
+{
+    struct bitmask *mask = numa_allocate_nodemask();
+
+    for (guint i = 0; i < nodes->len; i++)
+        numa_bitmask_setbit(mask, (unsigned)g_array_index(nodes, int32_t, i));
+    return mask;
+}
+
 int launch_plan(struct launch *launch, const struct launch_request *request, uint64_t page_size,
                 struct diag *diag)
 {
@@ -91,9 +100,7 @@ int launch_plan(struct launch *launch, const struct launch_request *request, uin
         err = check_cpuset(tiers->slow, diag);
     if (err || request->is_running)
         return err;
-    launch->slow_nodes = numa_allocate_nodemask();
-    for (guint i = 0; i < tiers->slow->len; i++)
-        numa_bitmask_setbit(launch->slow_nodes, (unsigned)g_array_index(tiers->slow, int32_t, i));
+    launch->slow_nodes = mask_of(tiers->slow);
     choose_cpus(launch, diag);
     return 0;
 }
@@ -119,6 +126,18 @@ int launch_apply(const void *context)
     const int err = tracker_apply(launch->tracker);
 
     return !err && launch->slow_nodes ? prefer(launch->slow_nodes) : err;
+}
+
+int launch_apply_all_fast(const void *context)
+{
+    const struct launch *launch = context;
+    struct bitmask *nodes = mask_of(launch->tiers.fast);
+    int err = launch_apply(launch);
+
+    if (!err && set_mempolicy(MPOL_BIND, nodes->maskp, nodes->size + 1) < 0)
+        err = -errno;
+    numa_bitmask_free(nodes);
+    return err;
 }
 
 int launch_prepare(struct launch *launch, struct workload *workload, char *const *command,

@@ -28,6 +28,9 @@ int launch_plan(struct launch *launch, const struct launch_request *request, uin
 /* A workload_setup, whose context is the launch. */
 int launch_apply(const void *context);
 
+/* The same, but bound to the fast tier: a baseline that spilled would hide the slowdown. */
+int launch_apply_all_fast(const void *context);
+
 /* Forks the workload of a replay, with its allocations tracked if the schedule has sites. */
 int launch_prepare(struct launch *launch, struct workload *workload, char *const *command,
                    const struct schedule *schedule, struct diag *diag);

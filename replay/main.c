@@ -6,6 +6,7 @@
 
 #include "common/base/options.h"
 #include "replay/launch.h"
+#include "replay/measure/compare.h"
 #include "replay/measure/machine.h"
 #include "replay/preflight.h"
 #include "replay/report/stats.h"
@@ -27,7 +28,7 @@ static int conclude(const struct result *result, struct output *stats, struct di
 
     print_report(result, diag);
 
-    const int err = path ? stats_save(stats, path, result, diag) : 0;
+    const int err = path ? stats_save(stats, path, stats_of_result(result), diag) : 0;
 
     if (err || !result->is_trace_cut)
         return err;
@@ -68,6 +69,7 @@ static void tell_run(uint32_t round, enum arm arm, struct diag *diag)
 static int compare(const struct replay_plan *plan, const struct launch *launch,
                    struct output *stats, struct diag *diag)
 {
+    const char *path = plan->options->stats;
     g_autofree struct comparison *comparison = g_new0(struct comparison, 1);
 
     comparison->options = plan->options;
@@ -79,9 +81,8 @@ static int compare(const struct replay_plan *plan, const struct launch *launch,
     g_autofree char *text = compare_text(comparison);
 
     fputs(text, stderr);
-    return plan->options->stats && stats_save_comparison(stats, comparison, diag) < 0
-               ? EXIT_OWN_FAILURE
-               : 0;
+    return path && stats_save(stats, path, compare_json(comparison), diag) < 0 ? EXIT_OWN_FAILURE
+                                                                               : 0;
 }
 
 static int measure(const struct replay_options *options, struct diag *diag)
@@ -95,7 +96,7 @@ static int measure(const struct replay_options *options, struct diag *diag)
     if (!err)
         err = machine_measure(&launch, options->machine, text, diag);
     if (!err)
-        fputs(text->str, stdout);
+        err = output_print(text->str, text->len, diag);
     else if (err == -ENODEV)
         g_strlcpy(diag->remedy, "run it on the machine that has the two tiers",
                   sizeof(diag->remedy));
@@ -111,8 +112,10 @@ static int replay(const struct replay_options *options, const struct schedule *s
     struct launch launch = { 0 };
     const struct replay_plan plan = { options, schedule, &launch.tiers };
     struct output stats = { 0 };
-    int err = preflight_schedule(schedule, options, diag);
+    int err = preflight_files(options, diag);
 
+    if (!err)
+        err = preflight_schedule(schedule, options, diag);
     if (!err)
         err = launch_plan(&launch, &request, schedule->page_size, diag);
     if (!err && !options->dry_run)
@@ -128,6 +131,17 @@ static int replay(const struct replay_options *options, const struct schedule *s
     return err;
 }
 
+static void do_nothing(int signal G_GNUC_UNUSED)
+{
+}
+
+/* Has the write fail instead. Unlike ignoring the signal, a handler does not reach the workload. */
+static void survive(int number)
+{
+    if (signal(number, do_nothing) == SIG_IGN)
+        signal(number, SIG_IGN);
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     struct replay_options options;
@@ -136,6 +150,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     struct diag diag = { 0 };
     int err = replay_options_parse(&options, argv, &diag);
 
+    survive(SIGPIPE);
+    survive(SIGXFSZ);
     schedule_init(&schedule);
     if (!err && options.machine)
         workload.status = measure(&options, &diag);

@@ -3,9 +3,7 @@
 #include <errno.h>
 
 #include "common/base/options.h"
-#include "common/base/output.h"
 #include "common/base/units.h"
-#include "replay/measure/compare.h"
 #include "replay/measure/metric.h"
 #include "replay/move/pool.h"
 
@@ -98,32 +96,16 @@ static int read_comparing(struct replay_options *options, struct diag *diag)
     return options->metric ? metric_check(options->metric, diag) : 0;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-    return path && other && (g_str_equal(path, other) || output_is_same_file(path, other));
-}
-
-static int check_files(const struct replay_options *options, struct diag *diag)
-{
-    if (is_same_file(options->stats, options->schedule))
-        return diag_set(diag, -EINVAL, "choose another name",
-                        "--stats would overwrite the schedule");
-    if (is_same_file(options->record, options->schedule) ||
-        is_same_file(options->record, options->stats))
-        return diag_set(diag, -EINVAL, "choose another name",
-                        "--record would overwrite the schedule or the statistics");
-    return 0;
-}
-
 static int read_pacing(struct replay_options *options, struct diag *diag)
 {
-    while (options->pace < NR_PACES && strcmp(options->pace_text, pace_names[options->pace]) != 0)
+    while (options->pace_text && options->pace < NR_PACES &&
+           strcmp(options->pace_text, pace_names[options->pace]) != 0)
         options->pace++;
     if (options->pace == NR_PACES)
         return diag_set(diag, -EINVAL, "give auto, instructions, cpu or wall",
                         "--pace: unknown clock '%s'", options->pace_text);
-    if (!parse_real(options->speed_text, &options->speed) || options->speed < 0.01 ||
-        options->speed > 100)
+    if (options->speed_text && (!parse_real(options->speed_text, &options->speed) ||
+                                options->speed < 0.01 || options->speed > 100))
         return diag_set(diag, -EINVAL, "for example: --speed 0.5",
                         "--speed: '%s' is not a number from 0.01 to 100", options->speed_text);
     if (options->pace == PACE_INSTRUCTIONS && options->speed != 1)
@@ -132,11 +114,26 @@ static int read_pacing(struct replay_options *options, struct diag *diag)
     return 0;
 }
 
+static int check_measuring(const struct replay_options *options, struct diag *diag)
+{
+    const bool has_target = options->schedule || options->command || options->pid;
+    const bool has_flag = options->dry_run || options->force || options->restore ||
+                          options->compare || options->metric_is_rate;
+    const bool has_value = options->stats || options->record || options->pace_text ||
+                           options->speed_text || options->nr_workers || options->bandwidth ||
+                           options->nr_rounds || options->metric;
+
+    if (!has_target && !has_flag && !has_value)
+        return 0;
+    return diag_set(diag, -EINVAL, "run it alone: pact-replay --measure-machine machine.json",
+                    "--measure-machine takes only --fast-node and --slow-node");
+}
+
 int replay_options_parse(struct replay_options *options, char **argv, struct diag *diag)
 {
     struct operands operands;
 
-    *options = (struct replay_options){ .pace_text = pace_names[PACE_AUTO], .speed_text = "1" };
+    *options = (struct replay_options){ .pace = PACE_AUTO, .speed = 1 };
 
     int err = options_parse(&program, argv, options, &operands, diag);
     g_autofree char **before = operands.before;
@@ -146,12 +143,7 @@ int replay_options_parse(struct replay_options *options, char **argv, struct dia
     if (err)
         return err;
     if (options->machine)
-        return options->schedule || options->command || options->pid || options->dry_run ||
-                       options->compare
-                   ? diag_set(diag, -EINVAL,
-                              "run it alone: pact-replay --measure-machine machine.json",
-                              "--measure-machine takes only --fast-node and --slow-node")
-                   : 0;
+        return check_measuring(options, diag);
     if (!options->schedule)
         return diag_set(diag, -EINVAL, EXAMPLE, "no schedule to replay");
     if (before[1])
@@ -160,8 +152,6 @@ int replay_options_parse(struct replay_options *options, char **argv, struct dia
     err = check_target(options, diag);
     if (!err)
         err = read_comparing(options, diag);
-    if (!err)
-        err = check_files(options, diag);
     return err ? err : read_pacing(options, diag);
 }
 

@@ -4,6 +4,10 @@
 
 #include "replay/pace/pacer.h"
 
+enum {
+    MAX_ROUNDS = 1000
+};
+
 struct replay_options {
     const char *schedule;
     char *fast_nodes, *slow_nodes; /* NULL to have a node chosen */
@@ -11,9 +15,9 @@ struct replay_options {
     const char *stats, *record;
     enum pace pace;
     double speed;
-    const char *pace_text, *speed_text;
-    uint64_t nr_workers; /* 0 to choose */
-    uint64_t bandwidth;  /* bytes a second; 0 for no limit */
+    const char *pace_text, *speed_text; /* NULL unless given */
+    uint64_t nr_workers;                /* 0 to choose */
+    uint64_t bandwidth;                 /* bytes a second; 0 for no limit */
 
     bool compare, metric_is_rate;
     uint64_t nr_rounds;

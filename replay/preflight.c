@@ -2,15 +2,58 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
+#include "common/base/output.h"
 #include "common/numa/id_list.h"
 #include "common/target/process.h"
-#include "replay/ledger/ledger.h"
+#include "replay/demand.h"
+#include "replay/move/kernel.h"
 
 enum {
     NAME_BYTES = 15 /* that the kernel keeps of a program's name */
 };
+
+static int protect(const struct replay_options *options, const char *input, const char *what,
+                   struct diag *diag)
+{
+    const bool by_stats = options->stats && output_displaces(options->stats, false, input);
+
+    if (!by_stats && !(options->record && output_displaces(options->record, true, input)))
+        return 0;
+    return diag_set(diag, -EINVAL, "choose another name", "--%s would overwrite %s, %s",
+                    by_stats ? "stats" : "record", what, input);
+}
+
+static int protect_workload(const struct replay_options *options, struct diag *diag)
+{
+    char *const *command = options->command;
+    g_autofree char *program = command ? g_find_program_in_path(command[0])
+                                       : g_strdup_printf("/proc/%" PRIu64 "/exe", options->pid);
+    int err = program ? protect(options, program, "the workload", diag) : 0;
+
+    for (size_t i = 0; command && command[i] && !err; i++)
+        err = protect(options, command[i], "a file that the command names", diag);
+    return err ? err : protect(options, "/dev/stdin", "the input", diag);
+}
+
+int preflight_files(const struct replay_options *options, struct diag *diag)
+{
+    int err = protect(options, options->schedule, "the schedule", diag);
+
+    if (!err)
+        err = protect_workload(options, diag);
+    if (err || !options->stats || !options->record)
+        return err;
+
+    g_autofree char *old = g_strconcat(options->record, ".old", NULL);
+
+    if (output_is_same_name(options->stats, options->record) ||
+        output_is_same_name(options->stats, old))
+        return diag_set(diag, -EINVAL, "choose another name",
+                        "--stats would overwrite the trace of --record, or the earlier one");
+    return protect(&(struct replay_options){ .record = options->record }, options->stats,
+                   "the statistics", diag);
+}
 
 /* Returns NULL for a process that has gone. */
 static char *program_name(const struct replay_options *options)
@@ -57,9 +100,7 @@ int preflight_schedule(const struct schedule *schedule, const struct replay_opti
 
     const int err = check_program(schedule, options, diag);
 
-    return err ? err
-               : ledger_check(schedule, (uint64_t)(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-                              diag);
+    return err ? err : demand_check(schedule, demand_allowance(), diag);
 }
 
 /* Returns what follows `key` on its first line in the file, or "". Free with g_free. */

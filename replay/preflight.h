@@ -1,10 +1,12 @@
-/* replay/preflight.h - what rules a replay out, or will interfere with it, before anything moves.
- */
+/* replay/preflight.h - what rules a replay out, or will disturb it, before anything moves. */
 #ifndef REPLAY_PREFLIGHT_H
 #define REPLAY_PREFLIGHT_H
 
 #include "common/numa/tiers.h"
 #include "replay/options.h"
+
+/* Returns 0 unless an output would replace an input or the other output: then -EINVAL. */
+int preflight_files(const struct replay_options *options, struct diag *diag);
 
 /* Returns 0 if the schedule fits the program and this machine, or -errno with diag filled. */
 int preflight_schedule(const struct schedule *schedule, const struct replay_options *options,

@@ -1,12 +1,12 @@
 #include "replay/recorder.h"
 
 #include <errno.h>
-#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/target/companion.h"
 
@@ -24,16 +24,10 @@ static char *find_program(void)
 
 static char *describe(const struct schedule *schedule, const struct tiers *tiers, bool is_launch)
 {
-    json_t *nodes = json_array();
-
-    for (guint i = 0; i < tiers->fast->len; i++)
-        json_array_append_new(nodes, json_integer(g_array_index(tiers->fast, int32_t, i)));
-
-    json_auto_t *facts =
-        json_pack("{sb so so sI so}", "launched", is_launch, "fast_nodes", nodes, "policy",
-                  text_json(schedule->policy), "capacity_bytes", (json_int_t)schedule->capacity,
-                  "predicted_fast_share",
-                  isnan(schedule->fast_share) ? json_null() : json_real(schedule->fast_share));
+    json_auto_t *facts = json_pack(
+        "{sb so so sI so}", "launched", is_launch, "fast_nodes", id_list_to_json(tiers->fast),
+        "policy", text_json(schedule->policy), "capacity_bytes", (json_int_t)schedule->capacity,
+        "predicted_fast_share", real(schedule->fast_share));
 
     return json_dumps(facts, JSON_COMPACT);
 }
@@ -79,7 +73,7 @@ bool recorder_finish(struct recorder *recorder)
 {
     if (!recorder->pid)
         return true;
-    /* While it is silent it is alive, so the pid is still its own. */
+    /* While it is silent it is alive, and only this thread reaps: the pid is still its own. */
     if (poll(&(struct pollfd){ recorder->news, POLLIN, 0 }, 1, 0) == 0)
         kill(recorder->pid, SIGINT);
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/clock/clock.h"
+#include "replay/move/guard.h"
 #include "replay/move/rehearsal.h"
 #include "replay/pace/lookout.h"
 #include "replay/recorder.h"
@@ -12,6 +13,8 @@
 #define SPELL_NS (20 * NS_PER_MS)
 /* Somewhat under the 20 ms that a call should not exceed, since calls vary. */
 #define CALL_NS (16 * NS_PER_MS)
+/* Steps that are due together are merged for no longer than this, so that a signal is seen. */
+#define MERGING_NS (250 * NS_PER_MS)
 #define AUDIT_POLL_NS (5 * NS_PER_MS)
 /* Audits and scans wait this long for a step to finish. */
 #define RIGHT_OF_WAY_NS (5 * NS_PER_S)
@@ -20,12 +23,14 @@ enum {
     MOST_DEFAULT_WORKERS = 4
 };
 
+/* The main thread's. The workers and the auditor reach only what `mover` says that they may. */
 struct session {
     const struct replay_plan *plan;
     struct result *result;
     struct subject subject;
     struct recorder recorder;
     struct page_set rehearsal;
+    struct guard *guard;
     struct origins origins;
     struct matcher matcher;
     struct mover mover;
@@ -55,10 +60,12 @@ static void on_observation(void *context, const struct observation *observation)
 {
     struct session *session = context;
 
-    if (observation->kind == OBSERVED_LOSS)
+    if (observation->kind == OBSERVED_LOSS) {
         session->result->lost_observations += observation->loss.count;
-    else
-        matcher_observe(&session->matcher, observation);
+        return;
+    }
+    guard_observe(session->guard, &session->subject.follower.spaces, observation->pid);
+    matcher_observe(&session->matcher, observation);
 }
 
 static void collect(void *feed)
@@ -83,6 +90,7 @@ static void enter_steps(struct session *session)
     if (clock_now() < session->next_step)
         return;
 
+    const uint64_t deadline = clock_now() + MERGING_NS;
     const struct progress own = subject_progress(&session->subject);
     struct progress now = own;
 
@@ -90,7 +98,7 @@ static void enter_steps(struct session *session)
     now.cpu_ns += session->subject.head_start.cpu_ns;
     pacer_window(pacer, now, &first, &end);
     pacer_look(pacer, now, lookout_find(&session->matcher, session->mover.kernel, first, end));
-    for (uint32_t step; pacer_take(pacer, now, &step);) {
+    for (uint32_t step; clock_now() < deadline && pacer_take(pacer, now, &step);) {
         if (!session->is_in_step)
             session->step_start = own;
         session->is_in_step = true;
@@ -294,7 +302,7 @@ static void equip(struct session *session)
     if (options->pid)
         pacer_drop_anchors(&session->result->pacer);
     session->mover = (struct mover){
-        .kernel = options->dry_run ? rehearsal_kernel(&session->rehearsal) : live_kernel,
+        .kernel = guard_kernel(session->guard),
         .tiers = plan->tiers,
         .page_size = plan->schedule->page_size,
         .pool = pool_new(nr_workers),
@@ -314,6 +322,7 @@ static void release(struct session *session)
     g_clear_pointer(&session->suspects, g_array_unref);
     ledger_free(session->ledger);
     mover_release(&session->mover);
+    guard_free(session->guard);
     origins_release(&session->origins);
     page_set_release(&session->rehearsal);
     matcher_release(&session->matcher);
@@ -325,6 +334,8 @@ int session_replay(const struct replay_plan *plan, struct workload *workload, st
 {
     struct session session = { .plan = plan, .result = result };
 
+    session.guard =
+        guard_new(plan->options->dry_run ? rehearsal_kernel(&session.rehearsal) : live_kernel);
     result_init(result, plan->options, plan->schedule, plan->tiers);
     matcher_init(&session.matcher, plan->schedule, &session.subject.follower.spaces);
 

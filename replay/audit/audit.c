@@ -31,13 +31,6 @@ static bool is_new(struct page_index *seen, uint32_t owner, uint64_t number)
     return page_index_intern(seen, owner, number) == count;
 }
 
-static bool was_promoted(struct mover *mover, uint32_t space, uint64_t address)
-{
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&mover->promoted_lock);
-
-    return page_set_contains(&mover->promoted, space, address);
-}
-
 static void count_file_page(struct census *census, const struct auditee *space,
                             const struct mapping *mapping, uint64_t address, bool fast)
 {
@@ -47,7 +40,7 @@ static void count_file_page(struct census *census, const struct auditee *space,
     if (is_new(&census->of_files, file, number))
         *(fast ? &census->sum.fast_file_bytes : &census->sum.slow_bytes) += BASE_PAGE_SIZE;
     if (fast && census->sum.fast_file_bytes &&
-        was_promoted(census->mover, space->task.space, address) &&
+        mover_has_promoted(census->mover, space->task.space, address) &&
         is_new(&census->promoted_here, file, number)) {
         census->sum.fast_file_bytes -= BASE_PAGE_SIZE;
         census->sum.fast_bytes += BASE_PAGE_SIZE;

@@ -15,11 +15,11 @@ struct auditor {
     struct mover *mover;
     bool lists_fast_pages;
 
-    GThread *thread;
-    atomic_bool is_done;
-    GArray *auditees;
+    GThread *thread;     /* the caller's */
+    atomic_bool is_done; /* set by the audit's thread */
+    GArray *auditees;    /* both read it during an audit */
 
-    /* Of the last audit, once auditor_end has returned. */
+    /* Of the last audit: its thread's, until auditor_end has returned. */
     struct dated_audit taken;
     bool has_figures;
     GArray *fast_pages; /* struct move; NULL unless listed. The caller may take it */

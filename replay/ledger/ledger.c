@@ -1,43 +1,11 @@
 #include "replay/ledger/ledger.h"
 
-#include <errno.h>
-
 #include "common/clock/clock.h"
 #include "replay/ledger/places.h"
-
-enum {
-    BYTES_PER_PAGE = 128 /* with its maps and queues: an upper bound for pages in runs */
-};
 
 static const struct schedule_range *range_at(const struct schedule *schedule, uint32_t index)
 {
     return &g_array_index(schedule->ranges, struct schedule_range, index);
-}
-
-int ledger_check(const struct schedule *schedule, uint64_t memory, struct diag *diag)
-{
-    g_autofree struct reach {
-        int64_t low, high;
-        uint64_t named;
-    } *reaches = g_new0(struct reach, schedule->regions->len + 1);
-    uint64_t nr_pages = 0;
-
-    for (uint32_t i = 0; i < schedule->ranges->len; i++) {
-        const struct schedule_range *range = range_at(schedule, i);
-        struct reach *reach = &reaches[range->region];
-
-        reach->low = MIN(reach->low, range->offset);
-        reach->high = MAX(reach->high, range->offset + (int64_t)range->length);
-        reach->named += range->length / schedule->page_size;
-    }
-    for (uint32_t i = 0; i < schedule->regions->len; i++)
-        nr_pages +=
-            MIN(reaches[i].named, (uint64_t)(reaches[i].high - reaches[i].low) / BASE_PAGE_SIZE);
-    if (nr_pages <= MIN(MAX_INDEXED, memory / BYTES_PER_PAGE))
-        return 0;
-    return diag_set(diag, -E2BIG, "make one with larger pages: pact-analyze --page-size 2M",
-                    "the schedule names up to %s pages, too many for this machine's memory",
-                    format_count(nr_pages).text);
 }
 
 struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct tally *tally)

@@ -28,9 +28,6 @@ struct tally {
 
 struct ledger;
 
-/* Returns 0 if a ledger for the schedule fits in `memory` bytes, or -E2BIG with diag filled. */
-int ledger_check(const struct schedule *schedule, uint64_t memory, struct diag *diag);
-
 /* The arguments must outlive the ledger. The schedule is the matcher's. */
 struct ledger *ledger_new(struct matcher *matcher, struct mover *mover, struct tally *tally);
 void ledger_free(struct ledger *ledger);

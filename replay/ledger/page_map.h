@@ -1,5 +1,4 @@
-/* replay/ledger/page_map.h - a number for each page; quick and small where the pages come in runs.
- */
+/* replay/ledger/page_map.h - a number for each page; quick and small for pages in runs. */
 #ifndef REPLAY_LEDGER_PAGE_MAP_H
 #define REPLAY_LEDGER_PAGE_MAP_H
 

@@ -90,10 +90,13 @@ struct sighting layout_find(const struct layout *layout, const struct region *li
         if (recorded == size)
             return (struct sighting){ region, NO_INDEX };
 
+        if (sighting.born != NO_INDEX || i >= MOST_LOOKED_BACK)
+            continue;
+
         /* The sizes may differ only where freed ground begins. */
         const uint32_t former = former_at(layout, address + MIN(size, recorded));
 
-        if (former != NO_INDEX && sighting.born == NO_INDEX)
+        if (former != NO_INDEX)
             sighting = (struct sighting){ region, recorded < size ? former : region };
     }
     /* The first of its size has no order to be wrong, and the kernel aligns whole huge pages. */

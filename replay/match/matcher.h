@@ -1,5 +1,4 @@
-/* replay/match/matcher.h - find a schedule's regions, and its pages, among those of a live
- * workload. */
+/* replay/match/matcher.h - find a schedule's regions and pages in a live workload. */
 #ifndef REPLAY_MATCH_MATCHER_H
 #define REPLAY_MATCH_MATCHER_H
 

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <numa.h>
-#include <numaif.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -12,7 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/base/output.h"
 #include "common/clock/clock.h"
 #include "replay/measure/metric.h"
 #include "replay/report/summary.h"
@@ -27,18 +24,6 @@ struct run {
     double seconds, matched, taken;
     struct diag diag; /* without its warnings */
 };
-
-/* Bound and not preferred: a baseline that spilled to the slow tier would hide the slowdown. */
-static int apply_all_fast(const void *context)
-{
-    const struct launch *launch = context;
-    struct bitmask *nodes = numa_allocate_nodemask();
-    const int err = launch_apply(launch);
-
-    for (guint i = 0; i < launch->tiers.fast->len; i++)
-        numa_bitmask_setbit(nodes, (unsigned)g_array_index(launch->tiers.fast, int32_t, i));
-    return err || set_mempolicy(MPOL_BIND, nodes->maskp, nodes->size + 1) == 0 ? err : -errno;
-}
 
 static int run_plain(struct workload *workload, struct run *run)
 {
@@ -82,18 +67,22 @@ static G_NORETURN void run_child(const struct comparison *comparison, const stru
 
     char *const *command = comparison->options->command;
     struct launch own = *launch;
-    int err =
-        arm == ARM_SCHEDULE
-            ? launch_prepare(&own, &workload, command, plan.schedule, &run->diag)
-            : workload_prepare(&workload, command, arm == ARM_FAST ? apply_all_fast : launch_apply,
-                               launch, &run->diag);
+    int err = arm == ARM_SCHEDULE
+                  ? launch_prepare(&own, &workload, command, plan.schedule, &run->diag)
+                  : workload_prepare(&workload, command,
+                                     arm == ARM_FAST ? launch_apply_all_fast : launch_apply, launch,
+                                     &run->diag);
 
     if (!err)
         err = arm == ARM_SCHEDULE ? run_scheduled(comparison, &plan, &workload, run)
                                   : run_plain(&workload, run);
+
+    /* A workload may well exit with 0 after a signal, but its time is then of no whole run. */
+    const bool is_over = err || workload.state == WORKLOAD_EXITED;
+
     run->status = workload_finish(&workload);
     run->err = err;
-    run->is_over = true;
+    run->is_over = is_over;
     _exit(0);
 }
 
@@ -102,8 +91,8 @@ static int judge(struct comparison *comparison, enum arm arm, const struct run *
 {
     comparison->status = run->status;
     if (!run->is_over)
-        return diag_set(diag, -EINTR, NULL, "--compare: the run '%s' was cut short",
-                        arm_names[arm]);
+        return diag_set(diag, -EINTR, "run it again, undisturbed",
+                        "--compare: the run '%s' was cut short", arm_names[arm]);
     if (run->err)
         return diag_set(diag, run->err, run->diag.remedy, "%s", run->diag.cause);
     if (run->status)

@@ -12,10 +12,6 @@ enum arm {
     NR_ARMS
 };
 
-enum {
-    MAX_ROUNDS = 1000
-};
-
 struct comparison {
     const struct replay_options *options;
     const struct schedule *schedule;
@@ -35,6 +31,7 @@ extern const char *const arm_names[NR_ARMS];
 /* Returns the lines for stderr. Free with g_free. */
 char *compare_text(const struct comparison *comparison);
 
+/* Returns the whole of --stats. */
 json_t *compare_json(const struct comparison *comparison);
 
 #endif

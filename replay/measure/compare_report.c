@@ -6,6 +6,7 @@
 #include "common/base/units.h"
 #include "replay/measure/compare.h"
 #include "replay/measure/ratio.h"
+#include "replay/report/stats.h"
 
 static struct ratio slowdown_of(const struct comparison *comparison, enum arm arm)
 {
@@ -67,7 +68,7 @@ static json_t *arm_json(const struct comparison *comparison, enum arm arm)
                      "slowdown_ci", real(ratio.low), real(ratio.high));
 }
 
-json_t *compare_json(const struct comparison *comparison)
+static json_t *rounds_json(const struct comparison *comparison)
 {
     const struct replay_options *options = comparison->options;
     const struct schedule *schedule = comparison->schedule;
@@ -84,4 +85,11 @@ json_t *compare_json(const struct comparison *comparison)
         "least_matched_weight", real(comparison->least_matched),
         "least_steps_taken_share", real(comparison->least_taken));
     /* clang-format on */
+}
+
+json_t *compare_json(const struct comparison *comparison)
+{
+    return json_pack("{ss so so}", "version", PACT_VERSION, "schedule",
+                     stats_of_schedule(comparison->schedule), "comparison",
+                     rounds_json(comparison));
 }

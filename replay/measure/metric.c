@@ -1,7 +1,6 @@
 #include "replay/measure/metric.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "common/base/output.h"
 #include "common/base/units.h"
@@ -45,14 +44,13 @@ int metric_take(int fd, const char *pattern, double *figure, struct diag *diag)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, &error);
-    struct output out = { .fd = STDOUT_FILENO, .path = "stdout" };
 
     if (!file)
         return diag_set(diag, -EIO, NULL, "--metric: %s", error->message);
 
     const char *text = g_mapped_file_get_contents(file);
     const size_t size = g_mapped_file_get_length(file);
-    const int err = output_write(&out, text, size, diag);
+    const int err = output_print(text, size, diag);
 
     return err || !figure ? err : metric_find(text, size, pattern, figure, diag);
 }

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "common/clock/clock.h"
+#include "common/events/observation.h"
+#include "replay/move/kernel.h"
 
-#define SMALL_PAGE (4 * KIB)
-#define HUGE_PAGE (2 * MIB)
 #define MOVED_BYTES (32 * MIB)
 #define SPELL_NS (200 * NS_PER_MS)
 
@@ -28,7 +28,7 @@ struct buffer {
 
 static void buffer_release(const struct buffer *buffer)
 {
-    munmap(buffer->mapping, buffer->bytes + HUGE_PAGE);
+    munmap(buffer->mapping, buffer->bytes + HUGE_PAGE_SIZE);
 }
 
 /* Bound to the node while it is filled. Each line holds the number of the next in one cycle. */
@@ -39,9 +39,10 @@ static int buffer_fill(struct buffer *buffer, size_t bytes, int32_t node, int ad
     struct bitmask *nodes = numa_bitmask_setbit(numa_allocate_nodemask(), (unsigned)node);
 
     buffer->bytes = bytes;
-    buffer->mapping =
-        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    buffer->words = (void *)(((uintptr_t)buffer->mapping + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1));
+    buffer->mapping = mmap(NULL, bytes + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    buffer->words =
+        (void *)(((uintptr_t)buffer->mapping + HUGE_PAGE_SIZE - 1) & ~(HUGE_PAGE_SIZE - 1));
 
     const int err =
         buffer->mapping == MAP_FAILED ||
@@ -79,6 +80,7 @@ static double chase(const struct buffer *buffer)
     return best;
 }
 
+/* Its thread's, until that is joined. */
 struct reader {
     const volatile uint64_t *words;
     size_t nr_words;
@@ -149,7 +151,7 @@ static double move_all(const struct buffer *buffer, size_t page_size, int32_t no
     const uint64_t end = clock_now();
 
     /* Its last 4 KiB follow a page's first only if it really is that large. */
-    for (size_t at = page_size - SMALL_PAGE; at < buffer->bytes; at += page_size) {
+    for (size_t at = page_size - BASE_PAGE_SIZE; at < buffer->bytes; at += page_size) {
         pages[0] = (char *)buffer->words + at;
         if (move_pages(0, 1, pages, NULL, status, 0) != 0 || status[0] != node)
             return NAN;
@@ -161,8 +163,9 @@ static int time_moves(double *ns, const struct probe *probe, int32_t home, size_
                       struct diag *diag)
 {
     struct buffer buffer;
-    const int err = buffer_fill(&buffer, MIN(MOVED_BYTES, probe->bytes), probe->node,
-                                page_size == HUGE_PAGE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE, diag);
+    const int err =
+        buffer_fill(&buffer, MIN(MOVED_BYTES, probe->bytes), probe->node,
+                    page_size == HUGE_PAGE_SIZE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE, diag);
 
     if (err)
         return err;
@@ -183,7 +186,7 @@ static uint64_t buffer_size(int32_t node, struct diag *diag)
 {
     const uint64_t cache = (uint64_t)MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 16 << 20);
     long long free_bytes = 0;
-    uint64_t size = HUGE_PAGE;
+    uint64_t size = HUGE_PAGE_SIZE;
 
     numa_node_size64(node, &free_bytes);
     while (size < 8 * cache && 4 * size <= (uint64_t)free_bytes)
@@ -211,6 +214,6 @@ int probe_node(struct probe *probe, int32_t home, struct diag *diag)
     buffer_release(&buffer);
     if (probe->node == home)
         return 0;
-    err = time_moves(&probe->small_move_ns, probe, home, SMALL_PAGE, diag);
-    return err ? err : time_moves(&probe->huge_move_ns, probe, home, HUGE_PAGE, diag);
+    err = time_moves(&probe->small_move_ns, probe, home, BASE_PAGE_SIZE, diag);
+    return err ? err : time_moves(&probe->huge_move_ns, probe, home, HUGE_PAGE_SIZE, diag);
 }

@@ -19,11 +19,10 @@ struct flow {
     _Atomic uint64_t begun, ended;
 };
 
-/* What the chunks of a batch share. */
+/* What the chunks of a batch share. No worker changes it. */
 struct errand {
     struct kernel kernel;
-    const GArray
-        *fast; /* int32_t: pages on these nodes are on one side, and all others on the other */
+    const GArray *fast; /* int32_t: the nodes of one side; all others are of the other */
     bool to_fast;
     const GArray *nodes; /* to fill in order; NULL only to look */
     struct governor *governor;

@@ -23,9 +23,11 @@ static double timed_pages(const struct governor *governor)
 
 uint32_t governor_pages(struct governor *governor, uint32_t unit)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&governor->lock);
+    pthread_mutex_lock(&governor->lock);
+
     uint64_t pages = governor->call_ns ? (uint64_t)timed_pages(governor) : CALL_PAGES;
 
+    pthread_mutex_unlock(&governor->lock);
     if (governor->bandwidth)
         pages = MIN(pages, LONGEST_GAP_NS / MAX(transfer_ns(governor, 1), 1));
     return MAX((uint32_t)pages / unit, 1) * unit;
@@ -33,29 +35,35 @@ uint32_t governor_pages(struct governor *governor, uint32_t unit)
 
 uint64_t governor_book(struct governor *governor, uint64_t nr_pages, uint64_t now)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&governor->lock);
-    const uint64_t start = MAX(governor->free_at, now);
-
     if (!governor->bandwidth)
         return 0;
+    pthread_mutex_lock(&governor->lock);
+
+    const uint64_t start = MAX(governor->free_at, now);
+
     governor->free_at = start + transfer_ns(governor, nr_pages);
+    pthread_mutex_unlock(&governor->lock);
     return start - now;
+}
+
+static void resize_calls(struct governor *governor, uint64_t nr_moved, uint64_t cpu_ns)
+{
+    const double before = timed_pages(governor);
+    const double ideal = (double)nr_moved * (double)governor->call_ns / (double)MAX(cpu_ns, 1);
+
+    if ((double)nr_moved < before / 2)
+        return;
+    governor->pages_per_call = (before + CLAMP(ideal, FEWEST_PAGES, CALL_PAGES)) / 2;
+    if (ideal >= 2 * CALL_PAGES)
+        governor->pages_per_call = CALL_PAGES;
 }
 
 void governor_note(struct governor *governor, uint64_t nr_booked, uint64_t nr_moved,
                    uint64_t cpu_ns, uint64_t wall_ns)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&governor->lock);
-    const double before = timed_pages(governor);
-
+    pthread_mutex_lock(&governor->lock);
     moments_add(&governor->calls, wall_ns);
     governor->free_at -= transfer_ns(governor, nr_booked - nr_moved);
-    if ((double)nr_moved < before / 2)
-        return;
-
-    const double ideal = (double)nr_moved * (double)governor->call_ns / (double)MAX(cpu_ns, 1);
-
-    governor->pages_per_call = (before + CLAMP(ideal, FEWEST_PAGES, CALL_PAGES)) / 2;
-    if (ideal >= 2 * CALL_PAGES)
-        governor->pages_per_call = CALL_PAGES;
+    resize_calls(governor, nr_moved, cpu_ns);
+    pthread_mutex_unlock(&governor->lock);
 }

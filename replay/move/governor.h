@@ -2,7 +2,7 @@
 #ifndef REPLAY_MOVE_GOVERNOR_H
 #define REPLAY_MOVE_GOVERNOR_H
 
-#include <glib.h>
+#include <pthread.h>
 
 #include "common/stats/moments.h"
 
@@ -16,7 +16,7 @@ struct governor {
     uint64_t call_ns;   /* the CPU time to aim for in one call */
     uint64_t bandwidth; /* bytes a second */
 
-    GMutex lock;
+    pthread_mutex_t lock;  /* over the rest; between batches `calls` may be read without it */
     double pages_per_call; /* 0 until measured */
     uint64_t free_at;      /* when the bandwidth allows the next call */
     struct moments calls;  /* their wall times */

@@ -1,5 +1,4 @@
-/* replay/move/kernel.h - the one system call of a replay, behind a table so that it can be
- * replaced. */
+/* replay/move/kernel.h - the one system call of a replay, in a form that can be replaced. */
 #ifndef REPLAY_MOVE_KERNEL_H
 #define REPLAY_MOVE_KERNEL_H
 

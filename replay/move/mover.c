@@ -3,7 +3,7 @@
 #include "common/clock/clock.h"
 #include "common/numa/id_list.h"
 
-/* A chunk, and what it cost the worker that ran it. */
+/* A chunk, and what it cost. During a batch it is its worker's, with its slots of the batch. */
 struct sheet {
     struct chunk chunk;
     uint32_t worker;
@@ -110,14 +110,14 @@ static void fold(struct mover *mover, const struct batch *batch, size_t slot, st
 static void book(struct mover *mover, const struct batch *batch, size_t per_move,
                  struct move *moves, size_t count)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&mover->promoted_lock);
-
+    pthread_mutex_lock(&mover->promoted_lock);
     for (size_t i = 0; i < count; i++) {
         moves[i].outcome = OUTCOME_NEVER_RESIDENT;
         moves[i].nr_moved = moves[i].nr_fast = moves[i].nr_promoted = 0;
         for (size_t slot = i * per_move; slot < (i + 1) * per_move; slot++)
             fold(mover, batch, slot, &moves[i]);
     }
+    pthread_mutex_unlock(&mover->promoted_lock);
     for (guint i = 0; i < batch->sheets->len; i++) {
         const struct sheet *sheet = &g_array_index(batch->sheets, struct sheet, i);
 
@@ -182,6 +182,16 @@ void mover_send(struct mover *mover, int32_t node, struct move *moves, size_t co
 
     errand.fast = nodes;
     run(mover, errand, BASE_PAGE_SIZE, moves, count);
+}
+
+bool mover_has_promoted(struct mover *mover, uint32_t space, uint64_t address)
+{
+    pthread_mutex_lock(&mover->promoted_lock);
+
+    const bool is_promoted = page_set_contains(&mover->promoted, space, address);
+
+    pthread_mutex_unlock(&mover->promoted_lock);
+    return is_promoted;
 }
 
 void mover_release(struct mover *mover)

@@ -38,7 +38,10 @@ struct move {
     uint32_t nr_promoted; /* those of them that the mover has put there, at any time */
 };
 
-/* Starts with the first four set. One thread calls it. */
+/*
+ * Starts with the first four set. It belongs to the one thread that calls it. Workers and audits
+ * read `kernel` and `tiers`, which never change, and share `governor`, `flows` and `promoted`.
+ */
 struct mover {
     struct kernel kernel;
     const struct tiers *tiers;
@@ -50,11 +53,11 @@ struct mover {
     struct phases phases;
 
     struct flow flows[NR_DIRECTIONS];
-    GMutex promoted_lock;     /* for other threads to read `promoted` */
-    struct page_set promoted; /* by this mover, and not seen to have left */
-    uint64_t moving_ns;       /* the caller's CPU time in calls that moved something */
-    uint64_t lent_ns;         /* other workers' CPU time on anything else */
-    int refusal;              /* the errno behind the last OUTCOME_REFUSED */
+    pthread_mutex_t promoted_lock; /* over `promoted` */
+    struct page_set promoted;      /* by this mover, and not seen to have left */
+    uint64_t moving_ns;            /* the caller's CPU time in calls that moved something */
+    uint64_t lent_ns;              /* other workers' CPU time on anything else */
+    int refusal;                   /* the errno behind the last OUTCOME_REFUSED */
 };
 
 /* Returns how many pages of `page_size` keep every worker busy for a few calls; at least one. */
@@ -72,6 +75,9 @@ void mover_survey(struct mover *mover, struct move *moves, size_t count);
 /* These two take base pages, whatever the mover's page size. */
 void mover_expel(struct mover *mover, struct move *moves, size_t count);
 void mover_send(struct mover *mover, int32_t node, struct move *moves, size_t count);
+
+/* Of a base page. Any thread may ask. */
+bool mover_has_promoted(struct mover *mover, uint32_t space, uint64_t address);
 
 void mover_release(struct mover *mover);
 

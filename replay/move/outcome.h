@@ -1,5 +1,4 @@
-/* replay/move/outcome.h - the ways in which a planned move can end. Each move ends in exactly one.
- */
+/* replay/move/outcome.h - the ways in which a planned move can end: each in exactly one. */
 #ifndef REPLAY_MOVE_OUTCOME_H
 #define REPLAY_MOVE_OUTCOME_H
 

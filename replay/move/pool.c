@@ -1,5 +1,7 @@
 #include "replay/move/pool.h"
 
+#include <pthread.h>
+
 #include "common/clock/clock.h"
 
 struct worker {
@@ -9,15 +11,15 @@ struct worker {
     struct worker_stats stats;
 };
 
-/* A chunk takes milliseconds, so one lock over everything is not contended. */
+/* A chunk takes milliseconds, so one lock over everything, the workers too, is not contended. */
 struct pool {
-    GMutex lock;
-    GCond dealt, finished;
+    pthread_mutex_t lock;
+    pthread_cond_t dealt, finished;
     const struct pool_job *job;
     uint32_t nr_unfinished;
     uint64_t batches_ns;
     bool is_closing;
-    uint32_t nr_workers;
+    uint32_t nr_workers; /* fixed once pool_new has returned */
     struct worker workers[MAX_WORKERS];
 };
 
@@ -50,7 +52,7 @@ static void work(struct worker *worker)
     for (uint32_t chunk; take_chunk(worker, &chunk);) {
         const struct pool_job *job = pool->job;
 
-        g_mutex_unlock(&pool->lock);
+        pthread_mutex_unlock(&pool->lock);
 
         const uint64_t began = clock_now();
         const uint64_t pages = job->run(job->context, chunk, number);
@@ -58,12 +60,12 @@ static void work(struct worker *worker)
 
         if (number == 0 && job->pause.call)
             job->pause.call(job->pause.context);
-        g_mutex_lock(&pool->lock);
+        pthread_mutex_lock(&pool->lock);
         worker->stats.chunks++;
         worker->stats.pages += pages;
         worker->stats.busy_ns += took;
         if (--pool->nr_unfinished == 0)
-            g_cond_signal(&pool->finished);
+            pthread_cond_signal(&pool->finished);
     }
 }
 
@@ -72,12 +74,12 @@ static void *serve(void *data)
     struct worker *worker = data;
     struct pool *pool = worker->pool;
 
-    g_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&pool->lock);
     while (!pool->is_closing) {
         work(worker);
-        g_cond_wait(&pool->dealt, &pool->lock);
+        pthread_cond_wait(&pool->dealt, &pool->lock);
     }
-    g_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
@@ -85,10 +87,10 @@ struct pool *pool_new(uint32_t nr_workers)
 {
     struct pool *pool = g_new0(struct pool, 1);
 
-    g_mutex_init(&pool->lock);
-    g_cond_init(&pool->dealt);
-    g_cond_init(&pool->finished);
-    g_mutex_lock(&pool->lock);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->dealt, NULL);
+    pthread_cond_init(&pool->finished, NULL);
+    pthread_mutex_lock(&pool->lock);
     pool->workers[0].pool = pool;
     for (pool->nr_workers = 1; pool->nr_workers < MIN(nr_workers, MAX_WORKERS);
          pool->nr_workers++) {
@@ -99,7 +101,7 @@ struct pool *pool_new(uint32_t nr_workers)
         if (!worker->thread)
             break;
     }
-    g_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
     return pool;
 }
 
@@ -107,15 +109,15 @@ void pool_free(struct pool *pool)
 {
     if (!pool)
         return;
-    g_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&pool->lock);
     pool->is_closing = true;
-    g_cond_broadcast(&pool->dealt);
-    g_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->dealt);
+    pthread_mutex_unlock(&pool->lock);
     for (uint32_t i = 1; i < pool->nr_workers; i++)
         g_thread_join(pool->workers[i].thread);
-    g_cond_clear(&pool->dealt);
-    g_cond_clear(&pool->finished);
-    g_mutex_clear(&pool->lock);
+    pthread_cond_destroy(&pool->dealt);
+    pthread_cond_destroy(&pool->finished);
+    pthread_mutex_destroy(&pool->lock);
     g_free(pool);
 }
 
@@ -129,7 +131,7 @@ void pool_run(struct pool *pool, const struct pool_job *job)
     const uint64_t began = clock_now();
     const uint32_t share = (job->nr_chunks + pool->nr_workers - 1) / pool->nr_workers;
 
-    g_mutex_lock(&pool->lock);
+    pthread_mutex_lock(&pool->lock);
     pool->job = job;
     pool->nr_unfinished = job->nr_chunks;
     for (uint32_t i = 0; i < pool->nr_workers; i++) {
@@ -137,12 +139,12 @@ void pool_run(struct pool *pool, const struct pool_job *job)
         pool->workers[i].end = MIN((i + 1) * share, job->nr_chunks);
     }
     if (job->nr_chunks > 1)
-        g_cond_broadcast(&pool->dealt);
+        pthread_cond_broadcast(&pool->dealt);
     work(&pool->workers[0]);
     while (pool->nr_unfinished)
-        g_cond_wait(&pool->finished, &pool->lock);
+        pthread_cond_wait(&pool->finished, &pool->lock);
     pool->batches_ns += clock_now() - began;
-    g_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 struct worker_stats pool_stats(const struct pool *pool, uint32_t worker)

@@ -1,5 +1,4 @@
-/* replay/move/pool.h - workers that share out the chunks of a batch, and take them from one
- * another. */
+/* replay/move/pool.h - workers that share out a batch's chunks, and steal from one another. */
 #ifndef REPLAY_MOVE_POOL_H
 #define REPLAY_MOVE_POOL_H
 

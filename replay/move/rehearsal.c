@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "common/events/observation.h"
@@ -9,8 +10,8 @@
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 
-/* Several workers call at once. */
-G_LOCK_DEFINE_STATIC(fast_pages);
+/* Over the set of fast pages, since several workers call at once. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Reads each address's pagemap entry, a run of neighbours at a time. Returns 0 or -errno. */
 static int read_entries(uint32_t tid, size_t count, const uint64_t *addresses, uint64_t *entries)
@@ -43,7 +44,7 @@ static int64_t pretend(void *fast, struct task task, size_t count, const uint64_
     const bool queried = live_kernel.move_pages(NULL, task, count, addresses, NULL, status) == 0;
     const int err = read_entries(task.tid, count, addresses, entries);
 
-    G_LOCK(fast_pages);
+    pthread_mutex_lock(&lock);
     for (size_t i = 0; i < count && !err; i++) {
         if (!(entries[i] & PAGEMAP_PRESENT) || (queried && status[i] < 0))
             status[i] = -ENOENT;
@@ -57,7 +58,7 @@ static int64_t pretend(void *fast, struct task task, size_t count, const uint64_
         else if (status[i] != -EACCES)
             page_set_remove(fast, task.space, addresses[i]);
     }
-    G_UNLOCK(fast_pages);
+    pthread_mutex_unlock(&lock);
     /* The real query's answers name real nodes, which the caller must not see. */
     for (size_t i = 0; i < count && err; i++)
         status[i] = err;

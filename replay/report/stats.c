@@ -16,16 +16,7 @@ static void set_seconds(json_t *object, const char *key, uint64_t ns)
     json_object_set_new(object, key, json_real((double)ns / NS_PER_S));
 }
 
-static json_t *nodes_json(const GArray *nodes)
-{
-    json_t *list = json_array();
-
-    for (guint i = 0; i < nodes->len; i++)
-        json_array_append_new(list, json_integer(g_array_index(nodes, int32_t, i)));
-    return list;
-}
-
-static json_t *schedule_json(const struct schedule *schedule)
+json_t *stats_of_schedule(const struct schedule *schedule)
 {
     return json_pack("{so so sI sI so so}", "program", text_json(schedule->program), "policy",
                      text_json(schedule->policy), "page_size", (json_int_t)schedule->page_size,
@@ -125,7 +116,7 @@ static json_t *restoration_json(const struct result *result)
                      "failed_bytes", (json_int_t)result->restoration.failed_bytes);
 }
 
-static json_t *result_json(const struct result *result)
+json_t *stats_of_result(const struct result *result)
 {
     static const char *const verb_keys[NR_MOVE_VERBS] = { "setup", "promotions", "demotions" };
     const struct tiers *tiers = result->tiers;
@@ -137,9 +128,9 @@ static json_t *result_json(const struct result *result)
 
     json_t *stats =
         json_pack("{ss so sb so so so so}", "version", PACT_VERSION, "command", words, "dry_run",
-                  !tiers, "fast_nodes", tiers ? nodes_json(tiers->fast) : json_null(), "slow_nodes",
-                  tiers ? nodes_json(tiers->slow) : json_null(), "schedule",
-                  schedule_json(result->schedule), "steps", steps_json(result));
+                  !tiers, "fast_nodes", tiers ? id_list_to_json(tiers->fast) : json_null(),
+                  "slow_nodes", tiers ? id_list_to_json(tiers->slow) : json_null(), "schedule",
+                  stats_of_schedule(result->schedule), "steps", steps_json(result));
 
     json_object_set_new(stats, "pid",
                         command ? json_null() : json_integer((json_int_t)result->options->pid));
@@ -174,29 +165,14 @@ int stats_prepare(struct output *output, const char *path, struct diag *diag)
     return err;
 }
 
-/* Takes `json`. */
-static int save(struct output *output, const char *path, json_t *json, struct diag *diag)
+int stats_save(struct output *output, const char *path, json_t *json, struct diag *diag)
 {
-    g_autofree char *dump = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    /* In ASCII, since the file may be a terminal, and Unicode has control characters too. */
+    g_autofree char *dump =
+        json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII);
     g_autofree char *text = g_strconcat(dump, "\n", NULL);
 
     json_decref(json);
     return output->path ? output_write(output, text, strlen(text), diag)
                         : output_save(path, text, strlen(text), diag);
-}
-
-int stats_save(struct output *output, const char *path, const struct result *result,
-               struct diag *diag)
-{
-    return save(output, path, result_json(result), diag);
-}
-
-int stats_save_comparison(struct output *output, const struct comparison *comparison,
-                          struct diag *diag)
-{
-    return save(output, comparison->options->stats,
-                json_pack("{ss so so}", "version", PACT_VERSION, "schedule",
-                          schedule_json(comparison->schedule), "comparison",
-                          compare_json(comparison)),
-                diag);
 }

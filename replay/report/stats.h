@@ -3,8 +3,10 @@
 #define REPLAY_REPORT_STATS_H
 
 #include "common/base/output.h"
-#include "replay/measure/compare.h"
 #include "replay/report/result.h"
+
+json_t *stats_of_result(const struct result *result);
+json_t *stats_of_schedule(const struct schedule *schedule);
 
 /*
  * Checks that `path` can be written, before the workload runs. Only a pipe or a device stays open
@@ -12,12 +14,7 @@
  */
 int stats_prepare(struct output *output, const char *path, struct diag *diag);
 
-/* Writes a prepared file whole. Returns 0, or -errno with diag filled. */
-int stats_save(struct output *output, const char *path, const struct result *result,
-               struct diag *diag);
-
-/* The same for --compare. */
-int stats_save_comparison(struct output *output, const struct comparison *comparison,
-                          struct diag *diag);
+/* Writes a prepared file whole, and takes `json`. Returns 0, or -errno with diag filled. */
+int stats_save(struct output *output, const char *path, json_t *json, struct diag *diag);
 
 #endif

@@ -1,5 +1,7 @@
 """What the tests of pact-replay share, here and in the guest."""
-from support import WORKLOADS
+import json
+
+from support import REPLAY, WORKLOADS, Case
 
 KINDS = ("setup", "promotions", "demotions")
 
@@ -24,3 +26,15 @@ def outcomes(stats, kind="moves"):
         found[name] = {key: count for key, count in ended.items() if count}
     assert sum(stats[name]["planned"] for name in KINDS) == stats["moves"]["planned"], stats
     return found[kind]
+
+
+class ReplayCase(Case):
+    def write(self, text):
+        (self.dir / "plan").write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def rehearse(self, text, command, *options, **keywords):
+        self.write(text)
+        self.done = self.call(
+            REPLAY, "plan", "--dry-run", "--stats", "stats.json", *options, "--", *command, **keywords
+        )
+        return json.loads((self.dir / "stats.json").read_text())

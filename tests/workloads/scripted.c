@@ -15,8 +15,8 @@
  *   hold                               wait for a line on standard input
  *   maps                               print /proc/self/numa_maps
  *   fork                               leave a child that shares every page until the end
- *   spin MS                            compute until it has used this much CPU time since main
- * began settle MS                          sleep this long, and until the parent has had its turns
+ *   spin MS                            compute until it has used this much CPU time
+ *   settle MS                          sleep this long, and until the parent has had its turns
  *   calm MS                            settle again until the kernel has stopped migrating pages
  */
 #include <fcntl.h>
