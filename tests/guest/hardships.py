@@ -6,7 +6,7 @@ from replays import outcomes, schedule, scripted
 from support import PAGE, REPLAY, WORKLOADS
 
 # Node 0 has a CPU, node 1 is another socket, and node 2 is too small for LARGE.
-MACHINE = ("--nodes", "1,1,0,0", "--memory", "384,256,48,256")
+MACHINE = ("--nodes", "1,1,0,0", "--memory", "256,128,24,256")
 # Where `scripted` places its memory.
 PLACED = "200000000000"
 NOW = "step wall=0"
@@ -14,8 +14,8 @@ SMALL = schedule("region a size=12M", NOW, "fast a 2M 4M")
 # CPU time here includes the host's stalls. This step comes with the signal, at any time from 1 to 12 s.
 ON_SIGNAL = ("region signal size=1M", "mapped signal cpu=4s", "step wall=1h cpu=4000001us")
 SIGNAL = "spin 1000, map 1 256"
-LARGE = schedule("region a size=64M", *ON_SIGNAL, "fast a 0 64M")
-FILL = f"place 0 16384 0, touch 0 0 16384, {SIGNAL}"
+LARGE = schedule("region a size=32M", *ON_SIGNAL, "fast a 0 32M")
+FILL = f"place 0 8192 0, touch 0 0 8192, {SIGNAL}"
 AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 
 
@@ -83,7 +83,7 @@ def verdict(name: str, result: Result) -> tuple[bool, str]:
     fast = sum(pages for node, pages in nodes.items() if node != 3)
     if name == "replayer killed":
         intact = "intact" in result.stdout
-        return (intact and 0 < fast < 16384 == sum(nodes.values()),
+        return (intact and 0 < fast < 8192 == sum(nodes.values()),
                 f"no report; numa_maps {nodes}; the workload's data is {'intact' if intact else 'damaged'}")
     stats = result.json("stats")
     moved, found = stats["moves"]["moved_bytes"] // PAGE, outcomes(stats)

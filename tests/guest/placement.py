@@ -18,7 +18,8 @@ def plan(command: str, *options: object, record: tuple[object, ...] = ()) -> str
 
 def racing(runs: int) -> Job:
     command = shell(WORKLOADS / "racers", 8, 2)
-    return Job(plan(command, "--policy", "topk:pool=64", "--fast", "12M", "--initial", "slow") + "\n".join(
+    lines = plan(command, "--policy", "topk:pool=64", "--fast", "12M", "--initial", "slow", record=("--no-names",))
+    return Job(lines + "\n".join(
         f"{shell(REPLAY)} plan --stats stats{run} -- {command} >seen{run}" for run in range(runs)
     ))
 

@@ -32,7 +32,7 @@ PARTS = {2: list(SLOWNESSES), 3: list(programs.jobs()), 4: list(KERNELS)}
 
 
 def run(jobs: dict[Any, Job], *options: str) -> dict[Any, Result]:
-    results = boot(jobs, "--timeout", str(2 * PATIENCE_S), *options, job_seconds=PATIENCE_S)
+    results = boot(jobs, "--timeout", str(2 * PATIENCE_S), "--tuning", "stock", *options, job_seconds=PATIENCE_S)
     for name, result in results.items():
         if result.status:
             sys.exit(f"{name} failed with {result.status}:\n{result.stderr}")

@@ -7,10 +7,10 @@ from guest import Job, boot, shell
 from replays import schedule
 from support import ANALYZE, REPLAY, WORKLOADS, main
 
-# Half of the workload's 2,048 pages are fast.
-PLAN = schedule("predicted-slowdown 0.25", "region data size=8M", "step wall=0", "start data 0 4M",
-                capacity="4M")
-WORKLOAD = shell(WORKLOADS / "hotcold", 8, 0.5)
+# Half of the workload's 512 pages are fast.
+PLAN = schedule("predicted-slowdown 0.25", "region data size=2M", "step wall=0", "start data 0 1M",
+                capacity="1M")
+WORKLOAD = shell(WORKLOADS / "hotcold", 2, 0.2)
 
 
 class Measuring(unittest.TestCase):
@@ -25,6 +25,11 @@ class Measuring(unittest.TestCase):
                 sed 's/"slow_latency_ns": .*/"slow_latency_ns": 99999,/' measured >m.json &&
                 {shell(ANALYZE)} in.csv --machine m.json --json >report""",
                            {"in.csv": "address\n4096\n"}),
+            "interrupted": Job(f"""{compare} -- sh -c 'trap "exit 0" INT; kill -INT $PPID; while :; do sleep 0.1; done'""",
+                               {"plan": PLAN}),
+            "planted": Job(f"""echo precious >victim; ln -s victim link; chown -h 65534 link
+                {shell(REPLAY)} --measure-machine link; echo $?
+                {shell(REPLAY)} plan --record link -- echo ran; echo $?; rm link""", {"plan": PLAN}),
             "astray": Job(f"{compare} -- true", {"plan": schedule("region a size=8M", "step wall=0", "fast a 0 4M")}),
         }, *placement.MACHINE, "--memory", "320", "--timeout", "580", job_seconds=400)
 
@@ -41,13 +46,23 @@ class Measuring(unittest.TestCase):
     def test_the_three_placements_take_turns(self):
         result = self.results["metric"]
         self.assertEqual([json.loads(line)["on_node0"] for line in result.stdout.splitlines()],
-                         [2048, 0, 1024, 2048, 1024, 2048, 0], result.stderr)
-        self.assertEqual(result.json("stats")["comparison"]["all_slow"]["figures"], [8 << 20] * 2)
+                         [512, 0, 256, 512, 256, 512, 0], result.stderr)
+        self.assertEqual(result.json("stats")["comparison"]["all_slow"]["figures"], [2 << 20] * 2)
 
     def test_a_failing_workload_gives_its_status_and_no_figures(self):
         result = self.results["failing"]
         self.assertEqual((result.status, "stats" in result.files), (7, False))
         self.assertIn("status 7", result.stderr)
+
+    def test_an_interrupted_run_gives_no_figures_even_if_it_exits_with_0(self):
+        result = self.results["interrupted"]
+        self.assertEqual((result.status, "stats" in result.files), (125, False), result.stderr)
+        self.assertIn("was cut short", result.stderr)
+
+    def test_a_strangers_link_is_not_followed(self):
+        result = self.results["planted"]
+        self.assertEqual((result.stdout, result.text("victim")), ("125\n125\n", "precious\n"), result.stderr)
+        self.assertEqual(result.stderr.count("is a link of another user's"), 2, result.stderr)
 
     def test_a_replay_that_misses_its_regions_says_so(self):
         self.assertRegex(self.results["astray"].stderr, "warning: 100.* in regions that were not found")

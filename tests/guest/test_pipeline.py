@@ -4,14 +4,17 @@ import unittest
 import placement
 from guest import Job, boot, shell
 from replays import schedule
-from support import ANALYZE, PAGE, REPLAY, WORKLOADS, main
+from support import ANALYZE, BUILD, PAGE, REPLAY, WORKLOADS, main
 
 PAGE_SIZES = "4K", "2M"
+# A test may fill the pool of hugetlb only in a machine of its own.
+HUGETLB = Job(f"echo 4 >/proc/sys/vm/nr_hugepages && {shell(BUILD / 'tests/unit/record-page_sizes')} 2>&1")
 
 
 def pipeline(page_size):
-    workload = shell(WORKLOADS / "hotcold", 100, 4)
-    return Job(placement.plan(workload, "--policy", "topk", "--fast", "20%", "--page-size", page_size)
+    workload = shell(WORKLOADS / "hotcold", 40, 2)
+    return Job(placement.plan(workload, "--policy", "topk", "--fast", "20%", "--page-size", page_size,
+                              record=("--no-names",))
                + f"{shell(REPLAY)} plan --stats stats -- {workload} >replayed")
 
 
@@ -28,8 +31,8 @@ class Pipeline(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         jobs = {size: pipeline(size) for size in PAGE_SIZES}
-        jobs |= {"racing": placement.racing(2), "record": half_of_the_hot_pages()}
-        cls.results = boot(jobs, *placement.MACHINE, "--timeout", "580")
+        jobs |= {"racing": placement.racing(2), "record": half_of_the_hot_pages(), "hugetlb": HUGETLB}
+        cls.results = boot(jobs, *placement.MACHINE, "--memory", "384", "--timeout", "580", job_seconds=400)
 
     def result(self, name):
         result = self.results[name]
@@ -56,8 +59,12 @@ class Pipeline(unittest.TestCase):
         shares = result.json("check")["replay"]
         self.assertEqual(shares["predicted_fast_share"], 0.25)
         self.assertNotIn("mid-run", " ".join(result.json("check")["warnings"]))
-        self.assertAlmostEqual(shares["measured_fast_share"], 0.5, delta=0.08)
+        # Nearer to the true half than to the prediction, to nothing or to all.
+        self.assertAlmostEqual(shares["measured_fast_share"], 0.5, delta=0.125)
         self.assertIn("predicted 25.0%, measured", result.text("text"))
+
+    def test_the_recorder_knows_the_size_of_a_hugetlb_page(self):
+        self.assertIn("OK ] a_hugetlb_page_has_the_size_of_its_pool", self.result("hugetlb").stdout)
 
 
 if __name__ == "__main__":

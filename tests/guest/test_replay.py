@@ -11,7 +11,7 @@ from support import MIB, PAGE, REPLAY, WORKLOADS, main
 REGION = "region a size=12M"
 NOW = "step wall=0"
 # Far more CPU time than a script needs for what it does before "spin".
-LATER, SPIN = "step wall=1h cpu=2s", "spin 2000"
+LATER, SPIN = "step wall=1h cpu=1s", "spin 1000"
 DEMOTION = "/sys/kernel/mm/numa/demotion_enabled"
 
 
@@ -50,7 +50,7 @@ class GuestCase(unittest.TestCase):
 
 
 class TwoNodes(GuestCase):
-    MACHINE = (*placement.MACHINE, "--memory", "512")
+    MACHINE = (*placement.MACHINE, "--memory", "320")
     JOBS = {
         "conditions": replay(
             schedule(), ["sh", "-c", "grep THP_enabled /proc/self/status; cat /proc/self/numa_maps"]
@@ -67,7 +67,7 @@ class TwoNodes(GuestCase):
         ),
         "hotcold": replay(
             schedule("region a size=40M", NOW, "fast a 28M 4M", capacity="4M"),
-            [WORKLOADS / "hotcold", 40, 2],
+            [WORKLOADS / "hotcold", 40, 1],
         ),
         "obstacles": replay(
             schedule(REGION, LATER, "fast a 0 2M"),
@@ -106,8 +106,8 @@ class TwoNodes(GuestCase):
             schedule(), ["true"], before=f"trap 'echo 0 >{DEMOTION}' EXIT; echo 1 >{DEMOTION}",
         ),
         "exit mid-move": replay(
-            schedule("region a size=128M", LATER, "fast a 0 128M", capacity="128M"),
-            scripted(f"map 0 32768, touch 0 0 32768, {SPIN}, await 0 0 1"),
+            schedule("region a size=32M", LATER, "fast a 0 32M"),
+            scripted(f"map 0 8192, touch 0 0 8192, {SPIN}, await 0 0 1"),
         ),
         "cpuset": replay(
             schedule(), ["echo", "ran"],
