@@ -4,10 +4,10 @@
 #include <inttypes.h>
 
 #include "common/base/output.h"
+#include "common/base/units.h"
 #include "common/numa/id_list.h"
 #include "common/target/process.h"
 #include "replay/demand.h"
-#include "replay/move/kernel.h"
 
 enum {
     NAME_BYTES = 15 /* that the kernel keeps of a program's name */

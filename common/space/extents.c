@@ -1,13 +1,10 @@
 #include "common/space/extents.h"
 
-static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
+#include "common/base/compare.h"
 
 GTree *extents_new(void)
 {
-    return g_tree_new_full(compare_addresses, NULL, NULL, g_free);
+    return g_tree_new_full(compare_direct, NULL, NULL, g_free);
 }
 
 struct mapping mapping_slice(const struct mapping *mapping, uint64_t start, uint64_t end)

@@ -1,5 +1,7 @@
 #include "common/space/regions.h"
 
+#include "common/base/hash.h"
+
 const char *const region_kind_names[NR_REGION_KINDS] = {
     "anon", "heap", "stack", "file", "absolute",
 };
@@ -24,7 +26,7 @@ static int compare_reaches(const void *a, const void *b)
 
 static guint mix(guint hash, uint64_t more)
 {
-    return (guint)((more ^ more >> 32 ^ hash) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    return (guint)((more ^ more >> 32 ^ hash) * GOLDEN_64 >> 32);
 }
 
 static guint hash_shape(const void *key)

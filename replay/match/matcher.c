@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/hash.h"
 #include "common/base/index.h"
 #include "replay/match/layout.h"
 
@@ -33,7 +34,7 @@ static guint hash_identity(const void *key)
     const struct region_identity *identity = key;
 
     return g_direct_hash(identity->file) ^ (guint)(identity->size >> BASE_PAGE_SHIFT) ^
-           (identity->order + (identity->thread << 16)) * 0x9e3779b1U;
+           (identity->order + (identity->thread << 16)) * GOLDEN_32;
 }
 
 static gboolean same_identity(const void *a, const void *b)

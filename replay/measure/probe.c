@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/base/units.h"
 #include "common/clock/clock.h"
 #include "common/events/observation.h"
-#include "replay/move/kernel.h"
 
 #define MOVED_BYTES (32 * MIB)
 #define SPELL_NS (200 * NS_PER_MS)

@@ -6,9 +6,7 @@
 #include <unistd.h>
 
 #include "common/events/observation.h"
-
-#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
-#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
+#include "common/target/pagemap.h"
 
 /* Over the set of fast pages, since several workers call at once. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 from replays import ReplayCase, outcomes, schedule, scripted
-from support import REPLAY, capped, main
+from support import REPLAY, cap_memory, main
 
 REGION, NOW = "region a size=12M", "step wall=0"
 SIMPLE = schedule(REGION, NOW, "fast a 1M 2M")
@@ -163,8 +163,8 @@ class Demands(ReplayCase):
         self.assertLess(stats["steps"]["taken"], 50000)
 
     def test_too_much_is_refused_within_a_gibibyte(self):
-        if not capped(REPLAY):
-            self.skipTest("this build cannot start under ulimit -v")
+        if os.environ.get("PACT_INSTRUMENTED"):
+            self.skipTest("this build cannot run under ulimit -v")
         for lines, cause, remedy in (
             ((REGION, NOW, "slow a 0 4096T"), "not a valid length", "up to 4T"),
             ((REGION, NOW, "slow a 0 4T"), "1,073,741,824 pages, too many", "--page-size"),
@@ -174,7 +174,7 @@ class Demands(ReplayCase):
         ):
             with self.subTest(cause):
                 self.write(schedule(*lines))
-                self.refused(*capped(REPLAY), "plan", "--dry-run", "--", "echo", "ran",
+                self.refused(*DRY_RUN, "--", "echo", "ran", preexec_fn=cap_memory,
                              status=125, cause=cause, remedy=remedy)
 
     def test_huge_figures_that_name_few_pages_cost_nothing(self):
@@ -182,8 +182,7 @@ class Demands(ReplayCase):
             "region a size=1000000T", "region b size=12M address=0x1000 alignment=4T", NOW,
             "fast a 65535T 1G", "fast b -65535T 1G", "slow b 0 4T", "step wall=2000000h cpu=2000000h",
             capacity="1000000T", page="1G"))
-        self.call(*capped(REPLAY) or [REPLAY], "plan", "--dry-run", "--stats", "stats", "--",
-                  *scripted("map 0 3072, settle 0"))
+        self.call(*DRY_RUN, "--stats", "stats", "--", *scripted("map 0 3072, settle 0"), preexec_fn=cap_memory)
         self.assertEqual(sum(outcomes(json.loads((self.dir / "stats").read_text())).values()), 2 + 4096)
 
 

@@ -1,7 +1,7 @@
 """Traces with very many mappings and processes."""
 import json
 
-from support import ANALYZE, BUILD, PAGE, Case, capped, main
+from support import ANALYZE, BUILD, PAGE, Case, cap_memory, main
 
 TOP = 1 << 40
 
@@ -29,7 +29,7 @@ class Spaces(Case):
 
     def test_forks_cannot_multiply_the_mappings_without_end(self):
         self.forge([*merged(5000), *(event("fork", pid, parent=1) for pid in range(2, 5000))])
-        self.refused(*capped(ANALYZE) or [ANALYZE], "trace.zst",
+        self.refused(ANALYZE, "trace.zst", preexec_fn=cap_memory,
                      status=1, cause="too many processes and mappings", remedy="shorter run")
 
 

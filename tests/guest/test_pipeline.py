@@ -45,7 +45,10 @@ class Pipeline(unittest.TestCase):
                 result = self.result(page_size)
                 seen, row = result.json("replayed"), result.json("analysis")["policies"][0]
                 self.assertGreaterEqual(seen["hot_on_node0"] * PAGE / seen["hot_bytes"], 0.9, result.stderr)
-                self.assertLessEqual(seen["on_node0"] * PAGE / row["fast_bytes"], 1.05, result.stderr)
+                peak = result.json("stats")["audit"]["peak"]
+                self.assertLessEqual(peak["fast_bytes"] - peak["demoting_bytes"], 1.05 * row["fast_bytes"])
+                # The workload counts while cold pages take turns, and so can see a page and its successor.
+                self.assertLessEqual(seen["on_node0"] * PAGE, 2 * row["fast_bytes"], result.stderr)
 
     def test_the_hot_one_of_four_racing_threads_is_found(self):
         result = self.result("racing")
