@@ -16,6 +16,8 @@ enum {
     STALLED_MS = 2000 /* a pipe that takes nothing for this long may be given up */
 };
 
+static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
+
 static const char *name_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -34,9 +36,11 @@ static bool is_told_to_stop(void)
 {
     sigset_t pending;
 
-    return sigpending(&pending) == 0 &&
-           (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-            sigismember(&pending, SIGHUP));
+    sigpending(&pending);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+        if (sigismember(&pending, stop_signals[i]))
+            return true;
+    return false;
 }
 
 /* Returns a descriptor, or -errno. A named pipe opens once it has a reader. */
@@ -217,13 +221,20 @@ void output_close(struct output *output)
 int output_save(const char *path, const void *data, size_t size, struct diag *diag)
 {
     struct output output = { 0 };
+    sigset_t stopping, before;
     int err = output_open(&output, path, 0666, diag);
 
+    /* A draft may have a name, and must be gone before a signal ends the program. */
+    sigemptyset(&stopping);
+    for (size_t i = 0; output.temporary && i < G_N_ELEMENTS(stop_signals); i++)
+        sigaddset(&stopping, stop_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &stopping, &before);
     if (!err)
         err = output_write(&output, data, size, diag);
     if (!err)
         err = output_publish(&output, false, diag);
     output_close(&output);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return err;
 }
 

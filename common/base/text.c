@@ -1,6 +1,13 @@
 #include "common/base/text.h"
 
 #include <glib.h>
+#include <stdbool.h>
+
+/* Unicode's embeddings, overrides and isolates reorder what follows them on a line. */
+static bool is_control(gunichar c)
+{
+    return g_unichar_iscntrl(c) || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
 
 char *text_printable(const char *text)
 {
@@ -10,7 +17,7 @@ char *text_printable(const char *text)
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         const gunichar c = g_utf8_get_char(at);
 
-        g_string_append_unichar(safe, g_unichar_iscntrl(c) ? '?' : c);
+        g_string_append_unichar(safe, is_control(c) ? '?' : c);
     }
     return g_string_free(safe, FALSE);
 }

@@ -2,14 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/base/compare.h"
 #include "common/trace/planes.h"
-
-static int by_value(const void *a, const void *b)
-{
-    const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-    return (x > y) - (x < y);
-}
 
 void lookup_encode(const uint64_t *values, size_t count, struct block_part *part, uint8_t *out)
 {
@@ -17,12 +11,12 @@ void lookup_encode(const uint64_t *values, size_t count, struct block_part *part
     g_autofree uint64_t *indexes = g_new(uint64_t, count);
     size_t length = 1;
 
-    qsort(list, count, sizeof(*list), by_value);
+    qsort(list, count, sizeof(*list), compare_uint64);
     for (size_t i = 1; i < count; i++)
         if (list[i] != list[length - 1])
             list[length++] = list[i];
     for (size_t i = 0; i < count; i++) {
-        const uint64_t *entry = bsearch(&values[i], list, length, sizeof(*list), by_value);
+        const uint64_t *entry = bsearch(&values[i], list, length, sizeof(*list), compare_uint64);
 
         indexes[i] = (uint64_t)(entry - list);
     }

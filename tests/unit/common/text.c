@@ -11,6 +11,7 @@ static void assert_and_free(char *text, const char *expected)
 TEST(control_characters_and_bad_bytes_are_replaced)
 {
     assert_and_free(text_printable("é \x1b[2J\n\x7f\xc2\x9b"), "é ?[2J???");
+    assert_and_free(text_printable("a\u202ez\u202c"), "a?z?");
     assert_and_free(text_printable("a\xffz"), "a\uFFFDz");
 }
 
