@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/clock/clock.h"
 #include "record/idle/idle.h"
 #include "record/pmu/counters.h"
 #include "record/scribe/header.h"

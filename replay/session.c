@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "replay/move/guard.h"
 #include "replay/move/rehearsal.h"
 #include "replay/pace/lookout.h"

@@ -6,6 +6,9 @@ set(PACT_NATIVE_BUILD "" CACHE PATH "An x86-64 build that records for the tests 
 get_filename_component(shared_data ${PROJECT_SOURCE_DIR}/../shared/data ABSOLUTE)
 set(environment PACT_SHARED_DATA=${shared_data} PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli)
 
+add_library(sweep MODULE ${PROJECT_SOURCE_DIR}/docs/examples/sweep.c)
+set_target_properties(sweep PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+
 if(PACT_NATIVE_BUILD)
     list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
     file(CONFIGURE OUTPUT staged/pact-analyze @ONLY
@@ -13,6 +16,7 @@ if(PACT_NATIVE_BUILD)
     file(COPY ${CMAKE_CURRENT_BINARY_DIR}/staged/pact-analyze DESTINATION emulated
          FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
     list(APPEND environment PACT_BUILD=${PACT_NATIVE_BUILD} CC=${CMAKE_C_COMPILER}
+         PACT_SWEEP_POLICY=${PROJECT_BINARY_DIR}/tools/sweep.so
          PACT_ANALYZE=${CMAKE_CURRENT_BINARY_DIR}/emulated/pact-analyze)
 else()
     list(APPEND environment PACT_BUILD=${PROJECT_BINARY_DIR})

@@ -5,7 +5,7 @@
 
 #include "analyze/cost/calibration.h"
 #include "analyze/cost/machine_file.h"
-#include "analyze/output/cell.h"
+#include "common/base/cell.h"
 #include "common/base/units.h"
 
 #define MAX_RUNS_TIMES_FAMILIES 2000000

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 /* Item I belongs to worker I % nr_active, whose cache holds it from the last round. */
 struct worker {

@@ -194,7 +194,7 @@ static void note_what_is_lacking(const struct lab *lab, struct trial *trial)
             trial->outcome.notes,
             json_string("the samples fall in so few windows that it hardly gets to act"));
     if (survey_is_timed(lab->survey) && !lab->options.window &&
-        !trial->choice->values[PARAM_WINDOW].number && policy->window &&
+        trial->choice->values[PARAM_WINDOW].number == 0 && policy->window &&
         trial->window > policy->window)
         json_array_append_new(
             trial->outcome.notes,

@@ -107,7 +107,7 @@ const struct policy_ops numa_balancing_policy = {
         [RATE] = { "rate", PARAM_PAGES, "64G", "the limit on promotions in a second",
                    .trials = "64G/256M/16M" },
         [AMPLE] = { "ample", PARAM_PAGES, "1G",
-                    "with more room than this and than 1/16 of the tier, every fault promotes" },
+                    .help = "with more room than this and than 1/16 of the tier, every fault promotes" },
     },
     .window = HINTED_WINDOW,
     .create = create,

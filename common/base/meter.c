@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 #define QUIET_NS NS_PER_S
 #define REDRAW_NS (250 * NS_PER_MS)

@@ -44,24 +44,19 @@ static bool is_told_to_stop(void)
 }
 
 /* Returns a descriptor, or -errno. A named pipe opens once it has a reader. */
-static int open_in_place(int folder, const char *name, const struct stat *expected)
+static int open_in_place(const struct destination *found)
 {
-    struct stat status;
+    g_autofree char *handle = path_of_descriptor(found->fd);
     int fd;
 
-    while ((fd = openat(folder, name, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) <
-           0) {
-        if (errno != ENXIO || !S_ISFIFO(expected->st_mode))
+    while ((fd = open(handle, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) < 0) {
+        if (errno != ENXIO || !S_ISFIFO(found->status.st_mode))
             return -errno;
         if (is_told_to_stop())
             return -EINTR;
         poll(NULL, 0, READER_POLL_MS);
     }
-    if (fstat(fd, &status) == 0 && status.st_dev == expected->st_dev &&
-        status.st_ino == expected->st_ino)
-        return fd;
-    close(fd);
-    return -ESTALE;
+    return fd;
 }
 
 /* Returns a descriptor, or -errno. A file without a name vanishes however the program ends. */
@@ -94,12 +89,14 @@ static int open_in_folder(struct output *output, mode_t mode, struct diag *diag)
         return err;
     if (err)
         return open_draft(output, mode);
+
+    /* What takes a private file's place is private too. */
+    const int fd = S_ISREG(found.status.st_mode) && !found.is_descriptor
+                       ? open_draft(output, mode & (found.status.st_mode | S_IRWXU))
+                       : open_in_place(&found);
+
     close(found.fd);
-    if (S_ISDIR(found.status.st_mode))
-        return -EISDIR;
-    return S_ISREG(found.status.st_mode) && !found.is_descriptor
-               ? open_draft(output, mode)
-               : open_in_place(output->folder, name, &found.status);
+    return fd;
 }
 
 static void give_to_sudo_user(const struct output *output, struct diag *diag)

@@ -7,7 +7,7 @@
 
 void *random_access_alloc(size_t count, size_t size)
 {
-    uint8_t *memory = g_malloc0_n(count, size);
+    uint8_t *memory = g_malloc0_n(MAX(count, 1), size);
     const size_t before = -(uintptr_t)memory % HUGE_PAGE_SIZE;
 
     if (count * size > before)

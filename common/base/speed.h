@@ -28,7 +28,7 @@ static inline void fetch_ahead(const void *address)
 
 /*
  * Returns zeroed memory for an array that is read at random, on huge pages where the kernel has
- * them. Free it with g_free.
+ * them. It is never NULL. Free it with g_free.
  */
 void *random_access_alloc(size_t count, size_t size);
 

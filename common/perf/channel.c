@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/perf/open.h"
 
 static struct perf_group *tap_at(const struct channel *channel, guint index)

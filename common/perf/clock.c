@@ -1,6 +1,6 @@
 #include "common/perf/clock.h"
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 /* Readings further apart than this were interrupted, and are taken again. */
 #define WIDEST_READING_NS UINT64_C(2000)

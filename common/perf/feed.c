@@ -5,8 +5,8 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/units.h"
-#include "common/clock/clock.h"
 #include "common/numa/id_list.h"
 #include "common/perf/channel.h"
 #include "common/perf/clock.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/target/process.h"
 
 /* A fork that began before its parent was opened has shown its child by then. */

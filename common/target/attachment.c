@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/numa/id_list.h"
 #include "common/target/process.h"
 #include "common/target/supervisor.h"

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/events/runs.h"
 #include "common/perf/open.h"
 #include "common/target/pending.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/trace/packer.h"
 #include "common/trace/records.h"
 

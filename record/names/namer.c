@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/clock/clock.h"
 #include "common/space/position.h"
 
 /* Each keeps up to three files open. */

@@ -1,6 +1,6 @@
 #include "record/overhead/account.h"
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 static const char *const activity_names[NR_RECORDER_ACTIVITIES] = {
     "setup",    "samples", "scans",    "idle_scans", "snapshots",

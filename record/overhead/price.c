@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/perf/open.h"
 #include "common/perf/ring.h"
 

@@ -1,6 +1,6 @@
 #include "record/scribe/scribe.h"
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 void scribe_settle(struct scribe *scribe)
 {

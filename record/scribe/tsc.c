@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <math.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 enum {
     CALIBRATION_US = 10000,

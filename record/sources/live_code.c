@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 /* Code that has changed may change back between two readings, so it must first hold still. */
 #define PROBATION_NS (500 * NS_PER_MS)

@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 /* After a change, a variable must keep its value this long, and twice as long after each other. */
 #define FIRST_PROBATION_NS (100 * NS_PER_MS)

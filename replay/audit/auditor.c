@@ -1,6 +1,6 @@
 #include "replay/audit/auditor.h"
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 static void *work(void *data)
 {

@@ -1,6 +1,6 @@
 #include "replay/ledger/ledger.h"
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "replay/ledger/places.h"
 
 static const struct schedule_range *range_at(const struct schedule *schedule, uint32_t index)

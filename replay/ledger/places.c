@@ -1,6 +1,6 @@
 #include "replay/ledger/places.h"
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 void place_give_up(struct ledger *ledger, struct page *page)
 {

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "replay/measure/metric.h"
 #include "replay/report/summary.h"
 #include "replay/session.h"

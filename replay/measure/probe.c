@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/units.h"
-#include "common/clock/clock.h"
 #include "common/events/observation.h"
 
 #define MOVED_BYTES (32 * MIB)

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/numa/id_list.h"
 
 #define UNWRITTEN INT32_MIN

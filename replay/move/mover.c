@@ -1,6 +1,6 @@
 #include "replay/move/mover.h"
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/numa/id_list.h"
 
 /* A chunk, and what it cost. During a batch it is its worker's, with its slots of the batch. */

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 
 struct worker {
     struct pool *pool;

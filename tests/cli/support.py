@@ -13,6 +13,7 @@ from pathlib import Path
 BUILD = Path(os.environ.get("PACT_BUILD", Path(__file__).resolve().parents[2] / "build"))
 RECORD, REPLAY = BUILD / "pact-record", BUILD / "pact-replay"
 ANALYZE = Path(os.environ.get("PACT_ANALYZE", BUILD / "pact-analyze"))
+SWEEP_POLICY = Path(os.environ.get("PACT_SWEEP_POLICY", BUILD / "tools/sweep.so"))
 WORKLOADS = BUILD / "workloads"
 KIB, MIB = 1 << 10, 1 << 20
 PAGE = 4 * KIB

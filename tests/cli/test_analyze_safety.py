@@ -13,7 +13,7 @@ import unittest
 from xml.etree import ElementTree
 
 from drawing import HOSTILE, NO_GNUPLOT, Drawing, Literal, with_program
-from support import ANALYZE, BUILD, main
+from support import ANALYZE, BUILD, SWEEP_POLICY, main
 
 SMALL = "time_ns,address\n" + "".join(f"{i},{4096 * (1 + i * i % 11)}\n" for i in range(200))
 MEASURED = {"schedule": {"policy": "topk"}, "comparison": {
@@ -42,7 +42,7 @@ class Safety(Drawing):
 
 class Overwriting(Safety):
     def test_no_output_takes_the_place_of_any_input(self):
-        shutil.copy(BUILD / "tools/sweep.so", self.dir / "mine.so")
+        shutil.copy(SWEEP_POLICY, self.dir / "mine.so")
         (self.dir / "machine").write_text(json.dumps(self.analyze(input="in")["machine"]))
         (self.dir / "stats").write_text(json.dumps(MEASURED))
         command = "in --policy ./mine.so:label=x --machine machine --measured stats --plot figs".split()

@@ -6,7 +6,7 @@ import shutil
 
 from drawing import with_program
 from lab import MS, Lab, counters, memory_bound
-from support import ANALYZE, BUILD, main
+from support import ANALYZE, SWEEP_POLICY, main
 
 ODD_NAME = "it's a $(touch x) 100%\n;.csv"
 
@@ -113,7 +113,7 @@ class Cluster(Lab):
         self.assertEqual(list(self.dir.glob("result*")), [])
 
     def test_shards_that_do_not_belong_together(self):
-        shutil.copy(BUILD / "tools/sweep.so", self.dir / "mine.so")
+        shutil.copy(SWEEP_POLICY, self.dir / "mine.so")
         machine = self.analyze(input="in")["machine"]
         (self.dir / "machine.json").write_text(json.dumps(machine))
         command = ("in", "--policy", "lru,./mine.so", "--machine", "machine.json")

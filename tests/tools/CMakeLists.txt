@@ -1,5 +1,4 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 
 foreach(tool forge synthesize for_peers)
     add_executable(${tool} ${tool}.c)
@@ -10,6 +9,3 @@ endforeach()
 add_executable(feed_rings feed_rings.c)
 target_link_libraries(feed_rings PRIVATE record PkgConfig::CMOCKA -no-pie)
 target_link_options(feed_rings PRIVATE LINKER:--wrap=channel_open,--wrap=topology_memory_nodes)
-
-add_library(sweep MODULE ${PROJECT_SOURCE_DIR}/docs/examples/sweep.c)
-set_target_properties(sweep PROPERTIES PREFIX "")

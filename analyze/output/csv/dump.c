@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "analyze/objects/objects.h"
-#include "analyze/output/cell.h"
+#include "common/base/cell.h"
 
 struct dump {
     const struct input_info *info;

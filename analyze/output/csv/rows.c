@@ -1,7 +1,7 @@
 #include "analyze/output/csv/rows.h"
 
-#include "analyze/output/cell.h"
 #include "analyze/output/view.h"
+#include "common/base/cell.h"
 
 /* Scripts count on this order: only append. */
 static const struct {

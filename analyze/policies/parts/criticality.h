@@ -33,7 +33,8 @@ enum {
                       .max = 1, .trials = "1/0.5" },                                               \
     [PAC_COOL_AFTER] = { "cool-after", PARAM_COUNT, "200000",                                      \
                          "samples between coolings, checked every 5 s", .min = 1, .max = 1e15 },   \
-    [PAC_EAGER] = { "eager", PARAM_PAGES, "0", "how far demotion runs ahead of promotion" }
+    [PAC_EAGER] = { "eager", PARAM_PAGES, "0",                                                     \
+                    .help = "how far demotion runs ahead of promotion" }
 /* clang-format on */
 
 enum {

@@ -25,7 +25,8 @@ enum {
     [HINTED_DELAY] = { "scan-delay", PARAM_TIME, "1s", "before the scanner starts", .max = 1e15 }, \
     [HINTED_PERIOD] = { "scan-period", PARAM_TIME, "1s", "of a pass, at 2560 MiB/s at most",       \
                         .min = 1e6, .max = 1e15, .trials = "1s/10s/60s" },                         \
-    [HINTED_STEP] = { "scan-size", PARAM_PAGES, "256M", "what the scanner passes at a time" },     \
+    [HINTED_STEP] = { "scan-size", PARAM_PAGES, "256M",                                            \
+                      .help = "what the scanner passes at a time" },                               \
     [HINTED_RESERVE] = { "reserve", PARAM_PAGES, reserve, "the room that reclaim keeps free",      \
                          .trials = (reserve_trials) },                                             \
     [HINTED_FAULTS] = { "faults", PARAM_COUNT, "20000000", "drawn at most, to bound the work",     \

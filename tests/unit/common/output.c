@@ -50,6 +50,19 @@ ROOT_TEST(the_earlier_file_stays_until_publishing_and_is_then_kept)
     assert_int_equal(status.st_mode & 0777, 0600);
 }
 
+ROOT_TEST(what_replaces_a_private_file_is_private)
+{
+    g_autofree char *path = g_build_filename(root, "out", NULL);
+    struct diag diag = { 0 };
+    struct stat status;
+
+    put_file(root, "out", "earlier");
+    assert_int_equal(chmod(path, 0600), 0);
+    assert_int_equal(output_save(path, "ab", 2, &diag), 0);
+    assert_int_equal(stat(path, &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0600);
+}
+
 ROOT_TEST(an_unpublished_file_leaves_nothing)
 {
     g_autofree char *path = g_build_filename(root, "out", NULL);
@@ -240,6 +253,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         root_test(the_earlier_file_stays_until_publishing_and_is_then_kept),
+        root_test(what_replaces_a_private_file_is_private),
         root_test(an_unpublished_file_leaves_nothing),
         root_test(saving_replaces_the_file),
         root_test(failures_name_the_file),

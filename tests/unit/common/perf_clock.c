@@ -1,4 +1,4 @@
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/perf/clock.h"
 #include "tests/unit/unit.h"
 

@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/perf/clock.h"
 #include "common/perf/syscall.h"
 #include "record/sources/choice.h"

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/target/scan.h"
 #include "record/sources/workload_memory.h"
 

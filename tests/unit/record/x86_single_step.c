@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock/clock.h"
+#include "common/base/clock.h"
 #include "common/target/scan.h"
 #include "record/sources/workload_code.h"
 #include "record/sources/workload_memory.h"

@@ -1,6 +1,6 @@
-/* common/clock/clock.h - the clock that live events are stamped with. */
-#ifndef COMMON_CLOCK_CLOCK_H
-#define COMMON_CLOCK_CLOCK_H
+/* common/base/clock.h - the clock that live events are stamped with. */
+#ifndef COMMON_BASE_CLOCK_H
+#define COMMON_BASE_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

@@ -1,4 +1,4 @@
-#include "analyze/output/cell.h"
+#include "common/base/cell.h"
 
 #include <csv.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
-/* analyze/output/cell.h - write text into a CSV file so that it stays text. */
-#ifndef ANALYZE_OUTPUT_CELL_H
-#define ANALYZE_OUTPUT_CELL_H
+/* common/base/cell.h - write text into a CSV file so that it stays text. */
+#ifndef COMMON_BASE_CELL_H
+#define COMMON_BASE_CELL_H
 
 #include <jansson.h>
 #include <stdio.h>
