@@ -32,3 +32,9 @@ def broken_keys(subject, *values):
 
 def stored(name):
     return json.loads((FOLDER / name).read_text())
+
+
+def value_at(value, path):
+    for key in path.split("."):
+        value = value[int(key) if key.isdigit() else key]
+    return value

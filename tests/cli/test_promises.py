@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 
-from promises import FOLDER, broken_keys, promised, stored
+from promises import FOLDER, broken_keys, promised, stored, value_at
 from support import ANALYZE, PAGE, RECORD, REPLAY, WORKLOADS, Case, main
 from test_format import JSON_PART, read_blocks, samples_of
 
@@ -13,7 +13,10 @@ ANALYSES = (
     "trace-1.zst --policy all --depth --target-slowdown 50%",
     "trace-1.zst --policy topk --tune --start 100ms --end 1s",
     "replayed-1.zst",
+    "misses-1.zst --depth",
+    "counters-1.zst --policy topk,pact --depth",
 )
+TRACES = "trace-1.zst", "replayed-1.zst", "misses-1.zst", "counters-1.zst"
 TABLES = "samples", "pages", "mappings", "objects", "snapshots"
 
 
@@ -25,13 +28,17 @@ class Stored(Case):
     def reports(self):
         return [json.loads(self.call(ANALYZE, "--json", *line.split()).stdout) for line in ANALYSES]
 
+    def figures(self, name):
+        return self.analyze("--machine", "machine-1.json", "--fast", "25%", "--policy", "first-touch,lru,topk",
+                            input=name)
+
     def rehearsal(self):
         self.call(REPLAY, "schedule-1", "--dry-run", "--stats", "stats", "--", WORKLOADS / "hotcold", 8, 0.1)
         return json.loads((self.dir / "stats").read_text())
 
     def headers(self):
         (self.dir / "runs.csv").write_text(
-            "workload,local_seconds,local_cycles,local_stalls_l3_miss\nw,1,2000000000,200000000\n")
+            "workload,local_seconds,local_cycles,local_llc_misses\nw,1,2000000000,2000000\n")
         commands = {"csv": ("trace-1.zst", "--csv"), "predict": ("--predict", "runs.csv"),
                     **{table: ("trace-1.zst", "--dump", table) for table in TABLES}}
         return {name: self.call(ANALYZE, *words).stdout.split("\n")[0] for name, words in commands.items()}
@@ -53,7 +60,7 @@ class Stored(Case):
 
 class Files(Stored):
     def test_the_traces_give_what_an_independent_reader_finds(self):
-        for name in "trace-1.zst", "replayed-1.zst":
+        for name in TRACES:
             blocks = list(read_blocks((FOLDER / name).read_bytes()))
             (header,) = blocks[0].parts[JSON_PART]
             accesses = [sample for chunk in blocks[1:-1] for sample in samples_of(chunk)
@@ -63,15 +70,11 @@ class Files(Stored):
             self.assertEqual((trace["samples"], trace["usable_samples"], trace["pages"], trace["truncated"]),
                              (len(accesses), len(usable), len({address // PAGE for address in usable}), False))
 
-    def test_the_trace_gives_the_figures_of_its_release(self):
-        expected = stored("figures-1.json")
-        report = self.analyze("--machine", "machine-1.json", "--fast", "25%", "--policy", "first-touch,lru,topk",
-                              input="trace-1.zst")
-        for path, figure in expected.items():
-            value = report
-            for key in path.split("."):
-                value = value[int(key) if key.isdigit() else key]
-            self.assertAlmostEqual(value, figure, places=9, msg=path)
+    def test_the_traces_give_the_figures_of_their_release(self):
+        for name in TRACES:
+            report = self.figures(name)
+            for path, figure in stored("figures-1.json")[name].items():
+                self.assertAlmostEqual(value_at(report, path), figure, places=9, msg=f"{name}: {path}")
 
     def test_the_schedule_gives_the_moves_that_its_lines_name(self):
         lines = [line.split() for line in (FOLDER / "schedule-1").read_text().splitlines() if line]

@@ -4,6 +4,7 @@ import unittest
 
 import placement
 from guest import Job, boot, shell
+from promises import broken_keys
 from replays import schedule
 from support import ANALYZE, REPLAY, WORKLOADS, main
 
@@ -42,6 +43,9 @@ class Measuring(unittest.TestCase):
         (a, b), (c, d) = compared["schedule"]["figures"], compared["all_fast"]["figures"]
         self.assertAlmostEqual(compared["schedule"]["slowdown"], (a * b / c / d) ** 0.5 - 1)
         self.assertIn("predicted 25.0%", result.stderr)
+
+    def test_the_report_has_its_promised_keys(self):
+        self.assertEqual(broken_keys("comparison", self.results["time"].json("stats")), [])
 
     def test_the_three_placements_take_turns(self):
         result = self.results["metric"]

@@ -3,6 +3,7 @@ import unittest
 
 import placement
 from guest import Job, boot, shell
+from promises import broken_keys
 from replays import schedule
 from support import ANALYZE, BUILD, PAGE, REPLAY, WORKLOADS, main
 
@@ -49,6 +50,9 @@ class Pipeline(unittest.TestCase):
                 self.assertLessEqual(peak["fast_bytes"] - peak["demoting_bytes"], 1.05 * row["fast_bytes"])
                 # The workload counts while cold pages take turns, and so can see a page and its successor.
                 self.assertLessEqual(seen["on_node0"] * PAGE, 2 * row["fast_bytes"], result.stderr)
+
+    def test_the_report_has_its_promised_keys(self):
+        self.assertEqual(broken_keys("replay", *(self.result(size).json("stats") for size in PAGE_SIZES)), [])
 
     def test_the_hot_one_of_four_racing_threads_is_found(self):
         result = self.result("racing")
