@@ -49,7 +49,7 @@ static size_t take_usual(struct heat *heat, const struct activity *first, size_t
     uint32_t *counts = heat->usual[first->block % NR_FOLDS];
     size_t count = 0;
 
-    if (!heat->usual_weight)
+    if (heat->usual_weight == 0)
         heat->usual_weight = first->weight;
     for (const struct activity *it = first; count < most; it++, count++) {
         if (!is_plain(it) || it->weight != heat->usual_weight || it->place != first->place ||

@@ -113,14 +113,6 @@ static json_t *number_json(uint64_t value)
     return value <= INT64_MAX ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
 }
 
-static bool read_number(const json_t *json, uint64_t *value)
-{
-    if (json_is_string(json))
-        return g_ascii_string_to_unsigned(json_string_value(json), 10, 0, UINT64_MAX, value, NULL);
-    *value = (uint64_t)json_integer_value(json);
-    return json_is_integer(json) && *value <= INT64_MAX;
-}
-
 static void append_range(json_t *list, uint64_t lowest, uint64_t highest, uint64_t count)
 {
     if (count)
@@ -163,52 +155,6 @@ json_t *histogram_to_json(const struct histogram *histogram)
         "buckets", buckets,
         "powers_of_two", powers);
     /* clang-format on */
-}
-
-static bool read_bucket(struct histogram *histogram, const json_t *range)
-{
-    uint64_t lowest, highest, count;
-
-    if (json_array_size(range) != 3 || !read_number(json_array_get(range, 0), &lowest) ||
-        !read_number(json_array_get(range, 1), &highest) ||
-        !read_number(json_array_get(range, 2), &count))
-        return false;
-    if (lowest != lowest_in(bucket_of(lowest)) || highest != highest_in(bucket_of(lowest)) ||
-        count > UINT64_MAX - histogram->count)
-        return false;
-    histogram_add(histogram, lowest, count);
-    return true;
-}
-
-static bool read_histogram(struct histogram *histogram, const json_t *json)
-{
-    const json_t *buckets = json_object_get(json, "buckets"), *range;
-    uint64_t count, min, max;
-    size_t i;
-
-    if (!json_is_array(buckets) || !read_number(json_object_get(json, "count"), &count))
-        return false;
-    json_array_foreach (buckets, i, range)
-        if (!read_bucket(histogram, range))
-            return false;
-    if (!count || count != histogram->count)
-        return count == histogram->count;
-    if (!read_number(json_object_get(json, "min"), &min) ||
-        !read_number(json_object_get(json, "max"), &max) || min > max ||
-        bucket_of(min) != bucket_of(histogram->min) || bucket_of(max) != bucket_of(histogram->max))
-        return false;
-    histogram->min = min;
-    histogram->max = max;
-    return true;
-}
-
-bool histogram_from_json(struct histogram *histogram, const json_t *json)
-{
-    *histogram = (struct histogram){ 0 };
-    if (read_histogram(histogram, json))
-        return true;
-    histogram_release(histogram);
-    return false;
 }
 
 void histogram_release(struct histogram *histogram)

@@ -47,9 +47,6 @@ void histogram_powers(const struct histogram *histogram, uint64_t counts[HISTOGR
  */
 json_t *histogram_to_json(const struct histogram *histogram);
 
-/* Overwrites the histogram. False, leaving it empty, for what histogram_to_json cannot give. */
-bool histogram_from_json(struct histogram *histogram, const json_t *json);
-
 /* Leaves it empty and usable. */
 void histogram_release(struct histogram *histogram);
 

@@ -60,9 +60,3 @@ void heap_remove(struct heap *heap, uint32_t id)
     if (position != heap->count--)
         sift(heap, position - 1, heap->entries[heap->count]);
 }
-
-void heap_empty(struct heap *heap)
-{
-    while (heap->count)
-        heap->position[heap->entries[--heap->count].id] = 0;
-}

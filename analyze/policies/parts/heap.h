@@ -25,6 +25,4 @@ void heap_set(struct heap *heap, uint32_t id, float key);
 /* The id need not be there. */
 void heap_remove(struct heap *heap, uint32_t id);
 
-void heap_empty(struct heap *heap);
-
 #endif

@@ -34,27 +34,17 @@ void page_list_remove(struct page_lists *lists, uint32_t page)
     lists->holder[page] = 0;
 }
 
-static void insert(struct page_lists *lists, uint32_t list, uint32_t page, struct page_link link)
-{
-    lists->links[page] = link;
-    lists->links[link.previous].next = page;
-    lists->links[link.next].previous = page;
-    lists->counts[list]++;
-    lists->holder[page] = (uint8_t)(list + 1);
-}
-
 void page_list_append(struct page_lists *lists, uint32_t list, uint32_t page)
 {
     const uint32_t head = lists->nr_pages + list;
 
     page_list_remove(lists, page);
-    insert(lists, list, page, (struct page_link){ lists->links[head].previous, head });
-}
 
-void page_list_prepend(struct page_lists *lists, uint32_t list, uint32_t page)
-{
-    const uint32_t head = lists->nr_pages + list;
+    const uint32_t last = lists->links[head].previous;
 
-    page_list_remove(lists, page);
-    insert(lists, list, page, (struct page_link){ head, lists->links[head].next });
+    lists->links[page] = (struct page_link){ last, head };
+    lists->links[last].next = page;
+    lists->links[head].previous = page;
+    lists->counts[list]++;
+    lists->holder[page] = (uint8_t)(list + 1);
 }

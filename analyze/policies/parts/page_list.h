@@ -22,9 +22,8 @@ struct page_lists {
 void page_lists_init(struct page_lists *lists, uint32_t nr_pages, uint32_t nr_lists);
 void page_lists_release(struct page_lists *lists);
 
-/* These put the page at the back or the front, taking it from wherever it is. */
+/* Puts the page at the back, taking it from wherever it is. */
 void page_list_append(struct page_lists *lists, uint32_t list, uint32_t page);
-void page_list_prepend(struct page_lists *lists, uint32_t list, uint32_t page);
 
 /* The page need not be on a list. */
 void page_list_remove(struct page_lists *lists, uint32_t page);

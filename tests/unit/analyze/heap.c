@@ -21,10 +21,6 @@ TEST(top_is_the_lowest_key_and_then_the_lowest_id)
             heap_set(&heap, id, (float)keys[id]);
         else
             heap_remove(&heap, id);
-        if (round % 5000 == 4999) {
-            heap_empty(&heap);
-            memset(keys, 0, sizeof(keys));
-        }
         for (uint32_t i = 0; i < IDS; i++) {
             count += keys[i] != 0;
             if (keys[i] && (lowest == IDS || keys[i] < keys[lowest]))

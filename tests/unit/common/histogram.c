@@ -65,13 +65,13 @@ TEST(every_percentile_is_within_the_stated_error_of_sorting)
     }
 }
 
-TEST(merging_parts_read_back_from_text_equals_adding)
+TEST(merging_parts_equals_adding)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     struct histogram whole = { 0 }, merged = { 0 };
 
     for (int32_t bits = 0; bits <= 64; bits += 8) {
-        struct histogram part = { 0 }, read;
+        struct histogram part = { 0 };
 
         for (int32_t i = 0; i < 10 * bits; i++) {
             const uint64_t value = i == 639 ? UINT64_MAX : random_value(random, bits);
@@ -82,17 +82,9 @@ TEST(merging_parts_read_back_from_text_equals_adding)
                 histogram_add(&whole, value, 1);
         }
 
-        json_auto_t *json = histogram_to_json(&part);
-        char *text = json_dumps(json, 0);
-        json_auto_t *parsed = json_loads(text, 0, NULL);
-
-        assert_true(histogram_from_json(&read, parsed));
-        assert_same(&read, &part);
-        histogram_merge(&merged, &read);
+        histogram_merge(&merged, &part);
         assert_same(&merged, &whole);
-        free(text);
         histogram_release(&part);
-        histogram_release(&read);
     }
     histogram_release(&whole);
     histogram_release(&merged);
@@ -119,38 +111,12 @@ TEST(json_by_hand)
     histogram_release(&histogram);
 }
 
-TEST(inconsistent_json_is_refused)
-{
-    static const char *const texts[] = {
-        "[]",
-        "{'count':1,'min':5,'max':5,'buckets':[]}",
-        "{'count':0,'buckets':[[5,5,1]]}",
-        "{'count':1,'min':5,'max':5,'buckets':[[5,6,1]]}",
-        "{'count':1,'min':5,'max':5,'buckets':[[5,5]]}",
-        "{'count':1,'min':4,'max':5,'buckets':[[5,5,1]]}",
-        "{'count':2,'min':65,'max':64,'buckets':[[64,65,2]]}",
-        "{'count':-1,'min':5,'max':5,'buckets':[[5,5,-1]]}",
-        "{'count':0,'buckets':[[5,5,'18446744073709551615'],[6,6,1]]}",
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_autofree char *text = g_strdelimit(g_strdup(texts[i]), "'", '"');
-        json_auto_t *json = json_loads(text, 0, NULL);
-        struct histogram histogram;
-
-        assert_non_null(json);
-        assert_false(histogram_from_json(&histogram, json));
-        assert_int_equal(histogram.count, 0);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_percentile_is_within_the_stated_error_of_sorting),
-        cmocka_unit_test(merging_parts_read_back_from_text_equals_adding),
+        cmocka_unit_test(merging_parts_equals_adding),
         cmocka_unit_test(json_by_hand),
-        cmocka_unit_test(inconsistent_json_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
