@@ -225,7 +225,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     report_lack_of_memory();
 
     const int result = request_parse(&request, argv, &diag);
-    int status = result < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+    int status = result >= 0 ? EXIT_SUCCESS : ferror(stdout) ? EXIT_FAILURE : EXIT_USAGE;
 
     diag_print(&diag);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, gnuplot's status would be lost */

@@ -279,7 +279,7 @@ const struct policy_ops colloid_policy = {
                         "the relative gap in latency that bisection ignores", .max = 1 },
         [PRECISION] = { "precision", PARAM_REAL, "0.01",
                         "the distance at which bisection reopens a bound", .max = 1 },
-        [BUDGET] = { "budget", PARAM_PAGES, "100M", "moves after which a window stops" },
+        [BUDGET] = { "budget", PARAM_PAGES, "100M", .help = "moves after which a window stops" },
     },
     .page_size = HUGE_PAGE_SIZE,
     .window = 10 * NS_PER_MS,

@@ -332,7 +332,7 @@ const struct policy_ops damon_policy = {
                    "as many", .min = 1, .max = 1e6 },
         [APPLY] = { "apply", PARAM_TIME, "1s", "time between moves", .min = 1e6, .max = 1e15,
                     .trials = "1s/200ms" },
-        [QUOTA] = { "quota", PARAM_PAGES, "200M", "the most that is tried at a time, each way" },
+        [QUOTA] = { "quota", PARAM_PAGES, "200M", .help = "the most that is tried at a time, each way" },
         [QUOTAS] = { "quotas", PARAM_CHOICE, "settled", "tuned, by a daemon that has long been "
                      "idle or that starts with the run; or always the most",
                      .choices = quota_choices, .trials = "settled/fixed" },

@@ -178,7 +178,7 @@ const struct policy_ops hemem_policy = {
         [COOL_ABOVE] = COOLING_LIMIT_PARAM,
         [SWEEP] = { "sweep", PARAM_COUNT, "8192", "hot pages of a tier that a window cools",
                     .min = 1, .max = 1e9 },
-        [BUDGET] = { "budget", PARAM_PAGES, "10G", "moves after which a window stops" },
+        [BUDGET] = { "budget", PARAM_PAGES, "10G", .help = "moves after which a window stops" },
     },
     .page_size = HUGE_PAGE_SIZE,
     .window = 10 * NS_PER_MS,

@@ -19,10 +19,10 @@ hold first 5 sh -c "$inside" $group {HOARD} 4
 cat $group/memory.stat >before; cat /proc/vmstat >vmstat.before
 record {RECORD} --cgroup /demoted {SPARING}
 hold large 6 sh -c "$inside" $group {HOARD} 176
+echo 0 >/sys/kernel/mm/numa/demotion_enabled # or the readings below would not be of one state
 sleep 3
 cat $group/memory.stat >after; cat $group/memory.numa_stat >numa_stat; cat /proc/vmstat >vmstat.after
 kill -INT $recorder; wait $recorder
-echo 0 >/sys/kernel/mm/numa/demotion_enabled
 """
 
 MEMBERS = """

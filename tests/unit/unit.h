@@ -15,7 +15,7 @@
 #define assert_contains(text, part)                                                                \
     do {                                                                                           \
         if (!strstr((text), (part)))                                                               \
-            fail_msg("\"%s\" is not in \"%s\"", (part), (text));                                   \
+            fail_msg("\"%s\" is not in \"%s\"", (part), (const char *)(text));                     \
     } while (0)
 
 /* Returns the path of a real recording, to be freed; skips the test where there are none. */

@@ -60,7 +60,7 @@ static void scan_at(struct fixture *f, uint32_t pid, uint64_t first, const char 
     g_array_append_val(seen.scan.mappings, mapping);
     for (size_t i = 0; states[i]; i++) {
         const struct page_run run = { FIRST_PAGE + first + i, 1,
-                                      strcspn("pfc", (char[]){ states[i], 0 }) };
+                                      (enum page_state)strcspn("pfc", (char[]){ states[i], 0 }) };
 
         if (states[i] != '.')
             g_array_append_val(seen.scan.runs, run);

@@ -139,9 +139,10 @@ static char *plant_link(const char *root, const char *name, const char *target, 
 ROOT_TEST(links_to_files_are_replaced_and_not_followed)
 {
     g_autofree char *path = plant_link(root, "out", "victim", geteuid());
-    g_autofree char *old = plant_link(root, "out.old", "victim", geteuid());
     g_autofree char *dangling = plant_link(root, "dangling", "absent", geteuid());
     struct output output;
+
+    g_free(plant_link(root, "out.old", "victim", geteuid()));
     struct diag diag = { 0 };
 
     put_file(root, "victim", "intact");

@@ -28,7 +28,7 @@ static void jam_start(struct jam *jam, struct backlog_limits limits)
 
     assert_int_equal(pipe(ends), 0);
     fcntl(ends[1], F_SETPIPE_SZ, 4096);
-    *jam = (struct jam){ .draft.output = { ends[1], g_strdup("pipe"), NULL }, .reader = ends[0] };
+    *jam = (struct jam){ .draft.output = { ends[1], .path = g_strdup("pipe") }, .reader = ends[0] };
     jam->draft.writer = trace_writer_new(&jam->draft.output, header, &jam->draft.diag);
     assert_true(trace_writer_detach(jam->draft.writer, limits));
 }

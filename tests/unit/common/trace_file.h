@@ -30,7 +30,7 @@ static inline void draft_start(struct draft *draft, const char *header_text)
 {
     json_auto_t *header = json_loads(header_text, 0, NULL);
 
-    *draft = (struct draft){ .output = { memfd_create("trace", 0), g_strdup("trace"), NULL } };
+    *draft = (struct draft){ .output = { memfd_create("trace", 0), .path = g_strdup("trace") } };
     draft->writer = trace_writer_new(&draft->output, header, &draft->diag);
 }
 

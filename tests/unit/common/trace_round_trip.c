@@ -216,7 +216,7 @@ TEST(every_kind_of_observation_comes_back)
                           0x401000,
                           g_intern_string("/bin/x+0x1000"),
                           { 0x402000, 0x7f0000403000 } } },
-        { OBSERVED_FREE, .pid = 7, .tid = 9, .allocation = { 0x7f0000000010, 4096 } },
+        { OBSERVED_FREE, .pid = 7, .tid = 9, .allocation = { 0x7f0000000010, .size = 4096 } },
         { OBSERVED_SCAN, .pid = 7, .tid = 7, .scan = scan_new() },
         { OBSERVED_LOSS, .loss = { LOSS_OF_OBSERVATIONS, UINT64_C(1) << 40 } },
         { OBSERVED_SNAPSHOT, .values = json_pack("{s{si}}", "vmstat", "pgfault", 5) },
