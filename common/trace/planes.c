@@ -51,7 +51,7 @@ TUNED_TO_CPU void planes_encode(const uint64_t *values, size_t count, bool as_de
     for (size_t i = as_deltas; i < count; i++)
         bits |= code_at(values, i, as_deltas, base);
     part->base = base;
-    part->width = bits ? (uint8_t)(8 - __builtin_clzll(bits) / 8) : 0;
+    part->width = (uint8_t)(bits ? 8 - __builtin_clzll(bits) / 8 : 0);
     part->encoding = !bits       ? ENCODING_CONSTANT
                      : as_deltas ? ENCODING_DELTA_PLANES
                                  : ENCODING_PLANES;

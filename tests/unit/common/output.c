@@ -141,10 +141,9 @@ ROOT_TEST(links_to_files_are_replaced_and_not_followed)
     g_autofree char *path = plant_link(root, "out", "victim", geteuid());
     g_autofree char *dangling = plant_link(root, "dangling", "absent", geteuid());
     struct output output;
-
-    g_free(plant_link(root, "out.old", "victim", geteuid()));
     struct diag diag = { 0 };
 
+    g_free(plant_link(root, "out.old", "victim", geteuid()));
     put_file(root, "victim", "intact");
     assert_int_equal(output_open(&output, path, 0600, &diag), 0);
     assert_int_equal(output_write(&output, "new", 3, &diag), 0);
