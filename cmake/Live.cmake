@@ -12,7 +12,8 @@ pact_room(record common PkgConfig::ELFUTILS ${ZYDIS_LIBRARY} ${PFM_LIBRARY}
 file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.c)
 add_library(pact-allocations MODULE ${preload_sources})
 set_target_properties(pact-allocations PROPERTIES C_VISIBILITY_PRESET hidden)
-target_compile_options(pact-allocations PRIVATE -fno-builtin -fasynchronous-unwind-tables
+# Without lines, a report names the library, and its variables are not taken for the workload's.
+target_compile_options(pact-allocations PRIVATE -g0 -fno-builtin -fasynchronous-unwind-tables
                        -fno-sanitize=all)
 target_link_options(pact-allocations PRIVATE -fno-sanitize=all LINKER:-z,now)
 target_link_libraries(pact-allocations PRIVATE ${CMAKE_DL_LIBS})
