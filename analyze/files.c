@@ -72,11 +72,12 @@ static int check_output(const struct files *files, struct named_output output, g
             return diag_set(diag, -EEXIST, RENAME_HINT, "%s would overwrite %s, the output of %s",
                             output.option, other.path, other.option);
     }
-    /* A link, such as /dev/stdout itself, does not lead to the file being replaced. */
-    if (!g_file_test(output.path, G_FILE_TEST_IS_SYMLINK) &&
-        output_is_same_file(output.path, STDOUT_PATH))
-        return diag_set(diag, -EEXIST, RENAME_HINT, "%s would overwrite %s, where stdout goes",
-                        output.option, output.path);
+
+    const char *stream = output_displaced_stream(output.path, false);
+
+    if (stream)
+        return diag_set(diag, -EEXIST, RENAME_HINT, "%s would overwrite %s, where %s goes",
+                        output.option, output.path, stream);
     return check_inputs(files, output, diag);
 }
 

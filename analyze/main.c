@@ -186,17 +186,6 @@ static int carry_out(struct request *request, struct diag *diag)
     return request->cluster.merge ? merge(request, diag) : analyze_inputs(request, diag);
 }
 
-static void do_nothing(int number G_GNUC_UNUSED)
-{
-}
-
-/* Makes the write fail instead. Unlike SIG_IGN, a handler does not pass to gnuplot or sbatch. */
-static void survive(int number)
-{
-    sigaction(number, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
-              NULL);
-}
-
 /* glib would abort after this. It may come from any thread, and must not allocate. */
 static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message, void *data)
 {
@@ -229,10 +218,10 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 
     diag_print(&diag);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, gnuplot's status would be lost */
-    survive(SIGXFSZ);
+    output_survive(SIGXFSZ);
     /* A closed pipe ends a command quietly, as it does any filter, unless files are still due. */
     if (request.files.outputs->len || request.cluster.slurm)
-        survive(SIGPIPE);
+        output_survive(SIGPIPE);
     if ((result == 0 && carry_out(&request, &diag) < 0) || (result >= 0 && print_flush(&diag) < 0))
         status = EXIT_FAILURE;
     diag_print(&diag);

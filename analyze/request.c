@@ -86,9 +86,9 @@ static const struct option_spec option_table[] = {
 static const struct program_spec program = {
     .name = "pact-analyze",
     .synopsis = "INPUT... [OPTION...]",
-    .summary =
-        "Tell which pages matter, and how tiering policies would do with a given fast "
-        "tier.\nINPUT is a trace from pact-record or an import (docs/imports.md); - is stdin.",
+    .summary = "Tell which pages matter, and how tiering policies would do with a given fast "
+               "tier.\nINPUT is a trace from pact-record or an import (perf.data, perf script, "
+               "lackey or CSV); - is stdin.",
     .examples = "  pact-analyze trace.zst\n"
                 "  pact-analyze trace.zst --policy topk:decay=0.5/0.9 --fast 10%,25%,1G --csv\n"
                 "  pact-analyze trace.zst --policy topk,tpp,first-touch --target-slowdown 5%\n"
@@ -144,15 +144,18 @@ static void add_sweep(struct request *request)
         g_array_append_vals(request->sizes, &(struct fast_size){ true, shares[i], 0 }, 1);
 }
 
-/* A bare number is a percentage too. */
+/* A bare number is a percentage too, unless it could be a share, as in the JSON. */
 static int parse_target(const char *text, double *slowdown, struct diag *diag)
 {
     g_autofree char *percent = g_strconcat(text, g_str_has_suffix(text, "%") ? "" : "%", NULL);
 
-    if (parse_percent(percent, slowdown))
-        return 0;
-    return diag_set(diag, -EINVAL, "for example: --target-slowdown 5%",
-                    "--target-slowdown: '%s' is not a percentage", text);
+    if (!parse_percent(percent, slowdown))
+        return diag_set(diag, -EINVAL, "for example: --target-slowdown 5%",
+                        "--target-slowdown: '%s' is not a percentage", text);
+    if (*slowdown > 0 && *slowdown < 0.01 && !g_str_has_suffix(text, "%"))
+        return diag_set(diag, -EINVAL, "write the percent sign, as in 5% or 0.5%",
+                        "--target-slowdown: '%s' could be a share or a percentage", text);
+    return 0;
 }
 
 /* Refuses a value that is not among the option's words. */

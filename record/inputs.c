@@ -42,6 +42,11 @@ static int protect_processes(const char *output, const char *list, struct diag *
 
 int inputs_protect(const struct record_options *options, struct diag *diag)
 {
+    const char *stream = output_displaced_stream(options->output, true);
+
+    if (stream)
+        return diag_set(diag, -EEXIST, "name another file with -o",
+                        "writing %s would replace the file where %s goes", options->output, stream);
     if (options->command)
         return protect_command(options->output, options->command, diag);
     if (options->pids)

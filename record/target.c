@@ -91,7 +91,8 @@ void target_conclude(const struct target *target, const struct follower *followe
 
     if (workload && workload->first_exited) {
         json_object_set_new(end, "status", json_integer(workload->status));
-        json_object_set_new(end, "largest_rss", json_integer((json_int_t)workload->largest_rss));
+        json_object_set_new(end, "largest_rss_bytes",
+                            json_integer((json_int_t)workload->largest_rss));
     }
     if (!workload)
         json_object_set_new(end, "doubled_threads", json_integer((json_int_t)nr_doubled));

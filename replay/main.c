@@ -91,8 +91,10 @@ static int measure(const struct replay_options *options, struct diag *diag)
                                             .dry_run = false };
     g_autoptr(GString) text = g_string_new(NULL);
     struct launch launch = { 0 };
-    int err = launch_plan(&launch, &request, 0, diag);
+    int err = preflight_streams("measure-machine", options->machine, false, diag);
 
+    if (!err)
+        err = launch_plan(&launch, &request, 0, diag);
     if (!err)
         err = machine_measure(&launch, options->machine, text, diag);
     if (!err)
@@ -131,17 +133,6 @@ static int replay(const struct replay_options *options, const struct schedule *s
     return err;
 }
 
-static void do_nothing(int signal G_GNUC_UNUSED)
-{
-}
-
-/* Has the write fail instead. Unlike ignoring the signal, a handler does not reach the workload. */
-static void survive(int number)
-{
-    if (signal(number, do_nothing) == SIG_IGN)
-        signal(number, SIG_IGN);
-}
-
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     struct replay_options options;
@@ -150,8 +141,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     struct diag diag = { 0 };
     int err = replay_options_parse(&options, argv, &diag);
 
-    survive(SIGPIPE);
-    survive(SIGXFSZ);
+    output_survive(SIGPIPE);
+    output_survive(SIGXFSZ);
     schedule_init(&schedule);
     if (!err && options.machine)
         workload.status = measure(&options, &diag);

@@ -36,16 +36,29 @@ static int protect_workload(const struct replay_options *options, struct diag *d
     return err ? err : protect(options, "/dev/stdin", "the input", diag);
 }
 
+int preflight_streams(const char *option, const char *path, bool keep_old, struct diag *diag)
+{
+    const char *stream = path ? output_displaced_stream(path, keep_old) : NULL;
+
+    return stream ? diag_set(diag, -EINVAL, "choose another name",
+                             "--%s would overwrite %s, where %s goes", option, path, stream)
+                  : 0;
+}
+
 int preflight_files(const struct replay_options *options, struct diag *diag)
 {
     int err = protect(options, options->schedule, "the schedule", diag);
 
     if (!err)
+        err = preflight_streams("stats", options->stats, false, diag);
+    if (!err)
+        err = preflight_streams("record", options->record, true, diag);
+    if (!err)
         err = protect_workload(options, diag);
     if (err || !options->stats || !options->record)
         return err;
 
-    g_autofree char *old = g_strconcat(options->record, ".old", NULL);
+    g_autofree char *old = g_strconcat(options->record, OUTPUT_OLD, NULL);
 
     if (output_is_same_name(options->stats, options->record) ||
         output_is_same_name(options->stats, old))

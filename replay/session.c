@@ -29,7 +29,7 @@ struct session {
     struct result *result;
     struct subject subject;
     struct recorder recorder;
-    struct page_set rehearsal;
+    struct page_bits rehearsal;
     struct guard *guard;
     struct origins origins;
     struct matcher matcher;
@@ -324,7 +324,7 @@ static void release(struct session *session)
     mover_release(&session->mover);
     guard_free(session->guard);
     origins_release(&session->origins);
-    page_set_release(&session->rehearsal);
+    page_bits_release(&session->rehearsal);
     matcher_release(&session->matcher);
     subject_close(&session->subject);
 }

@@ -2,12 +2,14 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 set(PACT_NATIVE_BUILD "" CACHE PATH "An x86-64 build that records for the tests of a cross build")
 
-# Real recordings made by others. The tests that read them skip where the folder is absent.
-get_filename_component(shared_data ${PROJECT_SOURCE_DIR}/../shared/data ABSOLUTE)
-set(environment PACT_SHARED_DATA=${shared_data} PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli)
+get_filename_component(beside_checkout ${PROJECT_SOURCE_DIR}/../shared/data ABSOLUTE)
+set(PACT_SHARED_DATA ${beside_checkout} CACHE PATH "Others' recordings; tests skip without them")
+set(environment PACT_SHARED_DATA=${PACT_SHARED_DATA} PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli)
 
 add_library(sweep MODULE ${PROJECT_SOURCE_DIR}/docs/examples/sweep.c)
 set_target_properties(sweep PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+target_compile_options(sweep PRIVATE -fno-sanitize=all) # as a user's policy is
+target_link_options(sweep PRIVATE -fno-sanitize=all)
 
 if(PACT_NATIVE_BUILD)
     list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
@@ -64,6 +66,9 @@ if(PACT_ANALYZE_ONLY)
 endif()
 
 pact_test(self-test hardware ${PROJECT_SOURCE_DIR}/scripts/self-test)
+
+# It studies its own instructions, which a sanitizer would change.
+set_source_files_properties(unit/record/x86_single_step.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 # Unoptimised code keeps its pointers in memory, which takes other ways to an address.
 add_executable(record-x86_single_step_O0 unit/record/x86_single_step.c)

@@ -2,8 +2,10 @@
 #ifndef ANALYZE_COST_COUNTER_MODEL_H
 #define ANALYZE_COST_COUNTER_MODEL_H
 
+#include <stdint.h>
+
 #include "analyze/cost/terms.h"
-#include "analyze/sim/score.h"
+#include "common/stats/estimate.h"
 
 /* A prediction p errs in proportion to p plus this. */
 #define ERROR_FLOOR 0.1

@@ -111,7 +111,9 @@ void anchor_finder_observe(struct anchor_finder *finder, uint64_t time,
         const struct region *region = space->regions.all->pdata[i];
         const uint32_t listed = sweep_of(finder, space, region)->listed;
 
-        if (listed != NO_INDEX && region->identity.size >= SMALLEST_BIRTH)
+        /* In another run, an ancestor's region may seem to have been there since the fork. */
+        if (listed != NO_INDEX && region->source == region &&
+            region->identity.size >= SMALLEST_BIRTH)
             add_anchor(finder, time, (struct schedule_anchor){ .region = listed });
     }
 }

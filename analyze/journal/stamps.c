@@ -47,7 +47,7 @@ static uint64_t value_at(const GArray *readings, uint64_t time)
                                        (time - all[low].time) / (all[high].time - all[low].time));
 }
 
-static double number_in(const json_t *values, const char *key)
+static double number_or_0(const json_t *values, const char *key)
 {
     return json_number_value(json_object_get(values, key));
 }
@@ -55,10 +55,11 @@ static double number_in(const json_t *values, const char *key)
 /* A counter that took turns with others is scaled up to the whole time. */
 static double scaled(const json_t *counter)
 {
-    const double running = number_in(counter, "running_ns");
+    const double running = number_or_0(counter, "running_ns");
 
-    return running > 0 ? number_in(counter, "value") * number_in(counter, "enabled_ns") / running
-                       : 0;
+    return running > 0
+               ? number_or_0(counter, "value") * number_or_0(counter, "enabled_ns") / running
+               : 0;
 }
 
 static int on_samples(void *context, const struct samples *samples, size_t from, size_t to)
@@ -80,7 +81,7 @@ static int on_observation(void *context, const struct observation *observation)
 
     anchor_finder_observe(stamper->finder, time, observation);
     if (observation->kind == OBSERVED_COUNTERS) {
-        add_reading(stamper->cpu_ns, time, number_in(observation->values, "cpu_ns"));
+        add_reading(stamper->cpu_ns, time, number_or_0(observation->values, "cpu_ns"));
         add_reading(stamper->instructions, time,
                     scaled(json_object_get(observation->values, "instructions")));
     }

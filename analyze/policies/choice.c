@@ -24,7 +24,7 @@ static const struct param_spec *spec_at(const struct policy_ops *ops, size_t ind
     };
 
     if (index == PARAM_WINDOW)
-        return ops->window_ended && !ops->next_window ? &window : NULL;
+        return policy_has_window(ops) ? &window : NULL;
     if (index == PARAM_ALTO)
         return ops->never_promotes ? NULL : &alto;
     return ops->params[index].name ? &ops->params[index] : NULL;
@@ -41,8 +41,9 @@ static bool parse_value(const struct param_spec *spec, const char *text, struct 
 
     *value = (struct param_value){ .unit = AS_GIVEN };
     if (spec->type == PARAM_REAL)
-        return parse_real(text, &value->number) && value->number >= spec->min &&
-               value->number <= spec->max;
+        return ((spec->max <= 1 && parse_percent(text, &value->number)) ||
+                parse_real(text, &value->number)) &&
+               value->number >= spec->min && value->number <= spec->max;
     if (spec->type == PARAM_COUNT || spec->type == PARAM_TIME) {
         const bool is_valid = (spec->type == PARAM_COUNT ? parse_count : parse_time)(text, &whole);
 

@@ -87,6 +87,12 @@ struct policy_ops {
     void (*explain)(const void *state, json_t *findings);
 };
 
+/* True if the length of a window is one of its settings. */
+static inline bool policy_has_window(const struct policy_ops *ops)
+{
+    return ops->window || (ops->window_ended && !ops->next_window);
+}
+
 /* Ends in NULL. */
 extern const struct policy_ops *const policies[];
 

@@ -5,11 +5,7 @@
 #include <stdbool.h>
 
 #include "analyze/memory/activity.h"
-
-/* A value and its 95% interval; all NAN if unknown. */
-struct estimate {
-    double value, low, high;
-};
+#include "common/stats/estimate.h"
 
 /* Starts zeroed. */
 struct score {

@@ -116,7 +116,7 @@ void census_observe(struct census *census, const struct weighing *weighing, uint
         break;
     case OBSERVED_END:
         census->throttles = count_in(observation->values, "throttles");
-        census->largest_rss = count_in(observation->values, "largest_rss");
+        census->largest_rss = count_in(observation->values, "largest_rss_bytes");
         json_decref(census->overhead);
         census->overhead = overhead_from_end(observation->values);
         break;

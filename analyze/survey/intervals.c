@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/base/json.h"
 #include "common/base/units.h"
 #include "common/input/range.h"
 
@@ -23,13 +24,6 @@ struct measure {
     double weight;          /* since then */
     struct readings latest; /* as it was read, at the input's own time */
 };
-
-static double number_in(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
 
 static double growth(const struct reading *from, const struct reading *to)
 {

@@ -3,13 +3,6 @@
 #include "common/base/json.h"
 #include "common/base/units.h"
 
-static double number_in(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 json_t *overhead_from_end(const json_t *end)
 {
     const json_t *noted = json_object_get(end, "overhead");

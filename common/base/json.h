@@ -1,4 +1,4 @@
-/* common/base/json.h - build JSON values, with null for what is unknown. */
+/* common/base/json.h - build and read JSON values, with null for what is unknown. */
 #ifndef COMMON_BASE_JSON_H
 #define COMMON_BASE_JSON_H
 
@@ -30,6 +30,14 @@ static inline json_t *count(uint64_t value)
 static inline json_t *count_if(bool is_known, uint64_t value)
 {
     return is_known ? count(value) : json_null();
+}
+
+/* Returns NAN unless the object has a number by that key. */
+static inline double number_in(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+
+    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 #endif

@@ -9,7 +9,8 @@
 
 #include "common/base/trust.h"
 
-#define OLD ".old"
+#define STDOUT_PATH "/proc/self/fd/1"
+#define STDERR_PATH "/proc/self/fd/2"
 
 enum {
     READER_POLL_MS = 20,
@@ -47,8 +48,15 @@ static bool is_told_to_stop(void)
 static int open_in_place(const struct destination *found)
 {
     g_autofree char *handle = path_of_descriptor(found->fd);
+    const bool is_stdout = output_is_same_file(handle, STDOUT_PATH);
     int fd;
 
+    /* Opened anew, the file would have two offsets, and the stream would write over the output. */
+    if (is_stdout || output_is_same_file(handle, STDERR_PATH)) {
+        fflush(stdout);
+        fd = fcntl(is_stdout ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+        return fd < 0 ? -errno : fd;
+    }
     while ((fd = open(handle, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)) < 0) {
         if (errno != ENXIO || !S_ISFIFO(found->status.st_mode))
             return -errno;
@@ -182,7 +190,7 @@ int output_publish(struct output *output, bool keep_old, struct diag *diag)
 
     const int folder = output->folder;
     const char *name = name_of(output->path);
-    g_autofree char *old = g_strconcat(name, OLD, NULL);
+    g_autofree char *old = g_strconcat(name, OUTPUT_OLD, NULL);
     g_autofree char *handle = path_of_descriptor(output->fd);
     const int copy = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
 
@@ -195,7 +203,8 @@ int output_publish(struct output *output, bool keep_old, struct diag *diag)
     output->is_linked = true;
     if (keep_old && renameat(folder, name, folder, old) < 0 && errno != ENOENT)
         return diag_errno(diag, "move it away, or choose another name",
-                          "cannot keep the earlier %s as %s" OLD, output->path, output->path);
+                          "cannot keep the earlier %s as %s" OUTPUT_OLD, output->path,
+                          output->path);
     if (renameat(folder, output->temporary, folder, name) < 0)
         return diag_errno(diag, "choose another name", "cannot create %s", output->path);
     drop_draft(output);
@@ -265,9 +274,29 @@ bool output_is_same_name(const char *path, const char *other)
 
 bool output_displaces(const char *path, bool keep_old, const char *other)
 {
-    g_autofree char *old = g_strconcat(path, OLD, NULL);
+    g_autofree char *old = g_strconcat(path, OUTPUT_OLD, NULL);
     struct stat status;
 
     return output_is_same_file(path, other) ||
            (keep_old && lstat(path, &status) == 0 && output_is_same_file(old, other));
+}
+
+const char *output_displaced_stream(const char *path, bool keep_old)
+{
+    /* A link, such as /dev/stdout itself, does not lead to the file being replaced. */
+    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return NULL;
+    if (output_displaces(path, keep_old, STDOUT_PATH))
+        return "stdout";
+    return output_displaces(path, keep_old, STDERR_PATH) ? "stderr" : NULL;
+}
+
+static void do_nothing(int signal_number G_GNUC_UNUSED)
+{
+}
+
+void output_survive(int signal_number)
+{
+    if (signal(signal_number, do_nothing) == SIG_IGN)
+        signal(signal_number, SIG_IGN);
 }

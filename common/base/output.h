@@ -7,6 +7,8 @@
 
 #include "common/base/diag.h"
 
+#define OUTPUT_OLD ".old"
+
 struct output {
     int fd;
     char *path;
@@ -45,5 +47,12 @@ bool output_is_same_name(const char *path, const char *other);
 
 /* True if publishing `path` would replace or rename the existing file `other`. */
 bool output_displaces(const char *path, bool keep_old, const char *other);
+
+/* Returns "stdout" or "stderr" if publishing `path` would displace where that goes; else NULL. */
+const char *output_displaced_stream(const char *path, bool keep_old);
+
+/* Makes a write fail instead of raising the signal. Unlike SIG_IGN, this does not pass to a child.
+ */
+void output_survive(int signal_number);
 
 #endif

@@ -20,7 +20,7 @@ struct numa_node {
 
     /* HMAT's figures for reads by the CPUs best placed for this node; 0 if unknown. */
     uint32_t latency_ns;
-    uint32_t bandwidth_mbs;
+    uint32_t bandwidth_mb_per_s;
 
     /* To each of topology.nodes, by position and not by id; 10 is local, 0 unknown. */
     uint8_t *distances;
@@ -51,7 +51,7 @@ void topology_release(struct topology *topology);
 
 /*
  * Returns {"nodes": [{"id", "memory_bytes", "cpus": [...], "distances": [...], "latency_ns",
- * "bandwidth_mbs"}, ...]}, with null for an unknown figure or distance.
+ * "bandwidth_mb_per_s"}, ...]}, with null for an unknown figure or distance.
  */
 json_t *topology_to_json(const struct topology *topology);
 

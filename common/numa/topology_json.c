@@ -15,8 +15,8 @@ static json_t *node_to_json(const struct numa_node *node, size_t nr_nodes)
         json_array_append_new(distances, figure_to_json(node->distances[i]));
     return json_pack("{s:i, s:I, s:o, s:o, s:o, s:o}", "id", node->id, "memory_bytes",
                      (json_int_t)node->memory_bytes, "cpus", cpus, "distances", distances,
-                     "latency_ns", figure_to_json(node->latency_ns), "bandwidth_mbs",
-                     figure_to_json(node->bandwidth_mbs));
+                     "latency_ns", figure_to_json(node->latency_ns), "bandwidth_mb_per_s",
+                     figure_to_json(node->bandwidth_mb_per_s));
 }
 
 json_t *topology_to_json(const struct topology *topology)
@@ -72,7 +72,7 @@ static bool node_from_json(struct numa_node *node, const json_t *json, size_t nr
     const json_t *id = json_object_get(json, "id");
     const json_t *memory = json_object_get(json, "memory_bytes");
     const json_t *latency = json_object_get(json, "latency_ns");
-    const json_t *bandwidth = json_object_get(json, "bandwidth_mbs");
+    const json_t *bandwidth = json_object_get(json, "bandwidth_mb_per_s");
 
     if (!is_count(id, NODE_LIMIT - 1) || !is_count(memory, INT64_MAX) ||
         !is_figure(latency, UINT32_MAX) || !is_figure(bandwidth, UINT32_MAX))
@@ -80,7 +80,7 @@ static bool node_from_json(struct numa_node *node, const json_t *json, size_t nr
     node->id = (int32_t)json_integer_value(id);
     node->memory_bytes = (uint64_t)json_integer_value(memory);
     node->latency_ns = (uint32_t)json_integer_value(latency);
-    node->bandwidth_mbs = (uint32_t)json_integer_value(bandwidth);
+    node->bandwidth_mb_per_s = (uint32_t)json_integer_value(bandwidth);
     return cpus_from_json(node, json_object_get(json, "cpus")) &&
            distances_from_json(node, json_object_get(json, "distances"), nr_nodes);
 }

@@ -85,8 +85,8 @@ static void read_hmat(struct numa_node *node, const char *directory)
         g_autofree char *figures = g_build_filename(directory, classes[i], "initiators", NULL);
 
         node->latency_ns = read_figure(figures, "read_latency");
-        node->bandwidth_mbs = read_figure(figures, "read_bandwidth");
-        if (node->latency_ns || node->bandwidth_mbs)
+        node->bandwidth_mb_per_s = read_figure(figures, "read_bandwidth");
+        if (node->latency_ns || node->bandwidth_mb_per_s)
             return;
     }
 }

@@ -1,7 +1,5 @@
 #include "common/space/regions.h"
 
-#include "common/base/hash.h"
-
 const char *const region_kind_names[NR_REGION_KINDS] = {
     "anon", "heap", "stack", "file", "absolute",
 };
@@ -15,66 +13,20 @@ static uint64_t reach_of(const struct region *region)
     return region->high - region->low;
 }
 
+static int compare_births(const void *a, const void *b)
+{
+    const struct region *x = a, *y = b;
+
+    return (x->index > y->index) - (x->index < y->index);
+}
+
 static int compare_reaches(const void *a, const void *b)
 {
     const struct region *x = a, *y = b;
 
     if (reach_of(x) != reach_of(y))
         return reach_of(x) < reach_of(y) ? -1 : 1;
-    return (x->index > y->index) - (x->index < y->index);
-}
-
-static guint mix(guint hash, uint64_t more)
-{
-    return (guint)((more ^ more >> 32 ^ hash) * GOLDEN_64 >> 32);
-}
-
-static guint hash_shape(const void *key)
-{
-    const struct region *region = key;
-
-    return mix(mix(0, (uintptr_t)region->identity.file), region->identity.size);
-}
-
-static gboolean same_shape(const void *a, const void *b)
-{
-    const struct region *x = a, *y = b;
-
-    return x->identity.file == y->identity.file && x->identity.size == y->identity.size;
-}
-
-static guint hash_series(const void *key)
-{
-    return mix(hash_shape(key), ((const struct region *)key)->identity.thread);
-}
-
-static gboolean same_series(const void *a, const void *b)
-{
-    const struct region *x = a, *y = b;
-
-    return same_shape(a, b) && x->identity.thread == y->identity.thread;
-}
-
-static guint hash_site(const void *key)
-{
-    return mix(hash_series(key), (uintptr_t)((const struct region *)key)->site.name);
-}
-
-static gboolean same_site(const void *a, const void *b)
-{
-    const struct region *x = a, *y = b;
-
-    return same_series(a, b) && x->site.name == y->site.name;
-}
-
-static guint hash_place(const void *key)
-{
-    return mix(hash_shape(key), ((const struct region *)key)->base);
-}
-
-static gboolean same_place(const void *a, const void *b)
-{
-    return same_shape(a, b) && ((const struct region *)a)->base == ((const struct region *)b)->base;
+    return compare_births(a, b);
 }
 
 void regions_init(struct regions *regions)
@@ -83,21 +35,17 @@ void regions_init(struct regions *regions)
         .all = g_ptr_array_new_with_free_func(g_free),
         .extents = extents_new(),
         .stretches = extents_new(),
-        .by_place = g_hash_table_new(hash_place, same_place),
-        .newest = g_hash_table_new(hash_series, same_series),
-        .by_site = g_hash_table_new(hash_site, same_site),
         .newborn = g_hash_table_new(NULL, NULL),
         .vanished = g_tree_new(compare_reaches),
     };
+    past_init(&regions->past);
 }
 
 void regions_release(struct regions *regions)
 {
     g_tree_unref(regions->extents);
     g_tree_unref(regions->stretches);
-    g_hash_table_unref(regions->by_place);
-    g_hash_table_unref(regions->newest);
-    g_hash_table_unref(regions->by_site);
+    past_release(&regions->past);
     g_hash_table_unref(regions->newborn);
     g_tree_unref(regions->vanished);
     g_ptr_array_unref(regions->all);
@@ -110,18 +58,33 @@ static struct region *add_region(struct regions *regions, const struct region *m
     region->index = regions->all->len;
     region->born = region->died = time;
     region->live_bytes = 0;
+    region->source = model->source ? model->source : region;
     g_ptr_array_add(regions->all, region);
-    if (region->origin == region->index) {
-        g_hash_table_add(regions->by_place, region);
-        g_hash_table_add(regions->newest, region);
-        if (region->site.name)
-            g_hash_table_add(regions->by_site, region);
-    } else if (g_hash_table_lookup(regions->by_place, regions->all->pdata[region->origin]) ==
-               regions->all->pdata[region->origin]) {
-        /* It lives on elsewhere, so what comes to its old place is another. */
-        g_hash_table_remove(regions->by_place, regions->all->pdata[region->origin]);
-    }
     return region;
+}
+
+static struct region *copy_region(struct regions *regions, const struct region *ancestors,
+                                  uint64_t time)
+{
+    struct region *region = add_region(regions, ancestors, time);
+
+    region->origin = region->index;
+    return region;
+}
+
+/* Returns the region that had the model's place before, as one of this space; or NULL. */
+static struct region *earlier_at(struct regions *regions, const struct region *model, uint64_t time)
+{
+    regions->nr_steps += past_recall(&regions->past, regions->all);
+
+    struct region *earlier = past_at(&regions->past, model);
+
+    if (earlier &&
+        (earlier->index >= regions->all->len || regions->all->pdata[earlier->index] != earlier)) {
+        earlier = copy_region(regions, earlier, time);
+        past_add(&regions->past, earlier, regions->all);
+    }
+    return earlier;
 }
 
 static void insert_extent(struct regions *regions, struct mapping mapping, struct region *region)
@@ -214,8 +177,7 @@ static struct region *region_for_gap(const struct change *change, uint64_t start
         .low = start,
         .high = end,
     };
-    struct region *earlier = g_hash_table_lookup(change->regions->by_place, &model);
-    const struct region *newest = g_hash_table_lookup(change->regions->newest, &model);
+    struct region *earlier = earlier_at(change->regions, &model, change->time);
 
     /* The same place is the same region, whether or not a scan fell between the two uses. */
     if (earlier)
@@ -230,7 +192,7 @@ static struct region *region_for_gap(const struct change *change, uint64_t start
                                       ? take_remapped(change->regions, end - start)
                                       : NULL;
 
-    model.identity.order = newest ? newest->identity.order + 1 : 0;
+    model.identity.order = past_order(&change->regions->past, &model);
     if (former) {
         model.identity = former->identity;
         model.origin = former->origin;
@@ -238,6 +200,7 @@ static struct region *region_for_gap(const struct change *change, uint64_t start
 
     struct region *region = add_region(change->regions, &model, change->time);
 
+    past_add(&change->regions->past, region, change->regions->all);
     if (!change->is_scanned)
         g_hash_table_insert(change->regions->newborn, GUINT_TO_POINTER(change->thread), region);
     return region;
@@ -367,11 +330,7 @@ void regions_allocate(struct regions *regions, const struct allocation *allocati
     if (end < start + region->identity.size / 2)
         return;
     region->site.name = allocation->site;
-
-    const struct region *newest = g_hash_table_lookup(regions->by_site, region);
-
-    region->site.order = newest ? newest->site.order + 1 : 0;
-    g_hash_table_add(regions->by_site, region);
+    past_add_site(&regions->past, region);
 }
 
 /*
@@ -411,23 +370,37 @@ void regions_end(struct regions *regions, uint64_t time)
 {
     unmap(regions, 0, UINT64_MAX, time);
     g_tree_remove_all(regions->vanished);
+    past_end(&regions->past);
 }
 
 uint64_t regions_size(const struct regions *regions)
 {
-    return regions->all->len + (uint64_t)g_tree_nnodes(regions->extents) +
-           (uint64_t)g_tree_nnodes(regions->stretches);
+    return regions->all->len + regions->past.nr_recalled +
+           (uint64_t)g_tree_nnodes(regions->extents) + (uint64_t)g_tree_nnodes(regions->stretches);
 }
 
 void regions_inherit(struct regions *regions, const struct regions *parent, uint64_t time)
 {
-    regions->nr_steps += regions_size(parent);
-    for (guint i = 0; i < parent->all->len; i++)
-        add_region(regions, parent->all->pdata[i], time);
-    for (GTreeNode *node = g_tree_node_first(parent->extents); node;
-         node = g_tree_node_next(node)) {
+    g_autoptr(GTree) copies = g_tree_new(compare_births);
+    GTreeNode *const first = g_tree_node_first(parent->extents);
+
+    past_inherit(&regions->past, &parent->past, parent->all);
+    for (GTreeNode *node = first; node; node = g_tree_node_next(node))
+        g_tree_insert(copies, ((const struct extent *)g_tree_node_value(node))->region, NULL);
+    for (GTreeNode *node = g_tree_node_first(copies); node; node = g_tree_node_next(node)) {
+        struct region *live = g_tree_node_key(node), *copy = copy_region(regions, live, time);
+
+        copy->site = ((const struct region *)parent->all->pdata[live->origin])->site;
+        g_tree_insert(copies, live, copy);
+    }
+    for (GTreeNode *node = first; node; node = g_tree_node_next(node), regions->nr_steps++) {
         const struct extent *extent = g_tree_node_value(node);
 
-        insert_extent(regions, extent->mapping, regions->all->pdata[extent->region->index]);
+        insert_extent(regions, extent->mapping, g_tree_lookup(copies, extent->region));
     }
+}
+
+uint64_t regions_inheritance(const struct regions *regions)
+{
+    return 2 * (uint64_t)g_tree_nnodes(regions->extents);
 }

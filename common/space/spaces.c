@@ -212,12 +212,12 @@ static uint64_t growth(const struct spaces *spaces, const struct observation *ne
     const bool is_birth = next->kind == OBSERVED_FORK && next->parent != next->pid;
     const struct space *parent = is_birth ? spaces_find(spaces, next->parent) : NULL;
 
-    return parent ? parent->accounted_size : 2 * nr_scanned(next);
+    return parent ? regions_inheritance(&parent->regions) : 2 * nr_scanned(next);
 }
 
 int spaces_check(const struct spaces *spaces, const struct observation *next, struct diag *diag)
 {
-    const char *remedy = "record a shorter run, or fewer of its processes";
+    const char *remedy = "analyze a part of it with --end, or record fewer of its processes";
 
     if (spaces->size + (next ? growth(spaces, next) : 0) > MAX_SPACES_SIZE)
         return diag_set(diag, -E2BIG, remedy,

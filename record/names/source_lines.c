@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <glib.h>
 
+#include "common/base/compare.h"
+
 /* A stretch of code, and its compilation unit. */
 struct unit_range {
     uint64_t start, end;
@@ -15,11 +17,6 @@ struct source_lines {
     GHashTable *variables; /* Dwarf_Die, by address; NULL until needed */
 };
 
-static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
 struct source_lines *source_lines_new(Dwarf *dwarf)
 {
     struct source_lines *lines = g_new0(struct source_lines, 1);
@@ -27,7 +24,7 @@ struct source_lines *source_lines_new(Dwarf *dwarf)
     Dwarf_Addr base;
 
     lines->dwarf = dwarf;
-    lines->ranges = g_tree_new_full(compare_addresses, NULL, NULL, g_free);
+    lines->ranges = g_tree_new_full(compare_direct, NULL, NULL, g_free);
     for (Dwarf_CU *unit = NULL;
          dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;)
         for (ptrdiff_t at = 0;

@@ -97,14 +97,14 @@ static void fold(struct mover *mover, const struct batch *batch, size_t slot, st
     if (moved && mover->origins)
         origins_note(mover->origins, space, address, batch->sources[slot]);
     if (moved && fast)
-        page_set_add(&mover->promoted, space, address);
+        page_bits_add(&mover->promoted, space, address);
     else if (!fast && (arrived || !exists))
-        page_set_remove(&mover->promoted, space, address);
+        page_bits_remove(&mover->promoted, space, address);
     if (weights[outcome] > weights[move->outcome])
         move->outcome = outcome;
     move->nr_moved += moved;
     move->nr_fast += fast;
-    move->nr_promoted += fast && (moved || page_set_contains(&mover->promoted, space, address));
+    move->nr_promoted += fast && (moved || page_bits_contains(&mover->promoted, space, address));
 }
 
 static void book(struct mover *mover, const struct batch *batch, size_t per_move,
@@ -188,7 +188,7 @@ bool mover_has_promoted(struct mover *mover, uint32_t space, uint64_t address)
 {
     pthread_mutex_lock(&mover->promoted_lock);
 
-    const bool is_promoted = page_set_contains(&mover->promoted, space, address);
+    const bool is_promoted = page_bits_contains(&mover->promoted, space, address);
 
     pthread_mutex_unlock(&mover->promoted_lock);
     return is_promoted;
@@ -197,5 +197,5 @@ bool mover_has_promoted(struct mover *mover, uint32_t space, uint64_t address)
 void mover_release(struct mover *mover)
 {
     g_clear_pointer(&mover->pool, pool_free);
-    page_set_release(&mover->promoted);
+    page_bits_release(&mover->promoted);
 }

@@ -9,7 +9,7 @@
 #include "common/numa/tiers.h"
 #include "replay/move/chunk.h"
 #include "replay/move/origins.h"
-#include "replay/move/page_set.h"
+#include "replay/move/page_bits.h"
 #include "replay/move/phases.h"
 #include "replay/move/pool.h"
 
@@ -54,7 +54,7 @@ struct mover {
 
     struct flow flows[NR_DIRECTIONS];
     pthread_mutex_t promoted_lock; /* over `promoted` */
-    struct page_set promoted;      /* by this mover, and not seen to have left */
+    struct page_bits promoted;     /* by this mover, and not seen to have left */
     uint64_t moving_ns;            /* the caller's CPU time in calls that moved something */
     uint64_t lent_ns;              /* other workers' CPU time on anything else */
     int refusal;                   /* the errno behind the last OUTCOME_REFUSED */

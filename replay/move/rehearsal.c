@@ -49,12 +49,12 @@ static int64_t pretend(void *fast, struct task task, size_t count, const uint64_
         else if (nodes)
             status[i] = entries[i] & PAGEMAP_EXCLUSIVE ? nodes[i] : -EACCES;
         else
-            status[i] = page_set_contains(fast, task.space, addresses[i]) ? REHEARSAL_FAST_NODE
-                                                                          : REHEARSAL_SLOW_NODE;
+            status[i] = page_bits_contains(fast, task.space, addresses[i]) ? REHEARSAL_FAST_NODE
+                                                                           : REHEARSAL_SLOW_NODE;
         if (status[i] == REHEARSAL_FAST_NODE)
-            page_set_add(fast, task.space, addresses[i]);
+            page_bits_add(fast, task.space, addresses[i]);
         else if (status[i] != -EACCES)
-            page_set_remove(fast, task.space, addresses[i]);
+            page_bits_remove(fast, task.space, addresses[i]);
     }
     pthread_mutex_unlock(&lock);
     /* The real query's answers name real nodes, which the caller must not see. */
@@ -63,7 +63,7 @@ static int64_t pretend(void *fast, struct task task, size_t count, const uint64_
     return err;
 }
 
-struct kernel rehearsal_kernel(struct page_set *fast)
+struct kernel rehearsal_kernel(struct page_bits *fast)
 {
     return (struct kernel){ pretend, fast };
 }

@@ -6,7 +6,7 @@
 #define REPLAY_MOVE_REHEARSAL_H
 
 #include "replay/move/kernel.h"
-#include "replay/move/page_set.h"
+#include "replay/move/page_bits.h"
 
 enum {
     REHEARSAL_FAST_NODE,
@@ -14,6 +14,6 @@ enum {
 };
 
 /* `fast` starts empty, and holds the pages that would be fast. */
-struct kernel rehearsal_kernel(struct page_set *fast);
+struct kernel rehearsal_kernel(struct page_bits *fast);
 
 #endif

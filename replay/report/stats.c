@@ -36,7 +36,7 @@ static json_t *steps_json(const struct result *result)
     set_count(steps, "anchors", pacer->schedule->anchors->len);
     set_count(steps, "anchors_used", pacer->nr_anchors_seen);
     set_seconds(steps, "mean_lag_s", (uint64_t)pacer->lag.mean);
-    set_seconds(steps, "largest_lag_s", pacer->lag.max);
+    set_seconds(steps, "max_lag_s", pacer->lag.max);
     json_object_set_new(steps, "behind_share", json_real(result_behind_share(result)));
     return steps;
 }
@@ -52,14 +52,13 @@ static json_t *regions_json(const struct result *result)
         const struct region_identity *identity = &region->identity;
 
         json_array_append_new(
-            list,
-            json_pack("{ss so ss so sI sI sI sf ss sI}", "process", region->process, "site",
-                      text_json(region->site.name), "kind", region_kind_names[identity->kind],
-                      "file", text_json(*identity->file ? identity->file : NULL), "size_bytes",
-                      (json_int_t)identity->size, "order", (json_int_t)identity->order, "thread",
-                      (json_int_t)identity->thread, "weight", region->weight, "match",
-                      match_quality_names[result->matches[i].quality], "planned",
-                      (json_int_t)planned[i]));
+            list, json_pack("{ss so ss so sI sI sI sf ss sI}", "process", region->process, "site",
+                            text_json(region->site.name), "kind", region_kind_names[identity->kind],
+                            "file", text_json(*identity->file ? identity->file : NULL), "bytes",
+                            (json_int_t)identity->size, "order", (json_int_t)identity->order,
+                            "thread", (json_int_t)identity->thread, "weight", region->weight,
+                            "match", match_quality_names[result->matches[i].quality], "planned",
+                            (json_int_t)planned[i]));
     }
     return list;
 }
@@ -127,7 +126,7 @@ json_t *stats_of_result(const struct result *result)
         json_array_append_new(words, text_json(command[i]));
 
     json_t *stats =
-        json_pack("{ss so sb so so so so}", "version", PACT_VERSION, "command", words, "dry_run",
+        json_pack("{ss so sb so so so so}", "version", PACT_VERSION, "argv", words, "dry_run",
                   !tiers, "fast_nodes", tiers ? id_list_to_json(tiers->fast) : json_null(),
                   "slow_nodes", tiers ? id_list_to_json(tiers->slow) : json_null(), "schedule",
                   stats_of_schedule(result->schedule), "steps", steps_json(result));

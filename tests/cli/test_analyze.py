@@ -88,6 +88,15 @@ class Outputs(Case):
         first = self.analyze(input="in.csv")
         self.assertEqual((again["hotness"], again["policies"]), (first["hotness"], first["policies"]))
 
+    def test_dumped_samples_leave_the_unknown_empty(self):
+        (self.dir / "bare").write_text("address\n0x1008\n")
+        (row,) = self.dump("samples", input="bare")
+        self.assertEqual([row[key] for key in ("tid", "cpu", "ip", "latency", "data_source")], [""] * 5)
+
+    def test_a_parameter_from_0_to_1_takes_a_percentage(self):
+        (row,) = self.analyze("--policy", "topk:decay=25%", input="in.csv")["policies"]
+        self.assertEqual(row["params"]["decay"], 0.25)
+
     def test_a_bad_input_does_not_cost_the_others(self):
         done = self.call(ANALYZE, "in.csv", "missing", "in.csv", "--json", status=1)
         self.assertEqual([json.loads(line)["trace"]["samples"] for line in done.stdout.splitlines()],
@@ -114,6 +123,7 @@ class Outputs(Case):
             ("--policy topk:speed=1", "no parameter 'speed'", "decay"),
             ("--policy topk:decay=2", "'2' is not a valid decay", "0 to 1"),
             ("--policy topk:decay", "KEY=VALUE", "decay=0.5"),
+            ("--target-slowdown 0.05", "could be a share", "5%"),
             ("--fast 12Q", "'12Q' is not a size", "512M"),
             ("--fast 150%", "'150%'", "100%"),
             ("--fast 25", "less than a page", "25%"),

@@ -59,6 +59,16 @@ class Overwriting(Safety):
         with open(self.dir / "in") as file:
             self.spares("-", "--report", "in", stdin=file)
 
+    def test_nor_of_the_file_of_stderr(self):
+        (self.dir / "log").write_text("earlier\n")
+        self.call("sh", "-c", '"$0" in --schedule log 2>>log', ANALYZE, status=2)
+        self.assertRegex((self.dir / "log").read_text(), "^earlier\nerror: .*where stderr goes")
+
+    def test_an_output_sent_to_a_redirected_stdout_shares_the_file(self):
+        rows = self.call(ANALYZE, "in", "--csv", "--schedule", "plan").stdout
+        self.call("sh", "-c", '"$0" in --csv --schedule /dev/stdout >both', ANALYZE)
+        self.assertEqual((self.dir / "both").read_text().replace((self.dir / "plan").read_text(), "|"), "|" + rows)
+
     def test_nor_does_a_file_within_a_folder(self):
         (self.dir / "out").mkdir()
         for name in ("policies.pdf", "hotness.dat", "hot-sets.tex"):

@@ -47,6 +47,12 @@ class Hinted(Kernel):
         # pass at 2 s arms it again.
         self.check("tpp:touches=2", swap(2100, 1, 3))
 
+    def test_every_policy_with_a_window_takes_and_reports_it(self):
+        self.trace(5, [(500, 3), (2100, 3)])
+        for policy in "tpp", "nomad", "numa-balancing", "damon", "soar":
+            row = self.row(f"{policy}:window=50ms")
+            self.assertEqual(row["window_ns"], 50 * MS, policy)
+
     def test_reclaim_forgets_pages_that_were_freed(self):
         # 1 and 2 are fast until they are freed. Then 5, 1 and 6 fill the tier, and 5 is the oldest.
         scans = [(0, [0]), (1, [0, 1]), (2, [0, 1, 2]), (100, []), (101, [5]), (102, [1, 5]),

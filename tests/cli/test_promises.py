@@ -112,6 +112,10 @@ class Interface(Stored):
             self.assertEqual(set(promised(program.name)) - self.flags(program), set())
         self.assertEqual(set(promised("policy")) - self.parameters(), set())
 
+    def test_parameters_of_every_policy(self):
+        (row,) = self.analyze("--policy", "topk:label=mine:window=50ms:alto=off", input="trace-1.zst")["policies"]
+        self.assertEqual((row["label"], row["window_ns"], row["params"]["alto"]), ("mine", 50_000_000, "off"))
+
     def test_json_keys(self):
         self.assertEqual(broken_keys("report", *self.reports()), [])
         self.assertEqual(broken_keys("dry-run", self.rehearsal()), [])

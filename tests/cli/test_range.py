@@ -101,14 +101,14 @@ class Ranges(Lab):
 
     def test_pages_touched_after_the_last_scan_of_a_range_count(self):
         self.forge_lines(scan(10, 4), *(sample(20, page, True) for page in range(4, 5000)),
-                         sample(30, 0), end(100, largest_rss=100 * MIB, throttles=3))
+                         sample(30, 0), end(100, largest_rss_bytes=100 * MIB, throttles=3))
         report = self.simulate("--end", "50ms")
         self.assertEqual(report["trace"]["footprint_bytes"], 5000 * PAGE)
         self.assertIn("scans confirm only 16 KiB", str(report["warnings"]))
         self.assertIn("paused sampling 3 times", str(report["warnings"]))
 
     def test_the_peak_of_the_whole_run_is_not_blamed_on_a_range(self):
-        self.forge_lines(scan(10, 4), sample(30, 0), end(100, largest_rss=100 * MIB))
+        self.forge_lines(scan(10, 4), sample(30, 0), end(100, largest_rss_bytes=100 * MIB))
         self.assertIn("saw a peak", str(self.simulate()["warnings"]))
         self.assertNotIn("peak", str(self.simulate("--start", "20ms")["warnings"]))
 

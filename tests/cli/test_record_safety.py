@@ -59,6 +59,12 @@ class Files(Safety):
                     self.check_kept("-o", "out", "--", "wc", cause="standard input", stdin=file)
                     self.check_kept("-o", "out", "--from", "-", cause="the input", stdin=file)
 
+    def test_nor_is_the_file_of_stdout_or_stderr(self):
+        for redirection in ">>", "2>>":
+            (self.dir / "log").write_text("earlier\n")
+            done = self.call("sh", "-c", f'"$0" -o log -- echo ran {redirection}log', RECORD, status=125)
+            self.assertRegex((self.dir / "log").read_text() + done.stderr, "^earlier\nerror: .*where std... goes")
+
     def test_links_of_ones_own_are_replaced_and_not_written_through(self):
         for how in LAUNCH, CONVERT:
             (self.dir / "precious").write_text("kept")

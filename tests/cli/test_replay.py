@@ -133,7 +133,7 @@ class DryRun(ReplayCase):
         self.record(*command)
         self.call(ANALYZE, "trace.zst", "--policy", "topk", "--fast", "20%", "--schedule", "made")
         stats = self.rehearse((self.dir / "made").read_text(), command)
-        (table,) = (region for region in stats["regions"] if region["size_bytes"] == 64 * MIB)
+        (table,) = (region for region in stats["regions"] if region["bytes"] == 64 * MIB)
         self.assertEqual(table["match"], "exact")
         self.assertGreater(table["weight"], 0.5)
         self.assertGreater(stats["steps"]["anchors_used"], 0)
@@ -191,7 +191,7 @@ class DryRun(ReplayCase):
             with self.subTest(name):
                 stats = self.rehearse(text, ["true"])
                 self.assertEqual(
-                    (stats["promotions"]["planned"], stats["regions"][0]["size_bytes"]), (512, 12 * MIB)
+                    (stats["promotions"]["planned"], stats["regions"][0]["bytes"]), (512, 12 * MIB)
                 )
 
 

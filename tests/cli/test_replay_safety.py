@@ -75,6 +75,13 @@ class Outputs(ReplayCase):
         for option in (("--stats", "here/plan"), ("--record", "./plan"), ("--record", "trace")):
             self.spares_all("plan", *option, "--", "true", cause="overwrite the schedule")
 
+    def test_no_output_replaces_the_file_of_stdout_or_stderr(self):
+        for words in ("plan --stats log -- echo ran >>log", "plan --record log -- echo ran 2>>log",
+                      "--measure-machine log >>log"):
+            (self.dir / "log").write_text("earlier\n")
+            done = self.call("sh", "-c", f'"$0" {words}', REPLAY, status=125)
+            self.assertRegex((self.dir / "log").read_text() + done.stderr, "^earlier\nerror: .*where std... goes")
+
     def test_no_output_replaces_the_other(self):
         for stats in ("./trace", "trace.old"):
             self.spares_all("plan", "--record", "trace", "--stats", stats, "--", "true", cause="the trace")

@@ -30,7 +30,15 @@ class Spaces(Case):
     def test_forks_cannot_multiply_the_mappings_without_end(self):
         self.forge([*merged(5000), *(event("fork", pid, parent=1) for pid in range(2, 5000))])
         self.refused(ANALYZE, "trace.zst", preexec_fn=cap_memory,
-                     status=1, cause="too many processes and mappings", remedy="shorter run")
+                     status=1, cause="too many processes and mappings", remedy="--end")
+
+    def test_a_child_has_only_what_its_parent_had_at_the_fork(self):
+        passing = [event("map", 1, mapping=[TOP // 2, n * PAGE, protection, False, 0, 0, ""])
+                   for n in range(1, 3000) for protection in (3, 0)]
+        children = [line for pid in range(2, 5000) for line in (event("fork", pid, parent=1), event("exit", pid))]
+        self.forge([*merged(1), *passing, *children])
+        rows = [(int(row["pid"]), int(row["start"], 16)) for row in self.dump("mappings") if row["pid"] != "1"]
+        self.assertEqual(rows, [(pid, TOP - PAGE) for pid in range(2, 5000)])
 
 
 if __name__ == "__main__":

@@ -17,28 +17,41 @@ static const char *name_in(const char *const *names, size_t nr_names, uint64_t v
     return value < nr_names ? names[value] : "";
 }
 
+static void print_number(bool is_known, uint64_t value, FILE *out)
+{
+    if (is_known)
+        fprintf(out, "%" PRIu64, value);
+    fputc(',', out);
+}
+
+static void print_bits(bool is_known, uint64_t value, FILE *out)
+{
+    if (is_known)
+        fprintf(out, "0x%" PRIx64, value);
+    fputc(',', out);
+}
+
 static void print_sample(const struct dump *dump, const struct samples *samples, size_t i)
 {
     static const char *const operations[] = { "", "load", "store" };
     static const char *const origins[] = { "given", "direct", "replayed", "next-iteration",
                                            "presumed" };
     uint64_t *const *column = samples->column;
+    const uint32_t known = dump->info->columns;
     FILE *out = dump->out;
 
-    if (dump->info->columns & COLUMN_BIT(COLUMN_TIME))
+    if (known & COLUMN_BIT(COLUMN_TIME))
         fprintf(out, "%" PRIu64 ",", column[COLUMN_TIME][i]);
-    fprintf(out,
-            "0x%" PRIx64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",0x%" PRIx64 ",%" PRIu64 ",%" PRIu64
-            ",0x%" PRIx64 ",",
-            column[COLUMN_ADDRESS][i], column[COLUMN_PID][i], column[COLUMN_TID][i],
-            column[COLUMN_CPU][i], column[COLUMN_IP][i], column[COLUMN_LATENCY][i],
-            column[COLUMN_PERIOD][i], column[COLUMN_DATA_SOURCE][i]);
-    if (column[COLUMN_NODE][i])
-        fprintf(out, "%" PRIu64, column[COLUMN_NODE][i] - 1);
-    fputc(',', out);
-    if (column[COLUMN_PAGE_SIZE][i])
-        fprintf(out, "%" PRIu64, column[COLUMN_PAGE_SIZE][i]);
-    fprintf(out, ",%s,%s,",
+    fprintf(out, "0x%" PRIx64 ",%" PRIu64 ",", column[COLUMN_ADDRESS][i], column[COLUMN_PID][i]);
+    print_number(known & COLUMN_BIT(COLUMN_TID), column[COLUMN_TID][i], out);
+    print_number(known & COLUMN_BIT(COLUMN_CPU), column[COLUMN_CPU][i], out);
+    print_bits(known & COLUMN_BIT(COLUMN_IP), column[COLUMN_IP][i], out);
+    print_number(known & COLUMN_BIT(COLUMN_LATENCY), column[COLUMN_LATENCY][i], out);
+    print_number(true, column[COLUMN_PERIOD][i], out);
+    print_bits(known & COLUMN_BIT(COLUMN_DATA_SOURCE), column[COLUMN_DATA_SOURCE][i], out);
+    print_number(column[COLUMN_NODE][i], column[COLUMN_NODE][i] - 1, out);
+    print_number(column[COLUMN_PAGE_SIZE][i], column[COLUMN_PAGE_SIZE][i], out);
+    fprintf(out, "%s,%s,",
             name_in(operations, G_N_ELEMENTS(operations), column[COLUMN_OPERATION][i]),
             column[COLUMN_ADDRESS][i]
                 ? name_in(origins, G_N_ELEMENTS(origins), column[COLUMN_ORIGIN][i])

@@ -102,7 +102,7 @@ static void add_level(struct figure *figure, const json_t *report, const struct 
 
     figure_start_block(figure, level->name, "start end bytes");
     json_array_foreach (points, i, point) {
-        const double start = report_number(point, level->is_of_cgroup ? "time_ns" : "start");
+        const double start = report_number(point, level->is_of_cgroup ? "time_ns" : "start_time");
 
         FIGURE_ROW(figure, start, start + (level->is_of_cgroup ? 0 : length),
                    report_number(point, level->key));

@@ -63,7 +63,7 @@ static json_t *slice_json(const struct depth *depth, uint32_t index)
 
     /* clang-format off */
     return json_pack("{so so so so so so sb so so so}",
-        "start", count(index * depth->working_set.slicing.length),
+        "start_time", count(index * depth->working_set.slicing.length),
         "samples", count(slice->samples),
         "resident_bytes", bytes(survey, resident_pages(survey, slice->peak_resident)),
         "touched_bytes", bytes(survey, touched),

@@ -21,7 +21,7 @@ static json_t *trial_json(const struct analysis *analysis, const struct trial *t
 {
     const struct outcome *outcome = &trial->outcome;
     const bool is_timed = survey_is_timed(analysis->survey);
-    const bool has_windows = trial->choice->ops->window_ended && !trial->choice->ops->next_window;
+    const bool has_windows = policy_has_window(trial->choice->ops);
     const bool has_slowdown = !isnan(trial->cost.slowdown.value);
 
     /* clang-format off */

@@ -51,7 +51,7 @@ static void print_working_set(const json_t *set, formatter time, FILE *out)
     json_array_foreach (report_at(set, "slices"), i, slice) {
         const bool is_thin = json_is_true(report_at(slice, "thin"));
 
-        fprintf(out, "  %9s  %10s  %10s  %10s  %14s  ", known_as(time, slice, "start").text,
+        fprintf(out, "  %9s  %10s  %10s  %10s  %14s  ", known_as(time, slice, "start_time").text,
                 SIZE(slice, "resident_bytes"), SIZE(slice, "touched_bytes"),
                 SIZE(slice, "sampled_bytes"),
                 is_thin ? "too thin" : SIZE(slice, "estimated_bytes"));

@@ -17,7 +17,7 @@
 
 #define TOUCHES_MEMORY_PARAM                                                                       \
     {                                                                                              \
-        "memory", PARAM_TIME, "2s",                                                                \
+        "history", PARAM_TIME, "2s",                                                               \
             "unsampled accesses follow the samples of the last one or "                            \
             "two such spans",                                                                      \
             .min = 1e6, .max = 1e15                                                                \

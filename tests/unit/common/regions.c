@@ -397,6 +397,45 @@ TEST(random_histories_agree_with_a_page_map)
     }
 }
 
+/* The reference is one space that never forks. Each ancestor goes on mapping, and then ends. */
+TEST(a_child_names_its_regions_as_its_parent_would_have)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+
+    for (int trial = 0; trial < 100; trial++) {
+        SCOPED_REGIONS alone, heir;
+
+        regions_init(&alone);
+        regions_init(&heir);
+        for (int step = 0; step < 100; step++) {
+            const uint64_t start = 10 * (uint64_t)g_rand_int_range(random, 1, 8);
+            const uint64_t size = (uint64_t)g_rand_int_range(random, 1, 5);
+            const struct mapping mapping = span(start, start + size, "", RW);
+
+            if (g_rand_int_range(random, 0, 3)) {
+                report(&alone, mapping);
+                report(&heir, mapping);
+            } else {
+                struct regions parent = heir;
+
+                scan(&alone, &mapping, 1, 1);
+                scan(&parent, &mapping, 1, 1);
+                regions_init(&heir);
+                regions_inherit(&heir, &parent, 1);
+                assert_in_range(heir.all->len, 1, size);
+                report_anon(&parent, 100, 100 + size);
+                regions_release(&parent);
+            }
+
+            const struct region *expected = region_at(&alone, start);
+
+            assert_region(region_at(&heir, start), REGION_ANON, expected->base >> BASE_PAGE_SHIFT,
+                          expected->identity.size >> BASE_PAGE_SHIFT, expected->identity.order,
+                          expected->live_bytes >> BASE_PAGE_SHIFT);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -415,6 +454,7 @@ int main(void)
         cmocka_unit_test(a_scan_that_repeats_itself_is_not_applied_again_and_again),
         cmocka_unit_test(a_change_within_many_merged_mappings_is_not_skipped),
         cmocka_unit_test(of_many_that_vanish_each_remap_takes_the_largest_that_fits),
+        cmocka_unit_test(a_child_names_its_regions_as_its_parent_would_have),
         cmocka_unit_test(random_histories_agree_with_a_page_map),
     };
 

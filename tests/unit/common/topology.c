@@ -95,8 +95,9 @@ ROOT_TEST(a_distance_row_is_matched_to_nodes_or_left_unknown)
 
 static const char two_nodes[] =
     "{\"nodes\": [{\"id\": 0, \"memory_bytes\": 1024, \"cpus\": [0, 1], \"distances\": [10, 30], "
-    "\"latency_ns\": 100, \"bandwidth_mbs\": 9000}, {\"id\": 4, \"memory_bytes\": 2048, "
-    "\"cpus\": [], \"distances\": [null, null], \"latency_ns\": null, \"bandwidth_mbs\": null}]}";
+    "\"latency_ns\": 100, \"bandwidth_mb_per_s\": 9000}, {\"id\": 4, \"memory_bytes\": 2048, "
+    "\"cpus\": [], \"distances\": [null, null], \"latency_ns\": null, \"bandwidth_mb_per_s\": "
+    "null}]}";
 
 ROOT_TEST(json_has_null_for_what_is_unknown)
 {
@@ -130,7 +131,7 @@ TEST(malformed_json_gives_no_nodes)
         { "distances", "[10]" },
         { "distances", "[256, 10]" },
         { "latency_ns", "4294967296" },
-        { "bandwidth_mbs", "1.5" },
+        { "bandwidth_mb_per_s", "1.5" },
     };
     struct topology machine;
 
@@ -167,7 +168,7 @@ TEST(real_memoryless_cpus_and_hmat)
     assert_int_equal(topology_memory_nodes(&machine), 6);
     assert_ids(topology_node(&machine, 3)->cpus, "6 7");
     assert_int_equal(topology_node(&machine, 7)->latency_ns, 77);
-    assert_int_equal(topology_node(&machine, 7)->bandwidth_mbs, 78644);
+    assert_int_equal(topology_node(&machine, 7)->bandwidth_mb_per_s, 78644);
     assert_far_nodes(&machine, 0, "7 8 9 10");
     assert_far_nodes(&machine, 7, "5 6 7 10");
 }

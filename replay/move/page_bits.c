@@ -1,4 +1,4 @@
-#include "replay/move/page_set.h"
+#include "replay/move/page_bits.h"
 
 #include "common/events/observation.h"
 
@@ -12,7 +12,8 @@ static uint64_t bit_of(uint64_t address)
     return UINT64_C(1) << (address / BASE_PAGE_SIZE % GROUP_PAGES);
 }
 
-G_GNUC_NO_INLINE static uint32_t intern_group(struct page_set *set, uint32_t space, uint64_t number)
+G_GNUC_NO_INLINE static uint32_t intern_group(struct page_bits *set, uint32_t space,
+                                              uint64_t number)
 {
     const uint32_t group = page_index_intern(&set->groups, space, number);
 
@@ -23,7 +24,7 @@ G_GNUC_NO_INLINE static uint32_t intern_group(struct page_set *set, uint32_t spa
     return group;
 }
 
-void page_set_add(struct page_set *set, uint32_t space, uint64_t address)
+void page_bits_add(struct page_bits *set, uint32_t space, uint64_t address)
 {
     if (!set->bits || set->groups.owner[set->last_added] != space ||
         set->groups.number[set->last_added] != address / GROUP_BYTES)
@@ -31,7 +32,7 @@ void page_set_add(struct page_set *set, uint32_t space, uint64_t address)
     g_array_index(set->bits, uint64_t, set->last_added) |= bit_of(address);
 }
 
-void page_set_remove(struct page_set *set, uint32_t space, uint64_t address)
+void page_bits_remove(struct page_bits *set, uint32_t space, uint64_t address)
 {
     const uint32_t group = page_index_find(&set->groups, space, address / GROUP_BYTES);
 
@@ -39,14 +40,14 @@ void page_set_remove(struct page_set *set, uint32_t space, uint64_t address)
         g_array_index(set->bits, uint64_t, group) &= ~bit_of(address);
 }
 
-bool page_set_contains(const struct page_set *set, uint32_t space, uint64_t address)
+bool page_bits_contains(const struct page_bits *set, uint32_t space, uint64_t address)
 {
     const uint32_t group = page_index_find(&set->groups, space, address / GROUP_BYTES);
 
     return group != NO_INDEX && g_array_index(set->bits, uint64_t, group) & bit_of(address);
 }
 
-void page_set_release(struct page_set *set)
+void page_bits_release(struct page_bits *set)
 {
     page_index_release(&set->groups);
     g_clear_pointer(&set->bits, g_array_unref);
