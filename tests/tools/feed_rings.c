@@ -19,7 +19,7 @@
 #include "record/session.h"
 #include "tests/unit/record/fake_kernel.h"
 
-#define MEMORY_START UINT64_C(0x200000000000)
+#define MEMORY_START UINT64_C(0x550000000000) /* free under the sanitizers too */
 
 enum {
     BATCH = 256,
