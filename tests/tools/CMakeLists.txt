@@ -11,5 +11,5 @@ target_link_libraries(feed_rings PRIVATE record PkgConfig::CMOCKA -no-pie)
 target_link_options(feed_rings PRIVATE LINKER:--wrap=channel_open,--wrap=topology_memory_nodes)
 
 if(CMAKE_C_FLAGS MATCHES "sanitize=thread")
-    target_sources(common PRIVATE tsan_queue.c)
+    target_sources(common PRIVATE tsan_glib.c)
 endif()

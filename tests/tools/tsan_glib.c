@@ -1,9 +1,6 @@
-/*
- * tests/tools/tsan_queue.c - GAsyncQueue for ThreadSanitizer, which cannot see glib's locks.
- *
- * A push orders only what came before it with the pop of that item.
- */
+/* tests/tools/tsan_glib.c - tell ThreadSanitizer of glib's locks, which it cannot see. */
 #include <glib.h>
+#include <pthread.h>
 
 void AnnotateHappensBefore(const char *file, int line, void *address);
 void AnnotateHappensAfter(const char *file, int line, void *address);
@@ -26,6 +23,7 @@ static void *leave(GAsyncQueue *queue, void *popped)
     return popped;
 }
 
+/* It orders only what came before it with the pop of that item. */
 void g_async_queue_push(GAsyncQueue *queue, void *data)
 {
     AnnotateHappensBefore(__FILE__, __LINE__, data);
@@ -44,4 +42,28 @@ void *g_async_queue_try_pop(GAsyncQueue *queue)
 {
     enter(queue);
     return leave(queue, g_async_queue_try_pop_unlocked(queue));
+}
+
+const char *g_intern_string(const char *string)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&lock);
+
+    const char *interned = g_quark_to_string(g_quark_from_string(string));
+
+    pthread_mutex_unlock(&lock);
+    return interned;
+}
+
+const char *g_intern_static_string(const char *string)
+{
+    return g_intern_string(string);
+}
+
+/* Else the recorder and the replayer would wait for the symbolizer, as for any child. */
+const char *__tsan_default_options(void); /* NOLINT(misc-*): the runtime's name */
+const char *__tsan_default_options(void)
+{
+    return "halt_on_error=1";
 }
