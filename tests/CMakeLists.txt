@@ -77,6 +77,9 @@ target_link_libraries(record-x86_single_step_O0 PRIVATE record PkgConfig::CMOCKA
 set_target_properties(record-x86_single_step_O0 PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
 pact_test(record/x86_single_step_O0 unit record-x86_single_step_O0)
 
+# Its test builds it as a user would; this is for the warnings and the linter.
+add_library(released_policy OBJECT promises/policy-1.c)
+
 add_subdirectory(fuzz)
 add_subdirectory(tools)
 add_subdirectory(workloads)

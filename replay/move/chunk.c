@@ -4,12 +4,15 @@
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/base/units.h"
+#include "common/events/observation.h"
 #include "common/numa/id_list.h"
 
 #define UNWRITTEN INT32_MIN
 
 enum {
-    BATCHED_ATTEMPTS = 2
+    BATCHED_ATTEMPTS = 2,
+    PAGES_IN_HUGE = HUGE_PAGE_SIZE / BASE_PAGE_SIZE
 };
 
 static int64_t call(const struct errand *errand, struct task task, size_t count,
@@ -126,10 +129,30 @@ static void fill_node(struct chunk *chunk, const struct errand *errand, int32_t 
             attempt(chunk, errand, i, i + 1, node);
 }
 
-void chunk_move(struct chunk *chunk, const struct errand *errand)
+/* A huge page that is born during the query seems to lack its beginning, but will move whole. */
+static bool may_be_torn(const struct chunk *chunk)
+{
+    for (size_t first = 0, last = PAGES_IN_HUGE - 1; last < chunk->count; first++, last++)
+        if (chunk->sources[first] < 0 && chunk->sources[last] >= 0 &&
+            chunk->addresses[first] % HUGE_PAGE_SIZE == 0 &&
+            chunk->addresses[last] - chunk->addresses[first] == HUGE_PAGE_SIZE - BASE_PAGE_SIZE)
+            return true;
+    return false;
+}
+
+static int64_t find_sources(struct chunk *chunk, const struct errand *errand)
 {
     const int64_t result =
         call(errand, chunk->task, chunk->count, chunk->addresses, NULL, chunk->sources);
+
+    return result || !may_be_torn(chunk)
+               ? result
+               : call(errand, chunk->task, chunk->count, chunk->addresses, NULL, chunk->sources);
+}
+
+void chunk_move(struct chunk *chunk, const struct errand *errand)
+{
+    const int64_t result = find_sources(chunk, errand);
 
     for (size_t i = 0; i < chunk->count; i++) {
         if (result)

@@ -9,7 +9,7 @@ from support import ANALYZE, BUILD, PAGE, REPLAY, WORKLOADS, main
 
 PAGE_SIZES = "4K", "2M"
 # A test may fill the pool of hugetlb only in a machine of its own.
-HUGETLB = Job(f"echo 4 >/proc/sys/vm/nr_hugepages && {shell(BUILD / 'tests/unit/record-page_sizes')} 2>&1")
+HUGETLB = Job(f"uname -r >release; echo 4 >/proc/sys/vm/nr_hugepages && {shell(BUILD / 'tests/unit/record-page_sizes')} 2>&1")
 
 
 def pipeline(page_size):
@@ -71,6 +71,8 @@ class Pipeline(unittest.TestCase):
         self.assertIn("predicted 25.0%, measured", result.text("text"))
 
     def test_the_recorder_knows_the_size_of_a_hugetlb_page(self):
+        if tuple(map(int, self.result("hugetlb").text("release").split(".")[:2])) < (6, 7):
+            self.skipTest("the guest's kernel has no PAGEMAP_SCAN")
         self.assertIn("OK ] a_hugetlb_page_has_the_size_of_its_pool", self.result("hugetlb").stdout)
 
 

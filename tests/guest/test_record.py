@@ -12,6 +12,7 @@ LEVELS = -1, 0, 1, 2, 3
 # The kernel publishes a cgroup's counters every two seconds, so the group rests before the end.
 DEMOTION = f"""
 group=/sys/fs/cgroup/demoted; mkdir $group
+grep -q pgdemote $group/memory.stat || exit 77
 echo 1 >/sys/kernel/mm/numa/demotion_enabled
 echo 0 >/proc/sys/kernel/numa_balancing
 inside='echo $$ >$0/cgroup.procs; exec "$@"'
@@ -88,6 +89,8 @@ class Guest(Case):
         return [seen["pid"] for seen in observations(self.dir / "trace.zst", kind)]
 
     def test_memory_stat_during_demotion_is_the_kernels(self):
+        if self.results["demotion"].status == 77:
+            self.skipTest("the guest's kernel does not count a cgroup's demotions")
         result = self.trace_of("demotion")
         report = self.analyze()
         for files, key in (("before", "after"), "memory_stat"), (("vmstat.before", "vmstat.after"), "vmstat"):

@@ -102,6 +102,25 @@ TEST(a_refusal_keeps_its_reason)
     assert_int_equal(mover.refusal, EPERM);
 }
 
+static int64_t fault_during_call(void *context, struct task task, size_t count,
+                                 const uint64_t *addresses, const int32_t *nodes, int32_t *status)
+{
+    const int64_t result = fake_move_pages(context, task, count, addresses, nodes, status);
+
+    if (!fake.pages[0].resident)
+        fake_touch(&fake, 0, 505);
+    return result;
+}
+
+TEST(a_huge_page_born_during_the_query_counts_whole)
+{
+    mover.page_size = 2 * MIB;
+    mover.kernel.move_pages = fault_during_call;
+    fake_touch(&fake, 505, 7);
+    move_first(1, TO_FAST);
+    assert_int_equal(moves[0].nr_moved, 512);
+}
+
 TEST(a_large_page_reports_the_part_that_moved)
 {
     mover.page_size = 8 * MIB;
@@ -127,6 +146,7 @@ int main(void)
         CASE(a_busy_page_is_retried_and_holds_up_no_other),
         CASE(nothing_is_claimed_of_a_call_that_an_exit_cut_short),
         CASE(a_refusal_keeps_its_reason),
+        CASE(a_huge_page_born_during_the_query_counts_whole),
         CASE(a_large_page_reports_the_part_that_moved),
     };
 
