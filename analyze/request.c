@@ -87,8 +87,7 @@ static const struct program_spec program = {
     .name = "pact-analyze",
     .synopsis = "INPUT... [OPTION...]",
     .summary = "Tell which pages matter, and how tiering policies would do with a given fast "
-               "tier.\nINPUT is a trace from pact-record or an import (perf.data, perf script, "
-               "lackey or CSV); - is stdin.",
+               "tier.\nINPUT is a trace, or perf.data, perf script, lackey or CSV; - is stdin.",
     .examples = "  pact-analyze trace.zst\n"
                 "  pact-analyze trace.zst --policy topk:decay=0.5/0.9 --fast 10%,25%,1G --csv\n"
                 "  pact-analyze trace.zst --policy topk,tpp,first-touch --target-slowdown 5%\n"

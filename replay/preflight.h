@@ -8,8 +8,7 @@
 /* Returns 0 unless an output would replace an input or the other output: then -EINVAL. */
 int preflight_files(const struct replay_options *options, struct diag *diag);
 
-/* Refuses the option's output, which may be NULL, if it would displace stdout's or stderr's file.
- */
+/* Refuses the option's output, which may be NULL, if stdout or stderr goes to that file. */
 int preflight_streams(const char *option, const char *path, bool keep_old, struct diag *diag);
 
 /* Returns 0 if the schedule fits the program and this machine, or -errno with diag filled. */

@@ -51,8 +51,7 @@ bool output_displaces(const char *path, bool keep_old, const char *other);
 /* Returns "stdout" or "stderr" if publishing `path` would displace where that goes; else NULL. */
 const char *output_displaced_stream(const char *path, bool keep_old);
 
-/* Makes a write fail instead of raising the signal. Unlike SIG_IGN, this does not pass to a child.
- */
+/* Makes a write fail instead of raising the signal. Unlike SIG_IGN, no child inherits that. */
 void output_survive(int signal_number);
 
 #endif

@@ -45,8 +45,7 @@ void regions_scan(struct regions *regions, const GArray *mappings, uint64_t time
 /* Unmaps everything. */
 void regions_end(struct regions *regions, uint64_t time);
 
-/* Returns how many regions, extents and stretches it keeps, with those recalled from its ancestors.
- */
+/* Returns how many regions, extents and stretches it keeps, with its ancestors' if recalled. */
 uint64_t regions_size(const struct regions *regions);
 
 /* Returns the extent that holds `address`, valid until the next change; or NULL. */
