@@ -4,8 +4,6 @@
 #include "common/base/units.h"
 #include "common/events/runs.h"
 
-#define PAGES_IN_HUGE (HUGE_PAGE_SIZE / BASE_PAGE_SIZE)
-
 struct order {
     const struct between_scans *between;
     const struct order_sink *sink;

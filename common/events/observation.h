@@ -7,11 +7,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/base/units.h"
+
 /* Residency is kept in pages of this size, whatever the machine's own. */
 enum {
     BASE_PAGE_SHIFT = 12,
     BASE_PAGE_SIZE = 1 << BASE_PAGE_SHIFT
 };
+
+#define PAGES_IN_HUGE (HUGE_PAGE_SIZE / BASE_PAGE_SIZE)
 
 struct mapping {
     uint64_t start, end;

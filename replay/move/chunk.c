@@ -11,8 +11,7 @@
 #define UNWRITTEN INT32_MIN
 
 enum {
-    BATCHED_ATTEMPTS = 2,
-    PAGES_IN_HUGE = HUGE_PAGE_SIZE / BASE_PAGE_SIZE
+    BATCHED_ATTEMPTS = 2
 };
 
 static int64_t call(const struct errand *errand, struct task task, size_t count,

@@ -22,8 +22,7 @@ struct batch {
 /* A huge page that two calls shared would move in the first, and be missed by the count. */
 static uint32_t chunk_pages(struct mover *mover)
 {
-    return governor_pages(&mover->governor,
-                          mover->page_size < HUGE_PAGE_SIZE ? 1 : HUGE_PAGE_SIZE / BASE_PAGE_SIZE);
+    return governor_pages(&mover->governor, mover->page_size < HUGE_PAGE_SIZE ? 1 : PAGES_IN_HUGE);
 }
 
 static uint32_t batch_chunks(const struct mover *mover)
