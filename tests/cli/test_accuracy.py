@@ -3,7 +3,7 @@ import json
 import random
 from collections import Counter
 
-from support import MIB, WORKLOADS, Case, main
+from support import MIB, PAGE, WORKLOADS, Case, main
 
 
 class KnownWorkloads(Case):
@@ -61,9 +61,14 @@ class KnownWorkloads(Case):
                     self.assertEqual("a replay leaves" in str(report["warnings"]), mode == "forked")
                 self.assertEqual(any("zero page" in text for text in report["warnings"]),
                                  mode == "zero-pages")
-                if mode == "zero-pages":
-                    self.assertLess(report["hotness"]["hot_sets"][2]["bound_bytes"],
-                                    report["trace"]["pages"] * 4096 / 2)
+
+    def test_the_zero_page_stays_out_of_the_hot_sets(self):
+        start = int(self.record(WORKLOADS / "footprint", "zero-pages", options=["--frequency", 2000]).stdout)
+        is_zero = Counter(0 <= int(page["address"], 16) - start < 64 * MIB for page in self.dump("pages"))
+        self.assertGreater(min(is_zero[True], is_zero[False]), 20)
+        # One that is sampled just after its fault cannot be told from memory that was soon freed.
+        self.assertLess(self.analyze()["hotness"]["hot_sets"][2]["bound_bytes"] / PAGE,
+                        is_zero[False] + is_zero[True] / 2)
 
     def test_pages_without_faults_of_their_own_keep_their_turn(self):
         for mode in ("huge-first", "read-first"):

@@ -31,6 +31,16 @@ static void *read_for_a_while(void *memory)
     return NULL;
 }
 
+/* Prints where the unwritten memory starts, all of which is the kernel's one zero page. */
+static void read_written_and_unwritten(void)
+{
+    void *unwritten = map_memory(SIZE, MAP_PRIVATE);
+
+    read_for_a_while(touched_memory(SIZE));
+    read_for_a_while(unwritten);
+    printf("%" PRIuPTR "\n", (uintptr_t)unwritten);
+}
+
 static void read_in_children(void *memory)
 {
     for (int i = 0; i < 3; i++) {
@@ -104,8 +114,7 @@ int main(int argc, char **argv)
         if (read(open("/dev/zero", O_RDONLY), map_memory(SIZE, MAP_PRIVATE), SIZE) < 0)
             return 1;
     } else if (strcmp(mode, "zero-pages") == 0) {
-        touched_memory(SIZE);
-        read_for_a_while(map_memory(SIZE, MAP_PRIVATE));
+        read_written_and_unwritten();
     } else if (strcmp(mode, "sparse") == 0) {
         memset((char *)map_memory(SIZE << 14, MAP_PRIVATE | MAP_NORESERVE) + (SIZE << 13), 1, SIZE);
     } else if (strcmp(mode, "remapped") == 0) {
