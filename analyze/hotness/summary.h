@@ -35,7 +35,7 @@ struct curve_point {
 /* A figure that the samples cannot give is NAN. */
 struct hotness {
     uint64_t nr_sampled_pages;
-    uint64_t nr_pages; /* ever resident */
+    uint64_t nr_pages; /* ever resident, or first touched */
     double unseen_share;
     struct percentile percentiles[NR_PERCENTILES];
     struct hot_set hot_sets[NR_HOT_SETS];

@@ -57,9 +57,10 @@ static void print_hotness(const json_t *report, FILE *out)
                 SIZE(set, "bytes"), SIZE(set, "bound_bytes"), COUNT(set, "pooled_pages"));
     if (report_number(hotness, "memory_bytes") >
         1.1 * report_number(report, "trace.footprint_bytes"))
-        fprintf(out,
-                "  These are of all %s of pages that were ever resident, not all at one time.\n",
-                SIZE(hotness, "memory_bytes"));
+        fprintf(
+            out,
+            "  These are of all %s of pages ever resident or faulted on, not all at one time.\n",
+            SIZE(hotness, "memory_bytes"));
 }
 
 static void print_mappings(const json_t *mappings, FILE *out)
