@@ -90,8 +90,15 @@ class Outputs(Case):
 
     def test_dumped_samples_leave_the_unknown_empty(self):
         (self.dir / "bare").write_text("address\n0x1008\n")
-        (row,) = self.dump("samples", input="bare")
-        self.assertEqual([row[key] for key in ("tid", "cpu", "ip", "latency", "data_source")], [""] * 5)
+        (self.dir / "dumped").write_text(self.call(ANALYZE, "bare", "--dump", "samples").stdout)
+        for name in "bare", "dumped":
+            (row,) = self.dump("samples", input=name)
+            self.assertEqual([row[key] for key in ("tid", "cpu", "ip", "latency", "data_source")], [""] * 5)
+
+    def test_one_value_makes_a_column_known(self):
+        (self.dir / "gaps").write_text("address,cpu,latency\n0x1008,,\n0x2008,3,\n0x3008,,\n")
+        self.assertEqual([(row["cpu"], row["latency"]) for row in self.dump("samples", input="gaps")],
+                         [("0", ""), ("3", ""), ("0", "")])
 
     def test_a_parameter_from_0_to_1_takes_a_percentage(self):
         (row,) = self.analyze("--policy", "topk:decay=25%", input="in.csv")["policies"]

@@ -90,6 +90,7 @@ static int read_all_but_time(struct csv_decoder *decoder, struct sample *sample,
         if (read_number(decoder, field, &number, diag) < 0)
             return -EINVAL;
         sample->value[fields[field].column] = number.whole;
+        decoder->filled |= COLUMN_BIT(fields[field].column);
     }
     if (!sample->value[COLUMN_PERIOD])
         return csv_table_refuse(&decoder->table, FIELD_PERIOD, "gives the sample no weight",
@@ -111,9 +112,11 @@ static int read_kind(struct csv_decoder *decoder, struct sample *sample, struct 
     if (*stream == NR_CSV_UNITS)
         return csv_table_refuse(table, FIELD_UNIT, "is not a unit",
                                 "write misses, loads or stores, or remove the column", diag);
-    if (*csv_table_cell(table, FIELD_DATA_SOURCE) &&
-        read_number(decoder, FIELD_DATA_SOURCE, &source, diag) < 0)
-        return -EINVAL;
+    if (*csv_table_cell(table, FIELD_DATA_SOURCE)) {
+        if (read_number(decoder, FIELD_DATA_SOURCE, &source, diag) < 0)
+            return -EINVAL;
+        decoder->filled |= COLUMN_BIT(COLUMN_DATA_SOURCE);
+    }
     sample->value[COLUMN_DATA_SOURCE] = source.whole;
     sample->value[COLUMN_OPERATION] = g_ascii_strcasecmp(operation, "store") == 0 ? OPERATION_STORE
                                       : g_ascii_strcasecmp(operation, "load") == 0
@@ -211,6 +214,14 @@ static int check_rows(struct csv_decoder *decoder, struct hold *hold, struct dia
     return status;
 }
 
+/* Their values are unknown, and not 0. */
+static void forget_empty_columns(struct csv_decoder *decoder)
+{
+    for (size_t field = 0; field < NR_FIELDS; field++)
+        if (fields[field].may_be_empty)
+            decoder->columns &= decoder->filled | ~COLUMN_BIT(fields[field].column);
+}
+
 static void warn_of_ignored_time(const struct csv_table *table, struct diag *diag)
 {
     for (char *const *heading = table->headings; *heading; heading++) {
@@ -247,6 +258,7 @@ int csv_decoder_open(struct csv_decoder *decoder, struct file_bytes file, struct
     do {
         status = check_rows(decoder, hold, diag);
     } while (status > 0);
+    forget_empty_columns(decoder);
 
     if (status < 0)
         csv_decoder_close(decoder);

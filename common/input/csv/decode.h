@@ -17,6 +17,7 @@ struct csv_decoder {
     struct csv_table table;
     struct csv_notation notation;
     uint32_t columns;   /* COLUMN_BITs of what the file holds */
+    uint32_t filled;    /* likewise, of what some row so far has a value for */
     size_t time_column; /* the schema's column that gives the time, or CSV_ABSENT */
     bool in_seconds;
     size_t nr_rows;
