@@ -105,7 +105,7 @@ static int read_pacing(struct replay_options *options, struct diag *diag)
         return diag_set(diag, -EINVAL, "give auto, instructions, cpu or wall",
                         "--pace: unknown clock '%s'", options->pace_text);
     if (options->speed_text && (!parse_real(options->speed_text, &options->speed) ||
-                                options->speed < 0.01 || options->speed > 100))
+                                options->speed < MIN_SPEED || options->speed > MAX_SPEED))
         return diag_set(diag, -EINVAL, "for example: --speed 0.5",
                         "--speed: '%s' is not a number from 0.01 to 100", options->speed_text);
     if (options->pace == PACE_INSTRUCTIONS && options->speed != 1)

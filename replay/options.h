@@ -8,6 +8,9 @@ enum {
     MAX_ROUNDS = 1000
 };
 
+#define MIN_SPEED 0.01
+#define MAX_SPEED 100
+
 struct replay_options {
     const char *schedule;
     char *fast_nodes, *slow_nodes; /* NULL to have a node chosen */

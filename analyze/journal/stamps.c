@@ -110,6 +110,8 @@ int stamp_steps(struct schedule *schedule, struct input *input, uint64_t origin,
         step->cpu_ns = value_at(cpu_ns, step->wall_ns);
         step->instructions = value_at(instructions, step->wall_ns);
     }
+    if (cpu_ns->len)
+        schedule->recorded_cpu_ns = value_at(cpu_ns, UINT64_MAX);
     if (!cpu_ns->len && !instructions->len)
         g_array_set_size(schedule->anchors, 0);
     for (guint i = 0; i < schedule->anchors->len; i++) {

@@ -114,6 +114,8 @@ static int parse_setting(struct parser *parser)
         valid = parse_size(value, &schedule->capacity);
     else if (is(key, "origin"))
         valid = parse_origin(value, &schedule->from_attach);
+    else if (is(key, "recorded-cpu"))
+        valid = parse_time(value, &schedule->recorded_cpu_ns);
     else if (is(key, "default"))
         valid = is(value, "slow");
     else if (is(key, "predicted-fast-share"))

@@ -23,6 +23,8 @@ static void append_header(GString *text, const struct schedule *schedule)
                            schedule->page_size, schedule->capacity);
     if (schedule->from_attach)
         g_string_append(text, "origin attach\n");
+    if (schedule->recorded_cpu_ns)
+        g_string_append_printf(text, "recorded-cpu %" PRIu64 "ns\n", schedule->recorded_cpu_ns);
     if (!isnan(schedule->fast_share))
         g_string_append_printf(text, "predicted-fast-share %.6f\n", schedule->fast_share);
     if (isfinite(schedule->slowdown))

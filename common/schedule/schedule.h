@@ -59,6 +59,7 @@ struct schedule {
     uint64_t page_size;
     uint64_t capacity;           /* bytes */
     double fast_share, slowdown; /* predicted; NAN if not */
+    uint64_t recorded_cpu_ns;    /* of the whole recorded run; 0 if unknown */
     GArray *regions;             /* struct schedule_region */
     GArray *anchors;             /* struct schedule_anchor, in time order */
     GArray *steps;               /* struct schedule_step */

@@ -13,7 +13,8 @@ enum {
     /* An anchor is believed if the way to it took between these multiples of the recorded time. */
     MOST_HASTE = 4,
     MOST_DELAY = 3,
-    WINDOW = 64, /* anchors on either side of the awaited one */
+    DRIFT_DIVISOR = 4, /* the position may end off by this part of the recorded run */
+    WINDOW = 64,       /* anchors on either side of the awaited one */
     MOST_INSTRUCTIONS_PER_NS = 16
 };
 
@@ -162,4 +163,15 @@ uint64_t pacer_pause(struct pacer *pacer, struct progress now)
         next.pace == PACE_WALL || !ahead ? ahead : MAX(ahead / pacer->nr_cpus, SHORTEST_PAUSE);
 
     return uses_anchors(pacer) ? MIN(pause, ANCHOR_PAUSE) : pause;
+}
+
+bool pacer_has_drifted(const struct pacer *pacer, struct progress end, struct last_stretch *stretch)
+{
+    const uint64_t total = pacer->schedule->recorded_cpu_ns;
+    const uint64_t paced = excess(clock_of(pacer, end), pacer->set_at);
+    const uint64_t recorded = excess(total, pacer->set_to);
+
+    *stretch = (struct last_stretch){ recorded, (uint64_t)((double)paced / pacer->speed) };
+    return pacer->pace == PACE_CPU && total && pacer->schedule->steps->len > 1 &&
+           excess(paced, recorded) + excess(recorded, paced) > total / DRIFT_DIVISOR + SLACK;
 }

@@ -63,4 +63,13 @@ bool pacer_take(struct pacer *pacer, struct progress now, uint32_t *step);
 /* Returns the wall time to let pass before asking again; UINT64_MAX after the last step. */
 uint64_t pacer_pause(struct pacer *pacer, struct progress now);
 
+/* CPU time from the last anchor that was reached, or else from the start, to the end. */
+struct last_stretch {
+    uint64_t recorded_ns, taken_ns;
+};
+
+/* Returns true if the two differ so much that the steps fell at other points of the workload. */
+bool pacer_has_drifted(const struct pacer *pacer, struct progress end,
+                       struct last_stretch *stretch);
+
 #endif

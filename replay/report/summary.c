@@ -58,6 +58,24 @@ static void warn_of_delay(const struct result *result, struct diag *diag)
                   format_percent(result_behind_share(result)).text);
 }
 
+static void warn_of_drift(const struct result *result, struct diag *diag)
+{
+    struct last_stretch last;
+
+    if (result->options->pid || result->schedule->from_attach ||
+        !pacer_has_drifted(&result->pacer, result->end, &last))
+        return;
+
+    const double speed = (double)last.recorded_ns / (double)MAX(last.taken_ns, 1);
+
+    diag_warn(diag,
+              "the steps came too %s: the workload used %s of CPU time%s, and the recorded run %s; "
+              "if both did the same work, pass --speed %.3g",
+              speed < result->pacer.speed ? "early" : "late", format_time(last.taken_ns).text,
+              result->pacer.nr_anchors_seen ? " after its last anchor" : "",
+              format_time(last.recorded_ns).text, CLAMP(speed, MIN_SPEED, MAX_SPEED));
+}
+
 void summary_warn(const struct result *result, struct diag *diag)
 {
     const struct counts total = result_total(result);
@@ -78,6 +96,7 @@ void summary_warn(const struct result *result, struct diag *diag)
                   g_strerror(result->refusal));
     warn_of_capacity(result, diag);
     warn_of_delay(result, diag);
+    warn_of_drift(result, diag);
 }
 
 static void append_nodes(GString *text, const char *label, const GArray *nodes)

@@ -157,6 +157,18 @@ class DryRun(ReplayCase):
         self.assertTrue(0.2 < stats["steps"]["behind_share"] < 0.95, stats["steps"])
         self.assertRegex(self.done.stderr, "warning: .* ahead of a step's moves")
 
+    def test_warns_of_a_wrong_pace_with_the_speed_that_fits(self):
+        def warning(recorded, *options):
+            stats = self.rehearse(schedule(f"recorded-cpu {recorded}s", REGION, NOW, "step wall=0 cpu=50ms"),
+                                  scripted("spin 600, settle 50"), *options)
+            found = re.search(r"the steps came too (\w+):.*--speed (\S+)", self.done.stderr)
+            if found:
+                self.assertAlmostEqual(float(found[2]) * stats["workload_cpu_s"] / recorded, 1, delta=0.01)
+            return found and found[1]
+
+        self.assertEqual([warning(recorded) for recorded in (0.2, 0.6, 2.4)], ["early", None, "late"])
+        self.assertEqual([warning(2.4, "--speed", 4), warning(2.4, "--pace", "wall")], [None, None])
+
     def test_applies_to_a_running_process_from_where_it_has_got_to(self):
         script = "place 0 3072 0, touch 0 0 3072, spin 300, pid, hold"
         self.write(schedule(REGION, "step wall=1h cpu=200ms", "fast a 0 1M", "step wall=1h cpu=1h", "fast a 1M 8K"))

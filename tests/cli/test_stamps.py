@@ -36,6 +36,7 @@ class Stamps(Case):
         ]
         self.call(BUILD / "tools/forge", "in", input="\n".join(lines) + "\n")
         self.call(ANALYZE, "in", "--policy", "first-touch", "--fast", "4K", "--schedule", "plan")
+        self.assertIn("\nrecorded-cpu 500000000ns\n", (self.dir / "plan").read_text())
         stamped = [line for line in (self.dir / "plan").read_text().splitlines() if "cpu=" in line]
         self.assertEqual(stamped[:2], ["mapped 0 cpu=5000000ns instructions=30000000",
                                        "touched 0 0x9000 cpu=54500000ns instructions=327000000"])

@@ -120,6 +120,23 @@ TEST(anchors_that_come_at_once_hasten_the_steps_only_fourfold)
     assert_steps_at((uint64_t[]){ 0, 0 }, 338, 576);
 }
 
+TEST(drift_counts_from_the_last_anchor)
+{
+    struct last_stretch last;
+
+    begin("recorded-cpu 4s\n" ANCHORED, PACE_CPU, 1);
+    pacer_look(&pacer, at(0, 5000), NO_INDEX);
+    pacer_look(&pacer, at(0, 5000), 1);
+    /* 2 s were left, give or take a quarter of the 4 s and 50 ms. */
+    assert_true(pacer_has_drifted(&pacer, at(0, 5949), &last));
+    assert_false(pacer_has_drifted(&pacer, at(0, 5950), &last));
+    assert_false(pacer_has_drifted(&pacer, at(0, 8050), &last));
+    assert_true(pacer_has_drifted(&pacer, at(0, 8051), &last));
+    assert_int_equal(last.recorded_ns, 2000 * NS_PER_MS);
+    assert_int_equal(last.taken_ns, 3051 * NS_PER_MS);
+    scene_release(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +148,7 @@ int main(void)
         cmocka_unit_test(only_the_first_of_the_anchors_that_never_come_is_waited_for),
         cmocka_unit_test(a_later_anchor_stands_in_for_one_that_never_comes),
         cmocka_unit_test(anchors_that_come_at_once_hasten_the_steps_only_fourfold),
+        cmocka_unit_test(drift_counts_from_the_last_anchor),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
