@@ -6,7 +6,7 @@ import shutil
 import socket
 import unittest
 
-from support import ANALYZE, RECORD, Case, main, shared_data
+from support import ANALYZE, RECORD, WORKLOADS, Case, main, shared_data
 
 FIELDS = "pid,tid,time,addr,weight,data_src,ip"
 SCRIPT_LINE = re.compile(r"(\d+)/(\d+) +(\d+)\.(\d{9}): +(\w+) +(\w+) \|.* (\d+) +(\w+)$", re.M)
@@ -215,18 +215,18 @@ class Conversion(ImportCase):
         self.assertEqual(os.listdir(self.dir), ["bad.csv"])
 
     def record_secretly(self, *options):
-        shutil.copy(shutil.which("dd"), self.dir / "secret-dd")
-        self.record("./secret-dd", "if=/dev/urandom", "of=/dev/null", "bs=16M", "count=4",
-                    options=options)
+        shutil.copy(WORKLOADS / "uniform", self.dir / "secret-program")
+        self.record("./secret-program", 4, 0.4, "password", options=options)
 
     def secrets_in(self, path):
         text = self.call("zstd", "-dc", path, text=False).stdout
-        secrets = ("secret-dd", "urandom", "libc", self.dir.name, f'"{socket.gethostname()}"',
+        secrets = ("secret-program", "password", "libc", self.dir.name, f'"{socket.gethostname()}"',
                    '"path"')
         return [secret for secret in secrets if secret.encode() in text]
 
     def test_a_trace_converts_to_itself(self):
         self.record_secretly()
+        self.assertGreater(len(self.samples("trace.zst")), 20)
         self.assert_converts("trace.zst")
 
     def test_anonymizing_changes_no_result(self):
@@ -234,6 +234,7 @@ class Conversion(ImportCase):
         self.call(RECORD, "--from", "trace.zst", "--anonymize", "-o", "public.zst")
         self.assertGreaterEqual(len(self.secrets_in("trace.zst")), 5)
         self.assertEqual(self.secrets_in("public.zst"), [])
+        self.assertGreater(len(self.samples("public.zst")), 20)
         self.assertEqual(self.results("public.zst"), self.results("trace.zst"))
 
     def test_anonymizing_while_recording(self):

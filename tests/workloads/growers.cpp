@@ -3,6 +3,7 @@
  * themselves, and find the lines of the calls by the comments after them.
  */
 #include <cstdint>
+#include <ctime>
 #include <unordered_map>
 #include <vector>
 
@@ -27,12 +28,13 @@ __attribute__((noinline)) void build_index(Index &index)
         index[i * 7919]; /* index */
 }
 
-__attribute__((noinline)) uint64_t chase(const uint64_t *numbers, uint32_t rounds)
+__attribute__((noinline)) uint64_t chase(const uint64_t *numbers, clock_t cpu_time)
 {
     uint64_t at = 0;
 
-    for (uint32_t i = 0; i < rounds; i++)
-        at = at * 6364136223846793005 + 1 + numbers[at >> 43];
+    for (const clock_t end = clock() + cpu_time; clock() < end;)
+        for (uint32_t i = 0; i < 10000; i++)
+            at = at * 6364136223846793005 + 1 + numbers[at >> 43];
     return at;
 }
 
@@ -44,5 +46,5 @@ int main()
     load_orders(orders);
     load_prices(prices);
     build_index(index);
-    return chase(orders.data(), 1000000) + chase(prices.data(), 500000) == 0;
+    return chase(orders.data(), CLOCKS_PER_SEC / 2) + chase(prices.data(), CLOCKS_PER_SEC / 3) == 0;
 }
