@@ -249,8 +249,10 @@ static void finish(struct session *session)
 {
     struct result *result = session->result;
     struct follower *follower = &session->subject.follower;
+    const struct workload *workload = session->subject.workload;
 
     result->end = subject_progress(&session->subject);
+    result->has_succeeded = workload && workload->state == WORKLOAD_EXITED && !workload->status;
     follower_stop(follower);
     end_audit(session);
     /* It finds something only if the workload outlives the replay. */

@@ -11,6 +11,7 @@ struct stamper {
     uint64_t origin;
     struct anchor_finder *finder;
     GArray *cpu_ns, *instructions; /* struct reading; neither member falls */
+    bool has_succeeded;            /* the command, while it was recorded */
 };
 
 static void add_reading(GArray *readings, uint64_t time, double value)
@@ -76,7 +77,7 @@ static int on_samples(void *context, const struct samples *samples, size_t from,
 
 static int on_observation(void *context, const struct observation *observation)
 {
-    const struct stamper *stamper = context;
+    struct stamper *stamper = context;
     const uint64_t time = observation->time - MIN(observation->time, stamper->origin);
 
     anchor_finder_observe(stamper->finder, time, observation);
@@ -84,6 +85,10 @@ static int on_observation(void *context, const struct observation *observation)
         add_reading(stamper->cpu_ns, time, number_or_0(observation->values, "cpu_ns"));
         add_reading(stamper->instructions, time,
                     scaled(json_object_get(observation->values, "instructions")));
+    } else if (observation->kind == OBSERVED_END) {
+        const json_t *status = json_object_get(observation->values, "status");
+
+        stamper->has_succeeded = json_is_integer(status) && json_integer_value(status) == 0;
     }
     return 0;
 }
@@ -99,8 +104,8 @@ int stamp_steps(struct schedule *schedule, struct input *input, uint64_t origin,
 
     g_autoptr(GArray) cpu_ns = g_array_new(FALSE, FALSE, sizeof(struct reading));
     g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(struct reading));
-    struct stamper stamper = { &input->info, origin, anchor_finder_new(schedule), cpu_ns,
-                               instructions };
+    struct stamper stamper = { &input->info, origin, anchor_finder_new(schedule), .cpu_ns = cpu_ns,
+                               .instructions = instructions };
     const int err = input_walk(input, columns, &visitor, &stamper, diag);
     g_autoptr(GArray) times = anchor_finder_finish(stamper.finder);
 
@@ -110,7 +115,7 @@ int stamp_steps(struct schedule *schedule, struct input *input, uint64_t origin,
         step->cpu_ns = value_at(cpu_ns, step->wall_ns);
         step->instructions = value_at(instructions, step->wall_ns);
     }
-    if (cpu_ns->len)
+    if (cpu_ns->len && stamper.has_succeeded)
         schedule->recorded_cpu_ns = value_at(cpu_ns, UINT64_MAX);
     if (!cpu_ns->len && !instructions->len)
         g_array_set_size(schedule->anchors, 0);

@@ -8,13 +8,14 @@
 #define ANCHOR_PAUSE (10 * NS_PER_MS)
 /* In nanoseconds or instructions, which are of one order. */
 #define SLACK UINT64_C(50000000)
+/* A step may be off by this share of the recorded run. */
+#define MOST_DRIFT 0.25
 
 enum {
     /* An anchor is believed if the way to it took between these multiples of the recorded time. */
     MOST_HASTE = 4,
     MOST_DELAY = 3,
-    DRIFT_DIVISOR = 4, /* the position may end off by this part of the recorded run */
-    WINDOW = 64,       /* anchors on either side of the awaited one */
+    WINDOW = 64, /* anchors on either side of the awaited one */
     MOST_INSTRUCTIONS_PER_NS = 16
 };
 
@@ -165,13 +166,29 @@ uint64_t pacer_pause(struct pacer *pacer, struct progress now)
     return uses_anchors(pacer) ? MIN(pause, ANCHOR_PAUSE) : pause;
 }
 
+/* Returns 0 if no step has one. */
+static uint64_t last_cpu_stamp(const struct schedule *schedule)
+{
+    for (guint i = schedule->steps->len; i-- > 0;) {
+        const uint64_t stamp = g_array_index(schedule->steps, struct schedule_step, i).cpu_ns;
+
+        if (stamp != NOT_STAMPED)
+            return stamp;
+    }
+    return 0;
+}
+
 bool pacer_has_drifted(const struct pacer *pacer, struct progress end, struct last_stretch *stretch)
 {
     const uint64_t total = pacer->schedule->recorded_cpu_ns;
     const uint64_t paced = excess(clock_of(pacer, end), pacer->set_at);
     const uint64_t recorded = excess(total, pacer->set_to);
+    const uint64_t to_last_step = excess(last_cpu_stamp(pacer->schedule), pacer->set_to);
+    /* The error is taken to grow evenly from the anchor on. */
+    const double error =
+        (double)to_last_step * (1 - (double)MIN(paced, recorded) / (double)MAX(paced, recorded));
 
     *stretch = (struct last_stretch){ recorded, (uint64_t)((double)paced / pacer->speed) };
-    return pacer->pace == PACE_CPU && total && pacer->schedule->steps->len > 1 &&
-           excess(paced, recorded) + excess(recorded, paced) > total / DRIFT_DIVISOR + SLACK;
+    return pacer->pace == PACE_CPU && recorded &&
+           error > MOST_DRIFT * (double)total + (double)SLACK;
 }

@@ -68,7 +68,7 @@ struct last_stretch {
     uint64_t recorded_ns, taken_ns;
 };
 
-/* Returns true if the two differ so much that the steps fell at other points of the workload. */
+/* Returns true if the two differ so much that the last step fell at another point of the work. */
 bool pacer_has_drifted(const struct pacer *pacer, struct progress end,
                        struct last_stretch *stretch);
 

@@ -30,8 +30,9 @@ struct result {
     uint64_t behind_cpu_ns; /* the workload's CPU time while a step was under way */
     uint64_t replayer_cpu_ns;
     uint64_t lost_observations;
-    int refusal; /* the errno behind OUTCOME_REFUSED */
-    int signal;  /* that ended the replay of a running process; else 0 */
+    int refusal;        /* the errno behind OUTCOME_REFUSED */
+    int signal;         /* that ended the replay of a running process; else 0 */
+    bool has_succeeded; /* a launched workload ran to its end, and exited with 0 */
     bool is_trace_cut;
 };
 

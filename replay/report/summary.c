@@ -62,8 +62,7 @@ static void warn_of_drift(const struct result *result, struct diag *diag)
 {
     struct last_stretch last;
 
-    if (result->options->pid || result->schedule->from_attach ||
-        !pacer_has_drifted(&result->pacer, result->end, &last))
+    if (!result->has_succeeded || !pacer_has_drifted(&result->pacer, result->end, &last))
         return;
 
     const double speed = (double)last.recorded_ns / (double)MAX(last.taken_ns, 1);

@@ -159,7 +159,7 @@ class DryRun(ReplayCase):
 
     def test_warns_of_a_wrong_pace_with_the_speed_that_fits(self):
         def warning(recorded, *options):
-            stats = self.rehearse(schedule(f"recorded-cpu {recorded}s", REGION, NOW, "step wall=0 cpu=50ms"),
+            stats = self.rehearse(schedule(f"recorded-cpu {recorded}s", REGION, NOW, f"step wall=0 cpu={recorded}s"),
                                   scripted("spin 600, settle 50"), *options)
             found = re.search(r"the steps came too (\w+):.*--speed (\S+)", self.done.stderr)
             if found:
@@ -168,6 +168,12 @@ class DryRun(ReplayCase):
 
         self.assertEqual([warning(recorded) for recorded in (0.2, 0.6, 2.4)], ["early", None, "late"])
         self.assertEqual([warning(2.4, "--speed", 4), warning(2.4, "--pace", "wall")], [None, None])
+
+    def test_a_run_that_was_cut_short_says_nothing_of_the_pace(self):
+        text = schedule("recorded-cpu 1h", REGION, NOW, "step wall=0 cpu=1h")
+        for script, status in ("exit 0", 0), ("exit 1", 1), ("kill $PPID; sleep 2", 128 + signal.SIGTERM):
+            self.rehearse(text, ("sh", "-c", script), "--force", status=status)
+            self.assertEqual("the steps came too" in self.done.stderr, status == 0, script)
 
     def test_applies_to_a_running_process_from_where_it_has_got_to(self):
         script = "place 0 3072 0, touch 0 0 3072, spin 300, pid, hold"

@@ -36,7 +36,6 @@ class Stamps(Case):
         ]
         self.call(BUILD / "tools/forge", "in", input="\n".join(lines) + "\n")
         self.call(ANALYZE, "in", "--policy", "first-touch", "--fast", "4K", "--schedule", "plan")
-        self.assertIn("\nrecorded-cpu 500000000ns\n", (self.dir / "plan").read_text())
         stamped = [line for line in (self.dir / "plan").read_text().splitlines() if "cpu=" in line]
         self.assertEqual(stamped[:2], ["mapped 0 cpu=5000000ns instructions=30000000",
                                        "touched 0 0x9000 cpu=54500000ns instructions=327000000"])
@@ -49,6 +48,19 @@ class Stamps(Case):
         self.call(BUILD / "tools/forge", "in", input="\n".join([json.dumps(HEADER), *events]) + "\n")
         self.call(ANALYZE, "in", "--schedule", "plan", *options)
         return (self.dir / "plan").read_text().splitlines()
+
+    def test_only_a_whole_run_gives_its_cpu_time(self):
+        def recorded(*ends):
+            events = [observation(0, "snapshot", values={}),
+                      observation(10, "map", pid=1, tid=1, mapping=[BASE, MIB, 3, False, 0, 0, ""]),
+                      sample(100, 0, True), sample(500, 0, False),
+                      observation(1000, "counters", values={"cpu_ns": 500 * MS}),
+                      *(observation(1000, "end", values=end) for end in ends)]
+            lines = self.schedule_of(events, "--policy", "first-touch", "--fast", "4K")
+            return [line for line in lines if line.startswith("recorded-cpu")]
+
+        self.assertEqual(recorded({"status": 0}), ["recorded-cpu 500000000ns"])
+        self.assertEqual([recorded({"status": 130}), recorded({}), recorded()], [[], [], []])
 
     def alignments(self, bases, first_touches):
         """Maps a MiB at each base and touches one page of it, all counted in pages from BASE."""

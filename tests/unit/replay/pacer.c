@@ -124,16 +124,26 @@ TEST(drift_counts_from_the_last_anchor)
 {
     struct last_stretch last;
 
-    begin("recorded-cpu 4s\n" ANCHORED, PACE_CPU, 1);
+    begin("recorded-cpu 5s\n" ANCHORED "\nstep wall=0 cpu=4600ms\nstep wall=1s", PACE_CPU, 1);
     pacer_look(&pacer, at(0, 5000), NO_INDEX);
     pacer_look(&pacer, at(0, 5000), 1);
-    /* 2 s were left, give or take a quarter of the 4 s and 50 ms. */
-    assert_true(pacer_has_drifted(&pacer, at(0, 5949), &last));
-    assert_false(pacer_has_drifted(&pacer, at(0, 5950), &last));
-    assert_false(pacer_has_drifted(&pacer, at(0, 8050), &last));
-    assert_true(pacer_has_drifted(&pacer, at(0, 8051), &last));
-    assert_int_equal(last.recorded_ns, 2000 * NS_PER_MS);
-    assert_int_equal(last.taken_ns, 3051 * NS_PER_MS);
+    /* 3 s were left, 2.6 s of them to the last step. It may be off by 1.3 s: a factor of two. */
+    assert_true(pacer_has_drifted(&pacer, at(0, 6499), &last));
+    assert_false(pacer_has_drifted(&pacer, at(0, 6501), &last));
+    assert_false(pacer_has_drifted(&pacer, at(0, 10999), &last));
+    assert_true(pacer_has_drifted(&pacer, at(0, 11001), &last));
+    assert_int_equal(last.recorded_ns, 3000 * NS_PER_MS);
+    assert_int_equal(last.taken_ns, 6001 * NS_PER_MS);
+    scene_release(&scene);
+}
+
+TEST(drift_after_the_last_step_does_no_harm)
+{
+    struct last_stretch last;
+
+    begin("recorded-cpu 100s\n" ANCHORED, PACE_CPU, 1);
+    assert_false(pacer_has_drifted(&pacer, at(0, 10000), &last));
+    assert_false(pacer_has_drifted(&pacer, at(0, 1000000), &last));
     scene_release(&scene);
 }
 
@@ -149,6 +159,7 @@ int main(void)
         cmocka_unit_test(a_later_anchor_stands_in_for_one_that_never_comes),
         cmocka_unit_test(anchors_that_come_at_once_hasten_the_steps_only_fourfold),
         cmocka_unit_test(drift_counts_from_the_last_anchor),
+        cmocka_unit_test(drift_after_the_last_step_does_no_harm),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
