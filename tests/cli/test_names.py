@@ -65,7 +65,7 @@ class NamesCase(Case):
         folder = tempfile.TemporaryDirectory(prefix="pact-test-")
         cls.addClassCleanup(folder.cleanup)
         for command in commands:
-            subprocess.run(["c++", *command], cwd=folder.name, check=True)
+            subprocess.run(["c++", "-I", ROOT, *command], cwd=folder.name, check=True)
         return Path(folder.name)
 
     def compile(self, output, *flags):

@@ -3,9 +3,10 @@
  * themselves, and find the lines of the calls by the comments after them.
  */
 #include <cstdint>
-#include <ctime>
 #include <unordered_map>
 #include <vector>
+
+#include "tests/workloads/workload.h"
 
 using Numbers = std::vector<uint64_t>;
 using Index = std::unordered_map<uint64_t, std::vector<std::pair<uint64_t, Numbers>>>;
@@ -28,11 +29,11 @@ __attribute__((noinline)) void build_index(Index &index)
         index[i * 7919]; /* index */
 }
 
-__attribute__((noinline)) uint64_t chase(const uint64_t *numbers, clock_t cpu_time)
+__attribute__((noinline)) uint64_t chase(const uint64_t *numbers, double seconds)
 {
     uint64_t at = 0;
 
-    for (const clock_t end = clock() + cpu_time; clock() < end;)
+    for (const double end = cpu_seconds() + seconds; cpu_seconds() < end;)
         for (uint32_t i = 0; i < 10000; i++)
             at = at * 6364136223846793005 + 1 + numbers[at >> 43];
     return at;
@@ -46,5 +47,5 @@ int main()
     load_orders(orders);
     load_prices(prices);
     build_index(index);
-    return chase(orders.data(), CLOCKS_PER_SEC / 2) + chase(prices.data(), CLOCKS_PER_SEC / 3) == 0;
+    return chase(orders.data(), 1.0 / 2) + chase(prices.data(), 1.0 / 3) == 0;
 }
